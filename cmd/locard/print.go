@@ -1,0 +1,56 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+
+	"github.com/locard-dfir/locard/internal/safetext"
+)
+
+// printJSON writes a command's --json result. Invisible characters are written
+// as JSON escapes, so the values are exact and a terminal obeys none of them.
+func printJSON(cmd *cobra.Command, result any) error {
+	var text, out strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	for _, r := range text.String() {
+		if r == '\n' || !safetext.Invisible(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), out.String())
+	return err
+}
+
+// say prints one line of a result. Its arguments may be evidence.
+func say(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.OutOrStdout(), safetext.Line(fmt.Sprintf(format, args...)))
+}
+
+// tell prints one line of progress, a note or a warning. Its arguments may be evidence.
+func tell(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), safetext.Line(fmt.Sprintf(format, args...)))
+}
+
+// operands requires exactly the positional arguments that a command's Use line
+// names, and shows that line when they are wrong.
+func operands(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("expected %d arguments and got %d; usage: %s", count, len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
