@@ -1,0 +1,112 @@
+// Package model is what every agent's parser produces and every detector reads:
+// sessions of events, and the components and artifacts of a host, in terms that
+// belong to no one agent.
+//
+// Every string is evidence: unmasked, untrusted, and not always UTF-8. A zero
+// time means that the record has none. A session is dropped once it has been
+// examined, so whatever outlives it must be copied (strings.Clone for a part of
+// a long text), and must not point to an Event.
+package model
+
+import (
+	"io"
+	"time"
+)
+
+// A Citation names the bytes that something rests on.
+type Citation struct {
+	Path   string `json:"path"`   // the file's name in the case, as `locard cat` takes it
+	Digest string `json:"digest"` // of the version that was read
+	// Line counts from 1, and is 0 when the whole file or a row is meant. Offset
+	// is where that line starts. In a compressed transcript both count unpacked bytes.
+	Line   int    `json:"line,omitempty"`
+	Offset int64  `json:"offset"`
+	Table  string `json:"table,omitempty"`
+	Row    string `json:"row,omitempty"`
+}
+
+// Scope says whom a piece of configuration applies to.
+type Scope string
+
+// The scopes. ScopeLocal is one user's private configuration for one project.
+const (
+	ScopeUser    Scope = "user"
+	ScopeProject Scope = "project"
+	ScopeLocal   Scope = "local"
+	ScopeManaged Scope = "managed"
+	ScopePlugin  Scope = "plugin"
+)
+
+// An Acquisition is one reading of the host.
+type Acquisition struct {
+	Event int       `json:"event"` // its sequence number in the case
+	Time  time.Time `json:"time"`
+}
+
+// A Sight says during which acquisitions a thing was on the host.
+type Sight struct {
+	First Acquisition `json:"first"`
+	Last  Acquisition `json:"last"`
+	// Gone is the first acquisition that no longer had it: it was removed between
+	// Last and Gone. It is nil while the newest acquisition has it.
+	Gone *Acquisition `json:"gone,omitempty"`
+}
+
+// Present reports whether the newest acquisition still has the thing.
+func (s Sight) Present() bool { return s.Gone == nil }
+
+// A File is one stored version of a file in the case.
+type File struct {
+	Name     string // in the case: Source, a slash, and Path
+	Source   string // the home or other folder that it was collected from
+	Path     string // below the source, with slashes
+	Root     string // the start of Path that is the agent's store or the project
+	Rel      string // the rest of Path
+	Agent    string // "shared" for a file that several agents read
+	Scope    Scope
+	Digest   string
+	Size     int64
+	Modified time.Time // the file system's, which a copy resets
+	Sight    Sight     // of this version
+	Earlier  *File     // the version that this one replaced; nil if the file only ever grew
+	Open     func() (io.Reader, error)
+}
+
+// Cite cites the whole file.
+func (f *File) Cite() Citation { return Citation{Path: f.Name, Digest: f.Digest} }
+
+// CiteLine cites the line that starts at offset.
+func (f *File) CiteLine(line int, offset int64) Citation {
+	return Citation{Path: f.Name, Digest: f.Digest, Line: line, Offset: offset}
+}
+
+// Files finds files of the case. It is safe on many goroutines.
+type Files interface {
+	// Find returns the newest stored version of the file that evidence from source
+	// calls path: absolute in the host's own spelling, or starting with "~/".
+	// It returns nil when the case has no content for that path.
+	Find(source, path string) *File
+}
+
+// GapKind says why something could not be examined.
+type GapKind string
+
+// The kinds of gap.
+const (
+	GapUnreadable GapKind = "unreadable"    // acquisition could not read the file
+	GapWithheld   GapKind = "withheld"      // it holds live credentials, and was left on the host
+	GapDamaged    GapKind = "damaged"       // the case's copy cannot be read
+	GapNotParsed  GapKind = "not_parsed"    // collected, but there is no parser for it
+	GapMalformed  GapKind = "malformed"     // its parser refused the whole file
+	GapLine       GapKind = "unparsed_line" // one line of a transcript or history
+	GapLimit      GapKind = "over_limit"
+	GapMissing    GapKind = "missing" // evidence names a file that the case lacks
+)
+
+// A Gap is something that the analysis did not see.
+type Gap struct {
+	Kind   GapKind  `json:"kind"`
+	Agent  string   `json:"agent,omitempty"`
+	Reason string   `json:"reason"`
+	Cite   Citation `json:"citation"`
+}
