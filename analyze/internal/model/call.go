@@ -4,14 +4,16 @@ package model
 type Call struct {
 	ID    string // the same wherever the call is repeated, and never empty
 	Tool  string // the agent's name for it
-	Input string // the arguments as recorded, for display: JSON or raw text
+	Input string // for display: the script or patch, or else the arguments as "key: value" lines
+	// Uncounted marks a typed command that the client records as text, not as a use of a tool.
+	Uncounted bool
 
 	// Actions are what the call does. A patch has one for each file, and a script
 	// has itself and then whatever the client recorded that it ran. A tool that
 	// touches nothing outside the conversation has none.
 	Actions []Action
 
-	Event  *Event // the KindCall
+	Event  *Event // the KindCall; or the KindResult, if the files hold only that
 	Result *Event // the KindResult; nil if no result is recorded
 
 	Outcome  Outcome

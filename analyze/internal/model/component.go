@@ -18,6 +18,9 @@ type Declared struct {
 	Modified time.Time `json:"modified,omitzero"` // of its file
 }
 
+// Declaration gives access to the Declared of any component.
+func (d *Declared) Declaration() *Declared { return d }
+
 // The types of hook handler. Any other is kept as it was written.
 const (
 	HandlerCommand = "command"

@@ -86,6 +86,8 @@ type Files interface {
 	// calls path: absolute in the host's own spelling, or starting with "~/".
 	// It returns nil when the case has no content for that path.
 	Find(source, path string) *File
+	// Named returns the newest stored version of the file with this Name, or nil.
+	Named(name string) *File
 }
 
 // GapKind says why something could not be examined.

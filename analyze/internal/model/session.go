@@ -20,6 +20,8 @@ type Session struct {
 	Agent     string // "claude", "codex", "gemini", "copilot" or "opencode"
 	Source    string
 	ID        string
+	IDs       []string // every session that its well-formed records name, perhaps repeated
+	Cite      Citation // its main file
 	Title     string
 	Causality Causality
 	Entry     string // the entry point, in the agent's word: "cli", "sdk-cli", "exec"
@@ -34,6 +36,8 @@ type Session struct {
 	// children and a subagent's events follow the call that started it.
 	Events []*Event
 
+	// Queued is what was typed while the agent was busy, whether or not it became a prompt.
+	Queued []string
 	// LostPrompts are in the prompt history under this session's ID, and not in
 	// its transcript. Commands to the client itself are left out.
 	LostPrompts []*HistoryPrompt
@@ -91,6 +95,10 @@ type Event struct {
 	Context
 
 	Index int // in Session.Events
+	// Fingerprint is the same wherever the event is repeated. It differs from run to run.
+	Fingerprint uint64
+	Copy        bool // the record says that it was copied from another session
+	Salvaged    bool // it was recovered from a line that did not parse
 
 	// Parent is the event that this one follows from, through compaction and from
 	// a subagent to the call that started it. It is nil at a root and throughout

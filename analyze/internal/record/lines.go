@@ -1,0 +1,136 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-faster/jx"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// The limits on a compressed transcript.
+const (
+	maxExpansion = 1000
+	maxWindow    = 64 << 20
+)
+
+// ErrLongLine is the fault of a line that is longer than MaxLine.
+var ErrLongLine = fmt.Errorf("%w of %d MiB for a line", model.ErrLimit, MaxLine>>20)
+
+var errExpansion = fmt.Errorf("%w for a compressed transcript: %d times its size, or %d MiB",
+	model.ErrLimit, maxExpansion, maxWindow>>20)
+
+// A Line is a line that is not blank. Text lasts until the next one is read.
+type Line struct {
+	Text    []byte
+	Cite    model.Citation
+	TooLong bool // it passed MaxLine, and Text is empty
+}
+
+// A Splitter reads one file after another by lines, and reuses its memory.
+type Splitter struct{ in *bufio.Reader }
+
+// Lines calls visit with each line of f until it returns false. It splits on LF
+// only, and unpacks a file whose name ends in .zst.
+func (s *Splitter) Lines(f *model.File, visit func(Line) bool) error {
+	r, err := f.Open()
+	if err != nil {
+		return err
+	}
+	if strings.HasSuffix(f.Path, ".zst") {
+		unpacked, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		if err != nil {
+			return err
+		}
+		defer unpacked.Close()
+		r = &capped{unpacked, max(maxExpansion*f.Size, maxWindow)}
+	}
+	if s.in == nil {
+		s.in = bufio.NewReaderSize(nil, 256<<10)
+	}
+	s.in.Reset(r)
+	for number, offset := 1, int64(0); ; number++ {
+		text, size, err := s.next()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if number == 1 {
+			text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+		}
+		line := Line{Text: text, Cite: f.CiteLine(number, offset), TooLong: text == nil && size > 0}
+		if (line.TooLong || !blank(text)) && !visit(line) || err != nil {
+			return nil
+		}
+		offset += size
+	}
+}
+
+func blank(text []byte) bool {
+	return len(text) == 0 || text[0] != '{' && len(bytes.TrimLeft(text, " \t\n\v\f\r")) == 0
+}
+
+// next returns the next line with its LF, or nil for one that is too long, and its size.
+func (s *Splitter) next() (text []byte, size int64, err error) {
+	var parts [][]byte
+	for {
+		text, err = s.in.ReadSlice('\n')
+		size += int64(len(text))
+		more := errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case size > MaxLine+1:
+			parts, text = nil, nil
+		case more:
+			parts = append(parts, bytes.Clone(text))
+		case parts != nil:
+			text = bytes.Join(append(parts, text), nil)
+		}
+		if !more {
+			return text, size, err
+		}
+	}
+}
+
+// capped fails once more than left bytes have been read.
+type capped struct {
+	io.Reader
+	left int64
+}
+
+func (c *capped) Read(p []byte) (int, error) {
+	if c.left < 0 {
+		return 0, errExpansion
+	}
+	n, err := c.Reader.Read(p)
+	c.left -= int64(n)
+	return n, err
+}
+
+// Salvage returns the whole objects in a line that a crash left: after a run of
+// NULs, after a record that was cut, or beside another.
+func Salvage(line []byte) [][]byte {
+	var whole [][]byte
+	// Each object that was open at the cut fails once, and may cost a pass over the line.
+	for failures := 0; failures < 16; {
+		start := bytes.Index(line, []byte(`{"`))
+		if start < 0 {
+			break
+		}
+		object, err := jx.DecodeBytes(line[start:]).Raw()
+		if err != nil {
+			line = line[start+1:]
+			failures++
+			continue
+		}
+		line = bytes.TrimLeft(line[start+len(object):], "\x00 \t\r\n")
+		if len(line) == 0 || line[0] == '{' {
+			whole = append(whole, object)
+		}
+	}
+	return whole
+}

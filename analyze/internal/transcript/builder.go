@@ -1,0 +1,281 @@
+package transcript
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A Backup is a transcript's word on a file that the client may have backed up.
+type Backup struct {
+	Path string    // absolute
+	Name string    // of the backup, where the transcript gives it
+	Time time.Time // when that backup was made
+}
+
+// The seed is drawn anew for each run, so evidence cannot be made to collide.
+var seed = maphash.MakeSeed()
+
+// Hash gives a compact identity to a list of strings. It holds for one run only.
+func Hash(parts ...string) uint64 {
+	var sum uint64
+	for _, part := range parts {
+		sum = maphash.Comparable(seed, [2]uint64{sum, maphash.String(seed, part)})
+	}
+	return sum
+}
+
+// A Builder gathers the events of one session.
+type Builder struct {
+	*model.Session
+	reader *Reader
+	seen   map[uint64]*model.Event
+	calls  map[string]*model.Call
+	mode   model.Mode
+}
+
+// NewSession starts the session whose main file is f.
+func (r *Reader) NewSession(f *model.File, causality model.Causality) *Builder {
+	return &Builder{
+		Session: &model.Session{Agent: r.Agent, Source: f.Source, Causality: causality, Cite: f.Cite()},
+		reader:  r,
+		seen:    map[uint64]*model.Event{},
+		calls:   map[string]*model.Call{},
+	}
+}
+
+// Count records that the files hold a session with this ID.
+func (b *Builder) Count(id string) {
+	if id != "" && !slices.Contains(b.IDs[max(0, len(b.IDs)-8):], id) {
+		b.IDs = append(b.IDs, id)
+	}
+}
+
+// Add appends e under the current mode. If the session has that event already,
+// Add returns the first instead, with e's citation among its repeats.
+func (b *Builder) Add(e model.Event) *model.Event {
+	e.Fingerprint = fingerprint(&e)
+	if e.ID != "" || e.Call != nil {
+		if first := b.seen[e.Fingerprint]; first != nil {
+			if first.Cite != e.Cite {
+				first.Repeats = append(first.Repeats, e.Cite)
+			}
+			first.Salvaged = first.Salvaged && e.Salvaged
+			return first
+		}
+	}
+	added := new(e)
+	added.Mode = b.mode
+	b.seen[e.Fingerprint] = added
+	b.Events = append(b.Events, added)
+	return added
+}
+
+// fingerprint covers an event's content as well as its ID, so that reusing an ID hides nothing.
+func fingerprint(e *model.Event) uint64 {
+	id := e.ID
+	if id == "" && e.Call == nil {
+		id = fmt.Sprint(e.SessionID, e.AgentID, e.Cite.Line, e.Time.UnixNano())
+	}
+	switch e.Kind {
+	case model.KindCall:
+		return Hash(string(e.Kind), e.Call.ID, e.Call.Tool, e.Call.Input)
+	case model.KindResult:
+		return Hash(string(e.Kind), e.Call.ID, e.Call.Output)
+	case model.KindHookRun:
+		return Hash(string(e.Kind), id, e.Hook.Command, e.Hook.Output)
+	case model.KindWithdrawal:
+		return Hash(string(e.Kind), id, string(e.Withdrawal.Kind))
+	}
+	return Hash(string(e.Kind), id, e.Text)
+}
+
+// Prompt adds text that came into the conversation.
+func (b *Builder) Prompt(e model.Event, origin model.Origin, text string) *model.Event {
+	e.Kind, e.Text = model.KindPrompt, text
+	Attribute(&e, origin)
+	return b.Add(e)
+}
+
+// Attribute says where a prompt came from.
+func Attribute(prompt *model.Event, origin model.Origin) {
+	prompt.Origin, prompt.Actor = origin, model.ActorClient
+	if prompt.Human() {
+		prompt.Actor = model.ActorUser
+	} else if origin == model.OriginDelegation {
+		prompt.Actor = model.ActorAgent
+	}
+}
+
+// Message adds what the agent or the client said.
+func (b *Builder) Message(e model.Event, actor model.Actor, text string) *model.Event {
+	e.Kind, e.Actor, e.Text = model.KindMessage, actor, text
+	return b.Add(e)
+}
+
+// Withdraw adds a withdrawal.
+func (b *Builder) Withdraw(e model.Event, withdrawal model.Withdrawal) *model.Event {
+	e.Kind, e.Actor, e.Withdrawal = model.KindWithdrawal, model.ActorClient, &withdrawal
+	return b.Add(e)
+}
+
+// Mode returns the mode in force.
+func (b *Builder) Mode() model.Mode { return b.mode }
+
+// Assume puts a mode in force with no event.
+func (b *Builder) Assume(mode model.Mode) { b.mode = mode }
+
+// State puts in force the mode that e states. It returns the change, or nil if it is none.
+func (b *Builder) State(e model.Event, mode model.Mode) *model.Event {
+	if mode == b.mode {
+		return nil
+	}
+	b.mode = mode
+	e.Kind, e.Actor = model.KindModeChange, model.ActorClient
+	return b.Add(e)
+}
+
+// Call adds a call. It is the agent's unless e says otherwise.
+func (b *Builder) Call(e model.Event, call model.Call) *model.Event {
+	if call.ID == "" {
+		call.ID = fmt.Sprintf("%s:%d", e.Cite.Path, e.Cite.Line)
+	}
+	if e.Actor == "" {
+		e.Actor = model.ActorAgent
+	}
+	call.Outcome = model.Unknown
+	e.Kind, e.Call = model.KindCall, &call
+	added := b.Add(e)
+	added.Call.Event = added
+	if early := b.calls[call.ID]; early != nil && early.Event.Kind == model.KindResult {
+		// The result was written before its call.
+		added.Call.Result, early.Result.Call = early.Result, added.Call
+		resultOf(early).apply(added.Call)
+	}
+	b.calls[call.ID] = added.Call
+	return added
+}
+
+// Find returns the newest call with this ID, or nil.
+func (b *Builder) Find(id string) *model.Call { return b.calls[id] }
+
+// A Result is what came back from a call. Its fields are those of model.Call.
+type Result struct {
+	Outcome   model.Outcome
+	Denial    model.Denial
+	ExitCode  *int
+	Output    string
+	Stderr    string
+	SpillPath string
+}
+
+func resultOf(c *model.Call) Result {
+	return Result{c.Outcome, c.Denial, c.ExitCode, c.Output, c.Stderr, c.SpillPath}
+}
+
+func (r Result) apply(c *model.Call) {
+	c.Outcome, c.Denial, c.ExitCode = r.Outcome, r.Denial, r.ExitCode
+	c.Output, c.Stderr, c.SpillPath = r.Output, r.Stderr, r.SpillPath
+}
+
+// Exit records an exit code, and fails a result whose code is not zero.
+func (r *Result) Exit(code int) {
+	r.ExitCode = &code
+	if code != 0 && r.Outcome == model.OK {
+		r.Outcome = model.Failed
+	}
+}
+
+// Deny records that the call was stopped.
+func (r *Result) Deny(by model.Denial) { r.Outcome, r.Denial = model.Denied, by }
+
+// Result adds the result of the call with this ID. A result that has no call, or
+// whose call has another result, gets a Call to itself: its text still came in.
+func (b *Builder) Result(e model.Event, id string, result Result) *model.Event {
+	call := b.calls[id]
+	if call == nil {
+		call = &model.Call{ID: id}
+		b.calls[id] = call
+	} else if call.Result != nil {
+		call = new(*call)
+	}
+	result.apply(call)
+	e.Kind, e.Actor, e.Call = model.KindResult, model.ActorClient, call
+	call.Result = b.Add(e)
+	if call.Event == nil {
+		call.Event = call.Result
+	}
+	return call.Result
+}
+
+// Finish completes the session and emits it. Events must by now be in their final order.
+func (b *Builder) Finish() {
+	var prompt *model.Event // the newest so far
+	for i, e := range b.Events {
+		e.Index = i
+		if e.SessionID == "" {
+			e.SessionID = b.ID
+		}
+		switch {
+		case e.Human():
+			e.Prompt, prompt = e, e
+		case e.Parent != nil:
+			e.Prompt = e.Parent.Prompt
+		case !e.Sidechain || b.Causality == model.Ordered:
+			e.Prompt = prompt
+		}
+		if e.Kind == model.KindResult && e.Call.SpillPath != "" {
+			b.readSpill(e)
+		}
+		b.widen(e)
+	}
+	b.Home = homeOf(b.Cwd)
+	b.reader.Emit(b.Session)
+}
+
+// widen makes the session's span and folders take in e.
+func (b *Builder) widen(e *model.Event) {
+	if b.Cwd == "" {
+		b.Cwd = e.Cwd
+	}
+	if e.Time.IsZero() {
+		return
+	}
+	if b.Start.IsZero() || e.Time.Before(b.Start) {
+		b.Start = e.Time
+	}
+	if e.Time.After(b.End) {
+		b.End = e.Time
+	}
+}
+
+func (b *Builder) readSpill(e *model.Event) {
+	f := b.reader.Files.Find(b.Source, e.Call.SpillPath)
+	if f == nil {
+		b.reader.Gap(model.GapMissing, e.Cite, errors.New("the case lacks the output that was saved to "+e.Call.SpillPath))
+		return
+	}
+	text, err := f.Text()
+	if err != nil {
+		b.reader.Gap(model.GapDamaged, f.Cite(), err)
+		return
+	}
+	e.Call.Spill, e.Call.SpillCite = text, f.Cite()
+}
+
+// homeOf returns the home folder that path lies in, or "".
+func homeOf(path string) string {
+	parts := strings.SplitN(strings.ReplaceAll(path, `\`, "/"), "/", 4)
+	switch {
+	case len(parts) > 1 && parts[0] == "" && parts[1] == "root":
+		return "/root"
+	case len(parts) > 2 && (parts[1] == "home" || strings.EqualFold(parts[1], "Users")):
+		return path[:len(parts[0])+len(parts[1])+len(parts[2])+2]
+	}
+	return ""
+}
