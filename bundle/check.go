@@ -1,0 +1,204 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/locard-dfir/locard/bundle/internal/content"
+	"github.com/locard-dfir/locard/bundle/internal/layout"
+)
+
+// Checked says how much Check covered.
+type Checked struct {
+	Blobs int `json:"blobs"`
+	// Files counts the stored versions of files, and Good those that match their digests.
+	Files int `json:"files"`
+	Good  int `json:"good_files"`
+	// Sealed lists the events whose content no identity opened. Their stored bytes were checked.
+	Sealed []int `json:"sealed_events,omitempty"`
+	// Unnamed lists the blobs that nothing names. They are never read as evidence.
+	Unnamed []digest.Digest `json:"unnamed_blobs,omitempty"`
+	// Others lists the files that are no part of a case, such as those of an unfinished run.
+	Others []string `json:"other_files,omitempty"`
+}
+
+// Check reads every blob and every version of every file, and adds what fails
+// to Faults. Damaged content can no longer be read afterwards. progress, which
+// may be nil, is told of each run of unpacked bytes. An error means that the
+// check could not be made, not that it failed. Call it once, before other use.
+func (c *Case) Check(ctx context.Context, progress func(bytes int64)) (Checked, error) {
+	if progress == nil {
+		progress = func(int64) {}
+	}
+	var checked Checked
+	if err := c.checkBlobs(ctx); err != nil {
+		return checked, err
+	}
+	var batches []*content.Batch
+	for _, event := range c.Events {
+		if event.acquired != nil {
+			event.acquired.batch.Suspect = slices.ContainsFunc(event.Receipt.Layers, func(l Layer) bool { return c.faultOn(event, l) != nil })
+			batches = append(batches, &event.acquired.batch)
+		}
+	}
+	malformed, err := content.Check(ctx, batches, progress)
+	if err != nil {
+		return checked, err
+	}
+	blamed := map[*content.Content]*Fault{}
+	for _, event := range c.Events {
+		c.checkAttachments(event)
+		if event.sealed {
+			checked.Sealed = append(checked.Sealed, event.Sequence)
+		}
+		if event.acquired != nil {
+			c.blameContents(event, malformed, blamed)
+			c.nameFiles(event, blamed, &checked)
+		}
+	}
+	return checked, errors.Join(ctx.Err(), c.listContents(&checked))
+}
+
+// checkBlobs hashes the packs and attachments while the inventories are read.
+func (c *Case) checkBlobs(ctx context.Context) error {
+	type job struct {
+		event *Event
+		layer Layer
+		err   error
+	}
+	var jobs []*job
+	for _, event := range c.Events {
+		if event.Receipt == nil {
+			continue
+		}
+		for _, layer := range event.Receipt.Layers {
+			if layer.plainType() != layout.InventoryType && c.faultOn(event, layer) == nil {
+				jobs = append(jobs, &job{event: event, layer: layer})
+			}
+		}
+	}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	workers.Go(func() error { c.readInventories(); return nil })
+	for _, j := range jobs {
+		workers.Go(func() error {
+			if j.err = j.event.volume.store.Check(ctx, j.layer.descriptor()); errors.Is(j.err, fs.ErrPermission) {
+				return j.err
+			}
+			return ctx.Err()
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		if j.err != nil {
+			c.fault(j.event, j.layer.Digest, "%s %s", j.layer.role(), blobFailure(j.err))
+		}
+	}
+	return nil
+}
+
+func (c *Case) checkAttachments(event *Event) {
+	if event.Receipt == nil {
+		return
+	}
+	for _, layer := range event.Receipt.Attachments() {
+		if c.faultOn(event, layer) != nil {
+			continue
+		}
+		if err := c.WriteAttachment(io.Discard, event, layer); errors.Is(err, ErrEncrypted) {
+			event.sealed = true
+		} else if err != nil {
+			c.fault(event, layer.Digest, "%s is refused: %v", layer.role(), err)
+		}
+	}
+}
+
+// blameContents finds, for each content of an event that touches damage, the fault that explains it.
+func (c *Case) blameContents(event *Event, malformed map[*content.Pack]error, blamed map[*content.Content]*Fault) {
+	batch := event.acquired.batch
+	for _, defined := range batch.Contents {
+		if cause := blamed[defined.Base()]; cause != nil {
+			blamed[defined] = cause
+		}
+	}
+	for i, layer := range event.Receipt.layersOf(layout.PackType) {
+		fault := c.faultOn(event, layer)
+		if err := malformed[batch.Packs[i]]; err != nil && fault == nil {
+			fault = c.fault(event, layer.Digest, "a pack is refused: %v", err)
+		}
+		for _, defined := range batch.Contents {
+			if fault != nil && defined.Uses(batch.Packs[i]) {
+				blamed[defined] = fault
+			}
+		}
+	}
+	if event.Key != nil {
+		return
+	}
+	// No signature stands behind this event's records.
+	unsigned := c.faults[slices.IndexFunc(c.faults, func(f *Fault) bool { return f.Event == event.Sequence })]
+	for _, f := range event.acquired.files {
+		if f.Content == Stored && f.Change != Vanished {
+			f.bytes = &content.Content{Digest: f.Digest, Size: f.Size, Lost: errors.New("its event has no valid signature")}
+			blamed[f.bytes] = unsigned
+		}
+	}
+}
+
+// nameFiles adds each affected file of an event to its fault, and counts the good ones.
+func (c *Case) nameFiles(event *Event, blamed map[*content.Content]*Fault, checked *Checked) {
+	for _, f := range event.acquired.files {
+		if f.Content != Stored || f.Change == Vanished {
+			continue
+		}
+		checked.Files++
+		fault := blamed[f.bytes]
+		if f.bytes.Lost == nil {
+			if checked.Good++; fault != nil {
+				fault.Salvaged = append(fault.Salvaged, f.Name())
+			}
+			continue
+		}
+		if fault == nil {
+			fault = c.fault(event, "", "a file does not match its record: %v", f.bytes.Lost)
+			blamed[f.bytes] = fault
+		}
+		name := f.Name()
+		if fault.Event != event.Sequence {
+			name = fmt.Sprintf("%s (as of event %d)", name, event.Sequence)
+		}
+		fault.Files = append(fault.Files, name)
+	}
+}
+
+func (c *Case) listContents(checked *Checked) error {
+	for _, volume := range c.Volumes {
+		if volume.store == nil {
+			continue
+		}
+		blobs, others, err := volume.store.Contents()
+		if err != nil {
+			return err
+		}
+		named := volume.named()
+		checked.Blobs += len(named)
+		checked.Unnamed = append(checked.Unnamed, slices.DeleteFunc(blobs, func(d digest.Digest) bool { return named[d] })...)
+		for _, name := range others {
+			if name != originMarker {
+				checked.Others = append(checked.Others, filepath.Base(volume.Path)+"/"+name)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package bundle
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Extracted says what Extract did with one file.
+type Extracted struct {
+	Name string `json:"name"`
+	// As is the file's path in the folder, or "" if it was not written.
+	As string `json:"as,omitempty"`
+	// Skipped says why it was not written.
+	Skipped string `json:"skipped,omitempty"`
+	Damaged bool   `json:"damaged,omitempty"`
+}
+
+// Extract writes the last stored content of each file, with its modified time,
+// into a new or empty folder. It makes only private regular files and folders.
+// Names that a system reserves or would merge are escaped, in the same way everywhere.
+func (v *View) Extract(ctx context.Context, folder string) ([]Extracted, error) {
+	if entries, _ := os.ReadDir(folder); len(entries) > 0 {
+		return nil, fmt.Errorf("%s is not empty", folder)
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	names := portableNames{folders: map[string]string{".": "."}, taken: map[string]bool{}}
+	results := make([]Extracted, 0, len(v.Files))
+	for _, f := range v.Files {
+		if err := ctx.Err(); err != nil {
+			return results, err
+		}
+		result := Extracted{Name: f.Name()}
+		if stored := f.LastStored(); stored != nil {
+			f = stored
+		}
+		reader, err := f.open()
+		if err == nil {
+			result.As = names.file(f.Name())
+			if err = writeOut(root, result.As, f, reader); err != nil && !errors.Is(err, ErrDamaged) {
+				return results, err
+			}
+		}
+		if err != nil {
+			result.As, result.Skipped, result.Damaged = "", err.Error(), errors.Is(err, ErrDamaged)
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func writeOut(root *os.Root, name string, f *File, content io.Reader) error {
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	sum := digest.SHA256.Digester()
+	_, err = io.Copy(out, io.TeeReader(content, sum.Hash()))
+	if failed, isFileError := errors.AsType[*os.PathError](err); err != nil && (!isFileError || failed.Op != "write") {
+		err = f.damaged(err)
+	} else if err == nil && sum.Digest() != f.Digest {
+		err = f.damaged(fmt.Errorf("its bytes have the digest %s", sum.Digest()))
+	}
+	if err = errors.Join(err, out.Close()); err != nil {
+		_ = root.Remove(name) // a partial file must not pass for evidence
+		return err
+	}
+	return root.Chtimes(name, f.Modified.Time, f.Modified.Time)
+}
+
+// portableNames gives each file and folder a name that no file system merges with another's.
+type portableNames struct {
+	folders map[string]string
+	taken   map[string]bool
+}
+
+const maxExtractDepth = 64
+
+func (p portableNames) file(name string) string {
+	parts := strings.SplitN(name, "/", maxExtractDepth)
+	folder, parent := ".", "."
+	for _, part := range parts[:len(parts)-1] {
+		if folder = path.Join(folder, part); p.folders[folder] == "" {
+			p.folders[folder] = p.claim(parent, part)
+		}
+		parent = p.folders[folder]
+	}
+	return p.claim(parent, parts[len(parts)-1])
+}
+
+var (
+	reservedCharacter = regexp.MustCompile(`[<>:"|?*/\pC]|[. ]$`)
+	reservedName      = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
+	// Windows gives long names a second, short name, such as SETTIN~1.JSO.
+	shortName = regexp.MustCompile(`^[^.]{1,6}~[0-9]+(\.[^.]{0,3})?$`)
+)
+
+func (p portableNames) claim(parent, name string) string {
+	escape := func(text string) (out string) {
+		for _, b := range []byte(text) {
+			out += fmt.Sprintf("%%%02X", b)
+		}
+		return out
+	}
+	safe := reservedCharacter.ReplaceAllStringFunc(name, escape)
+	if reservedName.MatchString(safe) {
+		safe = escape(safe[:1]) + safe[1:]
+	} else if shortName.MatchString(safe) {
+		safe = strings.ReplaceAll(safe, "~", "%7E")
+	}
+	if len(safe) > 240 {
+		safe = fmt.Sprintf("%s%%~%.8x", strings.ToValidUTF8(safe[:220], ""), sha256.Sum256([]byte(name)))
+	}
+	for candidate, n := safe, 2; ; n++ {
+		if folded := cases.Fold().String(norm.NFD.String(path.Join(parent, candidate))); !p.taken[folded] {
+			p.taken[folded] = true
+			return path.Join(parent, candidate)
+		}
+		candidate = fmt.Sprintf("%s%%~%d", safe, n)
+	}
+}
