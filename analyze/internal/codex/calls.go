@@ -188,10 +188,7 @@ func (t *rollout) readCompleted(item *record.Value) {
 		did = []model.Action{{Kind: model.Shell, Argv: item.Get("command").Strings(), Dir: pathOfURL(item.Get("cwd").Str())}}
 	case "FileChange":
 		for change := range item.Get("changes").All() {
-			kind := map[string]model.ActionKind{"add": model.Write, "delete": model.Delete}[change.Get("type").Str()]
-			did = append(did, model.Action{
-				Kind: cmp.Or(kind, model.Edit), Path: string(change.Key()), Text: change.Any("content", "unified_diff").Str(),
-			})
+			did = append(did, changeAction(change.Get("type").Str(), string(change.Key()), change.Any("content", "unified_diff").Str()))
 		}
 	case "McpToolCall":
 		did = mcpActions(item)
@@ -199,6 +196,18 @@ func (t *rollout) readCompleted(item *record.Value) {
 	if t.script != nil && t.Find(item.Get("id").Str()) == nil && !item.Get("status").Is("declined") {
 		t.script.Actions = append(t.script.Actions, did...)
 	}
+}
+
+func changeAction(kind, path, text string) model.Action {
+	switch kind {
+	case "add":
+		return model.Action{Kind: model.Write, Path: path, Text: text}
+	case "delete":
+		return model.Action{Kind: model.Delete, Path: path}
+	}
+	edit := transcript.PatchActions("*** Update File: -\n" + text)[0]
+	edit.Path = path
+	return edit
 }
 
 func pathOfURL(address string) string {

@@ -16,7 +16,7 @@ const maxSpawnDepth = 64
 // threads finds a rollout by its source and its thread's id.
 type threads map[[2]string]*model.File
 
-// Units makes a unit of each rollout.
+// Units makes a unit of each rollout, and of the database that holds a copy of their items.
 func Units(files []*model.File) []transcript.Unit {
 	var units []transcript.Unit
 	all := threads{}
@@ -24,6 +24,8 @@ func Units(files []*model.File) []transcript.Unit {
 		if isRollout(f) {
 			all[[2]string{f.Source, threadOfPath(f)}] = f
 			units = append(units, transcript.Unit{Files: []*model.File{f}, Read: all.read})
+		} else if name := path.Base(f.Rel); strings.HasPrefix(name, "thread_history_") && path.Ext(name) == ".sqlite" {
+			units = append(units, transcript.Unit{Files: []*model.File{f}, Read: all.readHistoryStore, Replaced: true})
 		}
 	}
 	return units

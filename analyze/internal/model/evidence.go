@@ -62,6 +62,8 @@ type File struct {
 	Path     string // below the source, with slashes
 	Root     string // the start of Path that is the agent's store or the project
 	Rel      string // the rest of Path
+	HostPath string // as Files.Find takes it
+	Project  string // the folder of a project's file, likewise
 	Agent    string // "shared" for a file that several agents read
 	Scope    Scope
 	Digest   string
@@ -70,10 +72,25 @@ type File struct {
 	Sight    Sight     // of this version
 	Earlier  *File     // the version that this one replaced; nil if the file only ever grew
 	Open     func() (io.Reader, error)
+	// Table and Row are set when this stands for the text in one row of a database.
+	Table, Row string
+}
+
+// At returns the version that an acquisition saw, or nil. It takes a nil File.
+func (f *File) At(event int) *File {
+	for f != nil && f.Sight.First.Event > event {
+		f = f.Earlier
+	}
+	if f == nil || f.Sight.Gone != nil && f.Sight.Gone.Event <= event {
+		return nil
+	}
+	return f
 }
 
 // Cite cites the whole file.
-func (f *File) Cite() Citation { return Citation{Path: f.Name, Digest: f.Digest} }
+func (f *File) Cite() Citation {
+	return Citation{Path: f.Name, Digest: f.Digest, Table: f.Table, Row: f.Row}
+}
 
 // CiteLine cites the line that starts at offset.
 func (f *File) CiteLine(line int, offset int64) Citation {

@@ -22,6 +22,9 @@ type Host struct {
 	// SettingsFiles are the files that could declare hooks, whether or not they do.
 	SettingsFiles []*SettingsFile
 
+	// Ledger is the clients' own count of how often components were used.
+	Ledger []Usage
+
 	History      []*HistoryPrompt
 	Pastes       []*Paste
 	Jobs         []*Job
@@ -33,6 +36,13 @@ type Host struct {
 	Newest   time.Time           // late: the newest activity in the case, from which "recent" counts
 	// HasRecord reports whether any transcript holds a record with this Event.ID. Late.
 	HasRecord func(id string) bool
+}
+
+// A Usage is a client's count of the uses of a "skill" or a "plugin".
+type Usage struct {
+	Source, Kind, Name string
+	Count              int
+	Last               time.Time
 }
 
 // A SettingsFile is a file in which hooks can be declared.
@@ -59,6 +69,9 @@ type HistoryPrompt struct {
 	Text          string
 	Pasted        []Pasted
 	Cite          Citation
+	// Indexed says that it comes from an index of sessions. Such a prompt is kept
+	// only if nothing else recalls its session.
+	Indexed bool
 
 	TranscriptPresent bool // late: the case has its session's transcript
 	InTranscript      bool // late: and that transcript has the prompt

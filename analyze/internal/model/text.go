@@ -43,7 +43,7 @@ func (f *File) Text() (string, error) {
 // CiteAt cites the line that holds text[index], where text is what Text returned.
 // A negative index cites the whole file.
 func (f *File) CiteAt(text string, index int) Citation {
-	if index < 0 {
+	if index < 0 || f.Table != "" {
 		return f.Cite()
 	}
 	line, start := 1+strings.Count(text[:index], "\n"), int64(strings.LastIndexByte(text[:index], '\n')+1)

@@ -1,0 +1,177 @@
+package gemini
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/record"
+	"github.com/locard-dfir/locard/analyze/internal/transcript"
+)
+
+var tools = transcript.Tools{
+	"run_shell_command": model.Shell, "ShellTool": model.Shell, "read_file": model.Read, "read_many_files": model.Read,
+	"write_file": model.Write, "replace": model.Edit, "list_directory": model.List, "glob": model.List,
+	"grep_search": model.Grep, "search_file_content": model.Grep, "web_fetch": model.Fetch, "google_web_search": model.WebSearch,
+	"invoke_agent": model.Subagent, "delegate_to_agent": model.Subagent, "codebase_investigator": model.Subagent,
+	"activate_skill": model.Skill,
+}
+
+// Units makes a unit of each chat.
+func Units(files []*model.File) []transcript.Unit {
+	var units []transcript.Unit
+	for _, f := range files {
+		parts, extension := strings.Split(f.Rel, "/"), path.Ext(f.Rel)
+		if len(parts) > 3 && parts[0] == "tmp" && parts[2] == "chats" && (extension == ".json" || extension == ".jsonl") {
+			units = append(units, transcript.Unit{Files: []*model.File{f}, Read: readChat, Replaced: extension == ".json"})
+		}
+	}
+	return units
+}
+
+// A chat reads one file. A message may be written many times as it grows, and
+// every version is read: a call that was later dropped still ran.
+type chat struct {
+	*transcript.Builder
+	reader  *transcript.Reader
+	context model.Context
+	first   map[string]int // where each message's events start
+	rewound [][2]int       // the runs of events that were taken back
+}
+
+func readChat(r *transcript.Reader, files []*model.File) {
+	f := files[0]
+	r.Tally.Files++
+	c := chat{Builder: r.NewSession(f, model.Ordered), reader: r, first: map[string]int{}}
+	project, _, _ := strings.Cut(f.Name, "/chats/")
+	if marker := r.Files.Named(project + "/.project_root"); marker != nil {
+		root, _ := marker.Text() // the chat itself names its workspace too
+		c.context.Cwd = strings.TrimSpace(root)
+	}
+	if folder := path.Base(path.Dir(f.Rel)); folder != "chats" {
+		r.SubagentFiles++
+		c.ID, c.context.Sidechain, c.context.AgentID = folder, true, strings.TrimSuffix(path.Base(f.Rel), path.Ext(f.Rel))
+	}
+	if path.Ext(f.Rel) == ".json" {
+		c.readRecord(r.Whole(f))
+	} else {
+		for rec := range r.Records(f) {
+			c.readRecord(rec)
+		}
+	}
+	c.Count(c.ID)
+	c.ID = cmp.Or(c.ID, path.Base(f.Rel))
+	for _, run := range c.rewound {
+		for _, e := range c.Events[run[0]:run[1]] {
+			e.Withdrawn = true
+		}
+	}
+	c.Finish()
+}
+
+func (c *chat) readRecord(rec transcript.Record) {
+	c.ID = cmp.Or(c.ID, rec.Get("sessionId").Str())
+	if target := rec.Get("$rewindTo"); target != nil {
+		c.rewind(rec, target.Str())
+	}
+	if rec.Get("type") != nil {
+		c.readMessage(rec, rec.Value)
+	}
+	for message := range cmp.Or(rec.Get("messages"), rec.Get("$set", "messages")).All() {
+		c.readMessage(rec, message)
+	}
+}
+
+func (c *chat) rewind(rec transcript.Record, id string) {
+	if start, known := c.first[id]; known {
+		for len(c.rewound) > 0 && c.rewound[len(c.rewound)-1][1] >= start {
+			start, c.rewound = min(start, c.rewound[len(c.rewound)-1][0]), c.rewound[:len(c.rewound)-1]
+		}
+		c.rewound = append(c.rewound, [2]int{start, len(c.Events)})
+	}
+	e := rec.Event()
+	e.Context = c.context
+	c.Withdraw(e, model.Withdrawal{Kind: model.Rewound, IDs: []string{id}})
+}
+
+func (c *chat) readMessage(rec transcript.Record, message *record.Value) {
+	text := transcript.Text(message.Get("content"))
+	setUp := strings.HasPrefix(text, "<session_context>")
+	if _, folders, found := strings.Cut(text, "Workspace Directories:"); setUp && found && c.context.Cwd == "" {
+		c.context.Cwd = transcript.RestOfLine(folders, "- ")
+	}
+	message.Get("model").Update(&c.context.Model)
+	e := rec.Event()
+	e.ID, e.Time, e.Context = message.Get("id").Str(), message.Get("timestamp").Time(), c.context
+	e.SessionID = c.ID
+	if _, known := c.first[e.ID]; !known {
+		c.first[e.ID] = len(c.Events)
+	}
+	switch kind := message.Get("type").Str(); {
+	case text == "":
+	case kind == "gemini":
+		c.Message(e, model.ActorAgent, text)
+	case kind != "user":
+		c.Message(e, model.ActorClient, text)
+	case setUp, strings.HasPrefix(text, "<hook_context>"), strings.HasPrefix(text, "<state_snapshot>"):
+		c.Prompt(e, model.OriginClient, text)
+	case e.Sidechain:
+		c.Prompt(e, model.OriginDelegation, text)
+	default:
+		c.Prompt(e, model.OriginHuman, text)
+	}
+	for call := range message.Get("toolCalls").All() {
+		c.readCall(e, call)
+	}
+}
+
+func (c *chat) readCall(e model.Event, v *record.Value) {
+	id, name, args := c.reader.Need(v, "id"), c.reader.Need(v, "name"), v.Get("args")
+	var call model.Call
+	if qualified, ok := strings.CutPrefix(name, "mcp_"); ok {
+		server, tool, _ := strings.Cut(qualified, "_")
+		call = transcript.MCPCall(id, name, server, tool, args)
+	} else {
+		call = tools.Call(id, name, args, transcript.NativeDialect(e.Cwd))
+	}
+	e.Time = cmp.Or(v.Get("timestamp").Time(), e.Time)
+	id = c.Call(e, call).Call.ID
+	if result, ended := resultOf(v, tools[name] == model.Shell); ended {
+		c.Result(e, id, result)
+	}
+}
+
+func resultOf(call *record.Value, shell bool) (r transcript.Result, ended bool) {
+	var texts []string
+	for part := range call.Get("result").All() {
+		texts = append(texts, cmp.Or(part.Get("functionResponse", "response").Any("output", "error").Str(), part.Get("text").Str()))
+	}
+	r.Output = strings.Join(texts, "\n")
+	// The client wraps untrusted output in a tag, which would pass for a spoofed one.
+	if inner, wrapped := strings.CutPrefix(r.Output, "<untrusted_context>"); wrapped {
+		r.Output = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(inner), "</untrusted_context>"))
+	}
+	r.SpillPath = transcript.RestOfLine(r.Output, "For full output see:")
+	switch status := call.Get("status").Str(); {
+	case status == "success":
+		r.Outcome = model.OK
+	case status != "error" && status != "cancelled":
+		return r, false
+	case strings.Contains(r.Output, "denied by policy"):
+		r.Deny(model.DeniedByRule)
+	case strings.Contains(r.Output, "User denied execution"), strings.Contains(r.Output, "User did not allow"):
+		r.Deny(model.DeniedByUser)
+	case status == "cancelled":
+		r.Outcome = model.Interrupted
+	default:
+		r.Outcome = model.Failed
+	}
+	if at := strings.LastIndex("\n"+r.Output, "\nExit Code: "); shell && at >= 0 {
+		line, _, _ := strings.Cut(r.Output[at:], "\n")
+		if code, ok := transcript.CodeAfter(line, "Exit Code: "); ok {
+			r.Exit(code)
+		}
+	}
+	return r, true
+}
