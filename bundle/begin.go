@@ -90,9 +90,12 @@ func lastVolume(base string) string {
 	return base
 }
 
-// lockOrCreate refuses a folder that holds something other than a case.
-func (a *Acquisition) lockOrCreate(ctx context.Context, path string) (*lockedVolume, error) {
-	entries, missing := os.ReadDir(path)
+// CheckDestination returns an error if path holds something other than a case in a folder.
+func CheckDestination(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file, and only a case in a folder can be added to; unpack it with tar first", path)
+	}
+	entries, _ := os.ReadDir(path) // a folder that is not there will be made
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
@@ -103,8 +106,13 @@ func (a *Acquisition) lockOrCreate(ctx context.Context, path string) (*lockedVol
 		ours = append(ours, "blobs", "oci-layout")
 	}
 	if !slices.Contains(names, "index.json") && slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(ours, name) }) {
-		return nil, fmt.Errorf("%s is not empty and is not a case: it has no index.json", path)
+		return fmt.Errorf("%s is not empty and is not a case: it has no index.json", path)
 	}
+	return nil
+}
+
+func (a *Acquisition) lockOrCreate(ctx context.Context, path string) (*lockedVolume, error) {
+	_, missing := os.Stat(path)
 	volume, err := lockVolume(ctx, path)
 	if err != nil || len(volume.Events) > 0 {
 		return volume, err

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -30,8 +29,8 @@ type lockedVolume struct {
 
 // lockVolume locks a folder, reads the volume in it if there is one, and clears what an interrupted writer left.
 func lockVolume(ctx context.Context, path string) (*lockedVolume, error) {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file, and only a case in a folder can be added to; unpack it with tar first", path)
+	if err := CheckDestination(path); err != nil {
+		return nil, err
 	}
 	folder, err := cas.Lock(ctx, path)
 	if err != nil {

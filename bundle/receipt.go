@@ -65,7 +65,7 @@ type Receipt struct {
 	Reason     string   `json:"reason,omitempty"`
 
 	Counts   *Counts   `json:"counts,omitempty"`
-	Custody  *Custody  `json:"custody,omitempty"`
+	Custody  *Custody  `json:"custody,omitzero"`
 	Analysis *Analysis `json:"analysis,omitempty"`
 
 	// Recipients are the public keys to which this volume's layers are encrypted.

@@ -249,19 +249,16 @@ func (l *loader) loadAnchors(entry v1.Descriptor, manifest []byte, proofs []v1.D
 		return
 	}
 	l.read(nil, "the config of the timestamp proofs", layout.EmptyConfig)
-	var total int64
+	if err := layout.CheckProofLimits(proofs); err != nil {
+		l.fault(nil, entry.Digest, "%v", err)
+		return
+	}
 	for _, blob := range proofs {
-		if total += max(blob.Size, 0); total > maxProofBytes {
-			l.fault(nil, entry.Digest, "the timestamp proofs pass the limit of 64 MiB for a volume")
-			return
-		}
 		if data := l.read(nil, "a timestamp proof", blob); data != nil {
 			l.Proofs = append(l.Proofs, Proof{digest.Digest(blob.Annotations[layout.EventAnnotation]), ProofKind(blob.MediaType), data})
 		}
 	}
 }
-
-const maxProofBytes = 64 << 20
 
 func descriptors(layers []Layer) []v1.Descriptor {
 	blobs := make([]v1.Descriptor, len(layers))

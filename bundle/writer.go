@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -191,34 +189,35 @@ func (w *Writer) SetProofs(proofs []Proof) error {
 }
 
 func (v *lockedVolume) setProofs(proofs []Proof) error {
-	blobs, total := make([]v1.Descriptor, len(proofs)), 0
-	for i, proof := range proofs {
-		blobs[i], total = layout.Describe(string(proof.Kind), proof.Data), total+len(proof.Data)
-		blobs[i].Annotations = map[string]string{layout.EventAnnotation: string(proof.Event)}
-	}
-	if total > maxProofBytes {
-		return errors.New("the timestamp proofs would pass the limit of 64 MiB for a volume")
-	}
-	var anchors []v1.Descriptor
-	if len(proofs) > 0 {
-		manifest := layout.Anchors(blobs)
-		anchors = append([]v1.Descriptor{layout.Describe(v1.MediaTypeImageManifest, manifest), layout.EmptyConfig}, blobs...)
-		if len(v.anchors) > 0 && anchors[0].Digest == v.anchors[0].Digest {
-			return nil
-		}
-		documents := [][]byte{manifest, v1.DescriptorEmptyJSON.Data}
-		for _, proof := range proofs {
-			if !slices.ContainsFunc(v.Proofs, func(old Proof) bool { return bytes.Equal(old.Data, proof.Data) }) {
-				documents = append(documents, proof.Data)
-			}
-		}
-		if err := v.stage(documents...); err != nil {
-			return err
-		}
-	} else if len(v.anchors) == 0 {
-		return nil
-	}
 	next := *v.Volume
-	next.anchors, next.Proofs = anchors, proofs
+	if changed, err := v.stageProofs(&next, proofs); err != nil || !changed {
+		return err
+	}
 	return v.commit(&next)
+}
+
+// stageProofs gives next these proofs, and reports whether they differ from the volume's.
+func (v *lockedVolume) stageProofs(next *Volume, proofs []Proof) (changed bool, err error) {
+	if next.anchors, next.Proofs = nil, proofs; len(proofs) == 0 {
+		return len(v.anchors) > 0, nil
+	}
+	blobs := make([]v1.Descriptor, len(proofs))
+	for i, proof := range proofs {
+		blobs[i] = layout.Proof(string(proof.Kind), proof.Event, proof.Data)
+	}
+	if err := layout.CheckProofLimits(blobs); err != nil {
+		return false, err
+	}
+	manifest := layout.Anchors(blobs)
+	next.anchors = append([]v1.Descriptor{layout.Describe(v1.MediaTypeImageManifest, manifest), layout.EmptyConfig}, blobs...)
+	if len(v.anchors) > 0 && next.anchors[0].Digest == v.anchors[0].Digest {
+		return false, nil
+	}
+	documents, held := [][]byte{manifest, v1.DescriptorEmptyJSON.Data}, v.named()
+	for i, proof := range proofs {
+		if !held[blobs[i].Digest] {
+			documents = append(documents, proof.Data)
+		}
+	}
+	return true, v.stage(documents...)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -158,6 +159,38 @@ func (w *Writer) Put(mediaType string, data []byte) (v1.Descriptor, error) {
 		return v1.Descriptor{}, err
 	}
 	return blob.Finish(mediaType)
+}
+
+// Adopt stages a blob of another layout, which the caller has checked and which
+// is on disk. Where it can, it links to the file rather than copy it.
+func (w *Writer) Adopt(from *Store, blob v1.Descriptor) error {
+	content, err := from.Blob(blob)
+	if err != nil {
+		return err
+	}
+	if err := w.root.MkdirAll(stagingFolder, 0o700); err != nil {
+		return err
+	}
+	if source, ok := from.files.(*folder); ok &&
+		os.Link(filepath.Join(source.root.Name(), blobName(blob.Digest)), filepath.Join(w.root.Name(), stagingFolder, blob.Digest.Encoded())) == nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.staged[blob.Digest] = true
+		return nil
+	}
+	copied, err := w.Create()
+	if err != nil {
+		return err
+	}
+	if _, err := io.CopyBuffer(copied, content, make([]byte, 1<<20)); err != nil {
+		copied.Discard()
+		return err
+	}
+	got, err := copied.Finish(blob.MediaType)
+	if err != nil {
+		return err
+	}
+	return compareDigest(got.Digest, blob.Digest)
 }
 
 // Commit moves the staged blobs into place, replaces index.json, and deletes

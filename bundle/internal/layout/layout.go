@@ -35,6 +35,8 @@ const (
 // EventAnnotation names, on a proof's descriptor, the event that it is over.
 const EventAnnotation = "dev.locard.event"
 
+const maxProofBytes = 64 << 20
+
 // EmptyConfig is the config of the anchors manifest.
 var EmptyConfig = v1.Descriptor{MediaType: v1.MediaTypeEmptyJSON, Digest: v1.DescriptorEmptyJSON.Digest, Size: 2}
 
@@ -122,6 +124,27 @@ func Anchors(proofs []v1.Descriptor) []byte {
 		entries[i] = fmt.Sprintf(`{%s,"annotations":{%q:%q}}`, fields(proof.MediaType, proof), EventAnnotation, proof.Annotations[EventAnnotation])
 	}
 	return manifest(AnchorsType, fields(EmptyConfig.MediaType, EmptyConfig), slices.Compact(entries))
+}
+
+// Proof returns the descriptor of a timestamp proof over an event.
+func Proof(mediaType string, event digest.Digest, data []byte) v1.Descriptor {
+	proof := Describe(mediaType, data)
+	proof.Annotations = map[string]string{EventAnnotation: string(event)}
+	return proof
+}
+
+// CheckProofLimits returns an error if one volume cannot hold all these proofs.
+func CheckProofLimits(proofs []v1.Descriptor) error {
+	var total int64
+	for _, proof := range proofs {
+		if total += min(max(proof.Size, 0), maxProofBytes+1); total > maxProofBytes {
+			return errors.New("the timestamp proofs pass the limit of 64 MiB for a volume")
+		}
+	}
+	if len(Anchors(proofs)) > cas.MaxDocument {
+		return errors.New("the list of timestamp proofs passes the limit of 4 MiB")
+	}
+	return nil
 }
 
 // CheckAnchors confirms that data is the anchors manifest of the proofs that it lists.

@@ -1,0 +1,74 @@
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+const (
+	// Amazon's registry refuses to list more than this at once.
+	firstPage = "n=1000"
+	maxTags   = 1_000_000
+)
+
+var nextPageLink = regexp.MustCompile(`<[^>?]*\?([^>]*)>[^,]*\brel="?next`)
+
+// Tags lists every tag, sorted. The library's own listing refuses the second page
+// from a private address that speaks TLS, having assumed that it does not.
+func (r *Repository) Tags(ctx context.Context) ([]string, error) {
+	var tags []string
+	asked := map[string]bool{}
+	for query := firstPage; query != ""; {
+		if asked[query] || len(tags)+len(asked) > maxTags {
+			return nil, fmt.Errorf("the registry's list of tags loops, or passes the limit of %d", maxTags)
+		}
+		asked[query] = true
+		err := r.retry(ctx, 0, func(ctx context.Context) error {
+			page, next, err := r.tagPage(ctx, query)
+			if err == nil {
+				tags, query = append(tags, page...), next
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags), nil
+}
+
+// tagPage takes only the query from a page's link, so that a link leads nowhere else.
+func (r *Repository) tagPage(ctx context.Context, query string) (tags []string, next string, err error) {
+	address := url.URL{Scheme: r.name.Scheme(), Host: r.name.RegistryStr(), Path: "/v2/" + r.name.RepositoryStr() + "/tags/list", RawQuery: query}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, "", err
+	}
+	response, err := r.client.Do(request)
+	if err != nil {
+		return nil, "", err
+	}
+	defer response.Body.Close()
+	if err := transport.CheckError(response, http.StatusOK); err != nil {
+		return nil, "", err
+	}
+	var page struct{ Tags []string }
+	if err := json.NewDecoder(response.Body).Decode(&page); err != nil {
+		return nil, "", errors.Join(errors.New("the registry's list of tags cannot be read"), err)
+	}
+	for _, link := range response.Header.Values("Link") {
+		if match := nextPageLink.FindStringSubmatch(link); match != nil {
+			next = match[1]
+		}
+	}
+	return page.Tags, next, nil
+}
