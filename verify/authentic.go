@@ -120,19 +120,19 @@ func judge(event *bundle.Event, allowed *Signers, anchored Anchored) Run {
 // objection says why an entry does not cover an event that its key signed.
 func objection(entry signers.Entry, event *bundle.Event, anchored Anchored) string {
 	receipt, who := event.Receipt, "the key of "+entry.Principals
-	existedBy, isAnchored := anchored.existedBy(event.Sequence)
+	earliest := anchored.Earliest(event.Sequence)
 	until := entry.ValidBefore.Format(time.RFC3339)
 	switch {
 	case !entry.Allows(receipt.Kind.Namespace()):
 		return fmt.Sprintf("%s may not sign in the namespace %s", who, receipt.Kind.Namespace())
-	case receipt.Ended.Before(entry.ValidAfter) || time.Now().Before(entry.ValidAfter) || isAnchored && existedBy.Before(entry.ValidAfter):
+	case receipt.Ended.Before(entry.ValidAfter) || time.Now().Before(entry.ValidAfter) || earliest != nil && earliest.latest().Before(entry.ValidAfter):
 		return fmt.Sprintf("%s is valid only from %s", who, entry.ValidAfter.Format(time.RFC3339))
 	case entry.ValidBefore.IsZero():
 		return ""
 	case receipt.Ended.After(entry.ValidBefore):
 		return fmt.Sprintf("%s expired at %s, before the receipt's date", who, until)
 	// Whoever holds an expired key can write any date, so only an anchor shows that it signed in time.
-	case time.Now().After(entry.ValidBefore) && (!isAnchored || existedBy.After(entry.ValidBefore)):
+	case time.Now().After(entry.ValidBefore) && (earliest == nil || earliest.Time.After(entry.ValidBefore)):
 		return fmt.Sprintf("%s expired at %s, and no checked anchor shows that it signed before then", who, until)
 	}
 	return ""

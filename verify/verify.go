@@ -4,12 +4,15 @@ package verify
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/locard-dfir/locard/anchor"
 	"github.com/locard-dfir/locard/bundle"
 )
 
@@ -44,8 +47,10 @@ type Verdict struct {
 	Authentic Authentic `json:"authentic"`
 	Anchored  Anchored  `json:"anchored"`
 	// Expected is nil unless a head was expected.
-	Expected *Claim   `json:"expected,omitempty"`
-	Notes    []string `json:"notes"`
+	Expected *Claim `json:"expected,omitempty"`
+	// Reports is nil unless reports were given.
+	Reports *Reports `json:"reports,omitempty"`
+	Notes   []string `json:"notes"`
 }
 
 // Options is what the verifier knows from outside the case, which is the only source of trust.
@@ -54,6 +59,12 @@ type Options struct {
 	Signers *Signers
 	// Expect is a head that was noted elsewhere. The case must have it, or extend it.
 	Expect digest.Digest
+	// Headers is where Bitcoin blocks are looked up. With none, OpenTimestamps proofs are not checked.
+	Headers *anchor.Headers
+	// TimestampRoots vouch for timestamp authorities. With none, RFC 3161 tokens are not checked.
+	TimestampRoots []*x509.Certificate
+	// Reports, if set, is a folder of reports to compare with those recorded in the case.
+	Reports fs.FS
 	// Progress is told of each run of bytes that has been checked.
 	Progress func(bytes int64)
 }
@@ -82,7 +93,12 @@ func Check(ctx context.Context, c *bundle.Case, options Options) (*Verdict, erro
 	if options.Expect != "" {
 		v.Expected = checkExpected(c, options.Expect)
 	}
-	v.Notes = append(v.Notes, remarks(c, v)...)
+	if options.Reports != nil {
+		if v.Reports, err = checkReports(ctx, c, options.Reports, v); err != nil {
+			return nil, err
+		}
+	}
+	v.Notes = slices.Concat(v.Notes, v.Anchored.remarks(c), remarks(c, v))
 	return v, nil
 }
 
