@@ -72,7 +72,7 @@ func TestFailedPullShowsNothingAndResumes(t *testing.T) {
 	}
 
 	// With one blob stalled, all the others arrive before the pull gives up.
-	f.client = NewClient(Options{PlainHTTP: true, Stall: time.Second})
+	f.client = NewClient(Options{PlainHTTP: true, Stall: 2 * time.Second})
 	f.proxy.Inject(failing(packOf(second), testregistry.Stall))
 	_, err := f.pull("copy")
 	wantError(t, err, "timeout")

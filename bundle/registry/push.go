@@ -38,8 +38,9 @@ type pushedVolume struct {
 	tag   string
 	// remote is what the tag holds, and trunk what the main line's tag holds when pushing a branch. Either may be empty.
 	remote, trunk volume
-	// missing are the events that the repository is not known to have.
+	// missing are the events that the repository is not known to have, and blobs are theirs.
 	missing []*bundle.Event
+	blobs   []v1.Descriptor
 }
 
 // Push sends what the registry lacks of a case, and then moves the tag. It keeps
@@ -88,37 +89,47 @@ func (c *Client) planPush(ctx context.Context, local *bundle.Case, reference str
 	}
 	p := &push{repository: r, meter: meter{report: c.progress}}
 	p.result = Transfer{Reference: r.name.Tag(bundle.VolumeName(base, first)).Name(), Head: local.Head(), Branch: branch}
-	var chain []v1.Descriptor
 	for _, volume := range local.Volumes {
-		v, err := p.planVolume(ctx, volume, base, trunk)
-		if err != nil {
+		if err := p.planVolume(ctx, volume, base, trunk); err != nil {
 			return nil, err
-		}
-		if chain = append(chain, v.remote.events...); v.remote.events == nil {
-			chain = append(chain, manifestsOf(volume.Events)...) // a free tag conflicts with nothing
 		}
 	}
 	later, err := r.volumeAt(ctx, base, local.Volumes[len(local.Volumes)-1].Number+1)
 	if err != nil {
 		return nil, err
-	} else if later != nil {
-		chain = append(chain, later.events...)
 	}
+	chain := p.remoteChain(later)
 	if sharedEvents(local.Events, chain) < len(chain) {
 		return nil, r.conflict(ctx, p.result.Reference, local.Events, chain)
 	}
 	return p, nil
 }
 
-func (p *push) planVolume(ctx context.Context, local *bundle.Volume, base, trunk string) (*pushedVolume, error) {
+// remoteChain returns the registry's events. Where a volume's tag is free and a
+// later one is not, the local volume stands in, since the push will put it there.
+func (p *push) remoteChain(later *volume) (chain []v1.Descriptor) {
+	if later != nil {
+		chain = later.events
+	}
+	for _, v := range slices.Backward(p.volumes) {
+		if v.remote.events != nil {
+			chain = slices.Concat(v.remote.events, chain)
+		} else if chain != nil {
+			chain = slices.Concat(manifestsOf(v.local.Events), chain)
+		}
+	}
+	return chain
+}
+
+func (p *push) planVolume(ctx context.Context, local *bundle.Volume, base, trunk string) error {
 	v := &pushedVolume{local: local, tag: bundle.VolumeName(base, local.Number)}
 	if !validTag.MatchString(v.tag) {
-		return nil, fmt.Errorf("the tag %s passes the limit of 128 characters", v.tag)
+		return fmt.Errorf("the tag %s passes the limit of 128 characters", v.tag)
 	}
 	if remote, err := p.volume(ctx, p.name.Tag(v.tag)); err == nil {
 		v.remote = *remote
 	} else if !errors.Is(err, ErrNotFound) {
-		return nil, err
+		return err
 	}
 	// The main line only saves work and adds proofs, so a branch does not depend on it.
 	if trunk != base {
@@ -130,14 +141,15 @@ func (p *push) planVolume(ctx context.Context, local *bundle.Volume, base, trunk
 	for _, event := range v.missing {
 		manifest, err := parseManifest(event.Manifest)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, blob := range blobsOf(manifest) {
-			p.total += blob.Size
-		}
+		v.blobs = append(v.blobs, blobsOf(manifest)...)
+	}
+	for _, blob := range v.blobs {
+		p.total += blob.Size
 	}
 	p.volumes = append(p.volumes, v)
-	return v, nil
+	return nil
 }
 
 func manifestsOf(events []*bundle.Event) []v1.Descriptor {
@@ -173,15 +185,7 @@ func (p *push) sendEvents(ctx context.Context, v *pushedVolume) error {
 		return err
 	}
 	defer store.Close()
-	var blobs []v1.Descriptor
-	for _, event := range v.missing {
-		manifest, err := parseManifest(event.Manifest)
-		if err != nil {
-			return err
-		}
-		blobs = append(blobs, blobsOf(manifest)...)
-	}
-	err = inParallel(ctx, blobs, func(ctx context.Context, blob v1.Descriptor) error {
+	err = inParallel(ctx, v.blobs, func(ctx context.Context, blob v1.Descriptor) error {
 		// Not every registry checks a digest, and none says which side is at fault.
 		if err := store.Check(ctx, blob); errors.Is(err, cas.ErrAltered) || errors.Is(err, cas.ErrMissing) {
 			return fmt.Errorf("%s is %w: the blob %s is %w", v.local.Path, bundle.ErrDamaged, blob.Digest, err)
