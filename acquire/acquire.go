@@ -1,0 +1,174 @@
+// Package acquire copies the records of AI coding agents from a host into a
+// case. It copies and does not interpret: it reads only enough of the evidence
+// to find more of it. The source is never written to.
+package acquire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/locard-dfir/locard/acquire/internal/catalog"
+	"github.com/locard-dfir/locard/bundle"
+)
+
+// Sources names what to acquire. With nothing named, it is the current user's
+// agents and the system's policy files. Otherwise it is only what is named, and
+// paths in the evidence are mapped into those sources or listed as not collected.
+type Sources struct {
+	Homes []string
+	// Roots are mounted images, or a collector's unpacked output.
+	Roots      []string
+	AllUsers   bool
+	ClaudeDirs []string
+	CodexDirs  []string
+	Projects   []string
+	// Include holds further paths, as the evidence spells them.
+	Include []string
+}
+
+// Machine is the running machine, as far as acquisition asks about it.
+type Machine struct {
+	// Root is the top of its file system. Home and the variables' values are paths as the machine itself sees them.
+	Root, Home, Name, Account string
+	Getenv                    func(string) string
+}
+
+// Options says what to acquire and how to record it.
+type Options struct {
+	Sources Sources
+	// Machine is read only for the default source, AllUsers, and Include alone.
+	Machine Machine
+	// IncludeCredentials stores the files that hold live credentials, rather than withholding them.
+	IncludeCredentials bool
+	// Exclude names folders that are no evidence, besides the case.
+	Exclude []string
+	// MinFree stops the acquisition, and keeps nothing of it, if the case's disk has fewer bytes free.
+	MinFree uint64
+
+	Storage bundle.AcquisitionOptions
+	// Receipt is called, if there is something to record, for the operator, collector, tool and so on.
+	// An empty Subject is filled in.
+	Receipt func() bundle.Receipt
+	// Signer signs the event. With none, a throw-away key does.
+	Signer ssh.Signer
+	// Progress is told of each run of bytes that has been read.
+	Progress func(bytes int64)
+}
+
+// Result is what an acquisition did.
+type Result struct {
+	// Head is the case's newest event. It is this acquisition's if Recorded is set.
+	Head      *bundle.Event
+	Recorded  bool
+	Encrypted bool
+	// StateLost is set when a new volume began because the host's copy of an encrypted inventory was gone.
+	StateLost bool
+	Counts    bundle.Counts
+	Sources   []bundle.Source
+	Roots     []bundle.Root
+	// These name files. Mixed ones were stored, and may hold live tokens beside their evidence.
+	Vanished, Withheld, Unstable, Mixed []string
+	// Unreadable gives a name and the error.
+	Unreadable []string
+}
+
+// ErrLowDisk means that an acquisition stopped at Options.MinFree.
+var ErrLowDisk = errors.New("too little disk space is free")
+
+// Run creates the case in a folder, or adds to it. If it fails or ctx ends, the case keeps its head.
+func Run(ctx context.Context, casePath string, options Options) (_ *Result, err error) {
+	sources, err := openSources(options.Sources, options.Machine)
+	defer sources.close()
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	writer, err := bundle.BeginAcquisition(ctx, casePath, options.Storage)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, writer.Close()) }()
+	c := newCollector(ctx, stop, casePath, writer, sources, options)
+	if err := c.collect(); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	result := &c.result
+	result.Encrypted, result.StateLost, result.Counts = writer.Encrypted(), writer.StateLost, writer.Counts()
+	result.Sources, result.Roots = c.described, c.sortedRoots()
+	if result.Head, result.Recorded = writer.Head(), writer.Changed(result.Roots); !result.Recorded {
+		return result, nil
+	}
+	var receipt bundle.Receipt
+	if options.Receipt != nil {
+		receipt = options.Receipt()
+	}
+	if receipt.Subject == "" && result.Head == nil {
+		receipt.Subject = defaultSubject(casePath, sources.isLive, options.Machine)
+	}
+	result.Head, err = writer.Commit(receipt, options.Signer, result.Sources, result.Roots)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("writing %s: %w", casePath, err))
+	}
+	return result, nil
+}
+
+func defaultSubject(casePath string, isLive bool, machine Machine) string {
+	if isLive {
+		return machine.Name
+	}
+	absolute, _ := filepath.Abs(casePath) // the case has just been opened by this path
+	return filepath.Base(absolute)
+}
+
+// ThisMachine describes the machine that the program runs on.
+func ThisMachine(account string) Machine {
+	name, _ := os.Hostname()
+	home, _ := os.UserHomeDir() // its absence is reported if the home is needed
+	return Machine{Root: filepath.VolumeName(home) + string(filepath.Separator), Home: home, Name: name, Account: account, Getenv: os.Getenv}
+}
+
+// Agent describes what is collected for one agent. Paths are patterns.
+type Agent struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Parsed says that analysis reads its transcripts. MCP configuration and instruction files are checked for every agent.
+	Parsed    bool     `json:"parsed"`
+	Stores    []string `json:"stores"`
+	Variables []string `json:"variables,omitempty"`
+	System    []string `json:"system,omitempty"`
+	Project   []string `json:"project,omitempty"`
+	Withheld  []string `json:"withheld,omitempty"`
+	Mixed     []string `json:"mixed,omitempty"`
+	Skipped   []string `json:"skipped,omitempty"`
+}
+
+// Agents returns the catalog.
+func Agents() []Agent {
+	known := catalog.Load()
+	agents := make([]Agent, len(known.Agents))
+	for i, a := range known.Agents {
+		agents[i] = Agent{
+			ID: a.ID, Name: a.Name, Parsed: a.Parsed, Project: known.Expand(a.Project...),
+			Withheld: a.Credentials, Mixed: a.Mixed, Skipped: a.Skip,
+		}
+		for _, store := range known.Expand(slices.Concat(a.Stores, a.Siblings)...) {
+			agents[i].Stores = append(agents[i].Stores, "~/"+plainPattern(store))
+		}
+		for _, store := range known.Expand(a.System...) {
+			agents[i].System = append(agents[i].System, "/"+store)
+		}
+		for variable := range a.Variables {
+			agents[i].Variables = append(agents[i].Variables, variable)
+		}
+		slices.Sort(agents[i].Variables)
+	}
+	return agents
+}

@@ -1,0 +1,159 @@
+// Package catalog says where agents keep things. The facts are in catalog.toml.
+package catalog
+
+import (
+	_ "embed"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
+)
+
+//go:embed catalog.toml
+var source string
+
+// Kinds that acquisition itself acts on. The catalog names the rest.
+const (
+	Transcript  = "transcript"
+	Credentials = "credentials"
+	Startup     = "startup"
+	Script      = "script"
+	Other       = "other"
+)
+
+// Catalog is the parsed catalog.
+type Catalog struct {
+	Places     map[string][]string
+	Everywhere struct {
+		Skip, Credentials Patterns
+		Plugin            []string
+		ProjectLists      Patterns `toml:"project_lists"`
+		// Variables maps an XDG variable to the folder of a home that it moves.
+		Variables map[string]string
+	}
+	Kinds []struct {
+		Name  string
+		Match Patterns
+	} `toml:"kind"`
+	Agents []*Agent `toml:"agent"`
+}
+
+// Agent is where one agent keeps things.
+type Agent struct {
+	ID, Name string
+	// Parsed says that analysis reads the agent's transcripts.
+	Parsed bool
+	// Kind, if set, is that of all the agent's files.
+	Kind string
+	// Stores lie in a home and System in the system's root. Each is a folder, or
+	// a folder, "//" and the names to take from it.
+	Stores, System []string
+	// A sibling is a store if it holds one of the markers.
+	Siblings       []string
+	SiblingMarkers []string `toml:"sibling_markers"`
+	// Variables maps a variable to the store's path below the variable's value.
+	Variables map[string]string
+	Project   []string
+	// These match paths below a store.
+	Transcripts, Credentials, Mixed, Skip Patterns
+}
+
+// Load returns the catalog. It is part of the program, so a fault in it is a panic.
+var Load = sync.OnceValue(func() *Catalog {
+	c := new(Catalog)
+	if err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(c); err != nil {
+		panic("catalog.toml: " + err.Error())
+	}
+	lists := []*Patterns{&c.Everywhere.Skip, &c.Everywhere.Credentials, &c.Everywhere.ProjectLists}
+	for i := range c.Kinds {
+		lists = append(lists, &c.Kinds[i].Match)
+	}
+	for _, agent := range c.Agents {
+		lists = append(lists, &agent.Transcripts, &agent.Credentials, &agent.Mixed, &agent.Skip)
+	}
+	for _, list := range lists {
+		*list = c.Expand(*list...)
+		for i, pattern := range *list {
+			(*list)[i] = strings.ToLower(pattern)
+		}
+	}
+	return c
+})
+
+// Expand spells out the places and braces in patterns, leaving only wildcards.
+func (c *Catalog) Expand(patterns ...string) (plain []string) {
+	for _, pattern := range patterns {
+		var before, after string
+		var choices []string
+		if name, rest, _ := strings.Cut(pattern, "/"); strings.HasPrefix(name, "$") {
+			choices, after = c.Places[name[1:]], "/"+rest
+		} else if end := strings.IndexByte(pattern, '}'); end >= 0 {
+			start := strings.LastIndexByte(pattern[:end], '{')
+			before, choices, after = pattern[:start], strings.Split(pattern[start+1:end], ","), pattern[end+1:]
+		} else {
+			plain = append(plain, pattern)
+		}
+		for _, choice := range choices {
+			plain = append(plain, c.Expand(before+choice+after)...)
+		}
+	}
+	return plain
+}
+
+// Agent returns the agent with this ID, or nil.
+func (c *Catalog) Agent(id string) *Agent {
+	if i := slices.IndexFunc(c.Agents, func(a *Agent) bool { return a.ID == id }); i >= 0 {
+		return c.Agents[i]
+	}
+	return nil
+}
+
+// Variables returns every variable that moves a store, sorted.
+func (c *Catalog) Variables() []string {
+	names := slices.Collect(maps.Keys(c.Everywhere.Variables))
+	for _, agent := range c.Agents {
+		names = slices.AppendSeq(names, maps.Keys(agent.Variables))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// KindOf classifies a path below one of the agent's stores.
+func (c *Catalog) KindOf(agent *Agent, rel string) string {
+	switch {
+	case agent.Credentials.Match(rel):
+		return Credentials
+	case agent.Kind != "":
+		return agent.Kind
+	case agent.Transcripts.Match(rel):
+		return Transcript
+	}
+	for _, kind := range c.Kinds {
+		if kind.Match.Match(rel) {
+			return kind.Name
+		}
+	}
+	return Other
+}
+
+// Patterns are lower-case globs over slash-separated paths, with ** for any folders.
+type Patterns []string
+
+// Match reports whether any pattern matches the path, in any letter case.
+func (p Patterns) Match(path string) bool {
+	path = strings.ToLower(path)
+	return slices.ContainsFunc(p, func(pattern string) bool {
+		// Every file meets every pattern, so its plain ends turn most away first.
+		head, tail := strings.IndexAny(pattern, "*?["), strings.LastIndexAny(pattern, "*?]")
+		if head < 0 {
+			return pattern == path
+		}
+		if !strings.HasPrefix(path, strings.TrimSuffix(pattern[:head], "/")) || !strings.HasSuffix(path, strings.TrimPrefix(pattern[tail+1:], "/")) {
+			return false
+		}
+		return doublestar.MatchUnvalidated(pattern, path)
+	})
+}

@@ -1,0 +1,186 @@
+package acquire
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/locard-dfir/locard/acquire/internal/catalog"
+	"github.com/locard-dfir/locard/acquire/internal/leads"
+	"github.com/locard-dfir/locard/bundle"
+)
+
+// lead is a path that some evidence has named.
+type lead struct {
+	home             *source
+	origin, hostPath string
+	agent            *catalog.Agent
+}
+
+type project struct {
+	home, in *source
+	path     string
+}
+
+type reference struct {
+	role role
+	path string
+}
+
+// A script that a setting names is collected up to this size. A larger file is a program or data.
+const maxScript = 16 << 20
+
+// follow queues the collection of root.HostPath, once, or notes that it lies in no source.
+func (c *collector) follow(r role, root bundle.Root, collect func(in *source, name string, root bundle.Root) error, isKnown bool) {
+	key := lead{r.home, root.Origin, root.HostPath, r.agent}
+	if c.followed[key] {
+		return
+	}
+	c.followed[key] = true
+	in, name, ok := c.locate(r.home, root.HostPath)
+	switch {
+	case !isKnown:
+		c.note(root, found{in: r.home, err: refusal("it depends on a variable whose value is not known")}, r)
+	case !ok:
+		c.note(root, found{in: r.home, err: errOutside}, r)
+	default:
+		c.later(func() error { return collect(in, name, root) })
+	}
+}
+
+func (c *collector) foundProject(home *source, hostPath string) {
+	if leads.IsAbsolute(hostPath) {
+		c.follow(role{scope: bundle.ScopeProject, home: home}, bundle.Root{Origin: originProject, HostPath: hostPath},
+			func(in *source, name string, root bundle.Root) error { return c.collectProject(home, in, name, root) }, true)
+	}
+}
+
+// recallLeads looks again where earlier evidence led. Its transcripts may not be
+// read in this run, and a script is worth watching after its hook has gone.
+func (c *collector) recallLeads() {
+	for _, root := range c.writer.Previous().Roots {
+		in, home := c.source(root.Source), c.source(root.Via)
+		if home == nil {
+			home = in
+		}
+		r := role{agent: c.catalog.Agent(root.Agent), scope: root.Scope, home: home}
+		again := bundle.Root{Origin: root.Origin, HostPath: root.HostPath, Detail: root.Detail}
+		name, wasThere := bundle.UnescapePath(root.Path), root.State == bundle.RootExamined
+		switch {
+		case in == nil || !home.catalogued && home.Type != bundle.ProjectSource:
+		case root.Origin == originProject:
+			c.foundProject(home, root.HostPath)
+		case r.agent == nil || !wasThere && root.State != bundle.RootAbsent:
+		case root.Origin == originMoved:
+			c.later(func() error { return c.collectMoved(in, name, r, again) })
+		case root.Origin == originReference && (wasThere || c.writer.Previous().File(root.Source+"/"+root.Path) != nil):
+			c.later(func() error { return c.collectReference(in, name, r, again) })
+		}
+	}
+}
+
+// readLeads queues what a configuration, instruction or start-up file names.
+func (c *collector) readLeads(in *source, f *bundle.File, r role, text []byte, listsProjects bool) {
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what could be decoded may hold a lead
+	folder := path.Dir(bundle.UnescapePath(f.Path))
+	if listsProjects {
+		for _, hostPath := range leads.Projects(text) {
+			c.foundProject(r.home, hostPath)
+		}
+	}
+	if f.Kind == catalog.Startup {
+		for _, variable := range c.catalog.Variables() {
+			for _, value := range leads.Assignments(text, variable) {
+				c.moved(r.home, variable, value, f.Name())
+			}
+		}
+		return
+	}
+	if strings.HasSuffix(strings.ToLower(f.Path), ".md") {
+		for _, name := range leads.Imports(text) {
+			c.refer(in, folder, name, role{agent: r.agent, scope: r.scope, home: r.home, kind: "instructions"})
+		}
+		// Only front matter declares commands. The rest of a page merely talks about them.
+		rest, hasFront := bytes.CutPrefix(text, []byte("---"))
+		if text, _, _ = bytes.Cut(rest, []byte("\n---")); !hasFront {
+			return
+		}
+	}
+	for _, word := range leads.Scripts(text) {
+		c.referToScript(in, folder, word, r)
+	}
+	for _, hostPath := range leads.PluginFolders(text) {
+		c.follow(r, bundle.Root{Origin: originPlugin, HostPath: hostPath},
+			func(in *source, name string, root bundle.Root) error { return c.collectPlugin(in, name, r, root) }, true)
+	}
+}
+
+func (c *collector) referToScript(in *source, folder, word string, r role) {
+	switch name, base := leads.Interpret(word); {
+	case base == leads.InPlugin:
+		if last := path.Base(folder); last == "hooks" || last == ".claude-plugin" {
+			folder = path.Dir(folder)
+		}
+		c.refer(in, folder, name, r)
+	case base == leads.Absolute, base == leads.InProject && r.scope == bundle.ScopeProject:
+		c.refer(in, r.root, name, r)
+	case base == leads.InProject && !c.followed[lead{r.home, originReference, name, r.agent}]:
+		c.followed[lead{r.home, originReference, name, r.agent}] = true
+		c.everyProject = append(c.everyProject, reference{r, name})
+		for _, p := range c.projects {
+			c.referInProject(p, reference{r, name})
+		}
+	}
+}
+
+// refer queues a file that is named absolutely, or relative to a folder of a source.
+func (c *collector) refer(in *source, folder, name string, r role) {
+	collect := func(in *source, name string, root bundle.Root) error { return c.collectReference(in, name, r, root) }
+	if leads.IsAbsolute(name) {
+		c.follow(r, bundle.Root{Origin: originReference, HostPath: name}, collect, true)
+	} else if in, name, ok := c.join(in, folder, name); ok {
+		c.later(func() error { return collect(in, name, bundle.Root{Origin: originReference}) })
+	}
+}
+
+func (c *collector) collectReference(in *source, name string, r role, root bundle.Root) error {
+	at := c.resolve(in, name, true)
+	if at.isFolder() || at.err == nil && c.seen[place{at.in, at.real}] && len(at.links) == 0 {
+		return nil
+	}
+	if at.err == nil && at.entry.Info.Size() > maxScript {
+		at.err = refusal("it is larger than 16 MiB")
+	}
+	// Its place is no part of a store, so no name below the root may give it a meaning.
+	if r.root = ""; r.kind == "" {
+		r.kind = catalog.Script
+	}
+	at.path = at.real
+	return c.take(at, r, root)
+}
+
+// collectPlugin collects a plugin or marketplace that may lie outside its agent's store.
+func (c *collector) collectPlugin(in *source, name string, r role, root bundle.Root) error {
+	at := c.resolve(in, name, true)
+	if at.err == nil && c.seen[place{at.in, at.real + "/"}] {
+		return nil
+	}
+	if c.note(root, at, r); !at.isFolder() {
+		return nil
+	}
+	r.root = ""
+	for _, pattern := range c.catalog.Expand(c.catalog.Everywhere.Plugin...) {
+		for _, part := range c.glob(at.in, at.real, pattern) {
+			if part.isAbsent() {
+				continue
+			}
+			if err := c.take(part, r, bundle.Root{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

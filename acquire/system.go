@@ -1,0 +1,197 @@
+package acquire
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/acquire/internal/catalog"
+	"github.com/locard-dfir/locard/acquire/internal/hostfs"
+	"github.com/locard-dfir/locard/bundle"
+)
+
+// addMachine adds the running machine: its system, and one home or all.
+func (set *sourceSet) addMachine(machine Machine, named Sources) error {
+	top, err := hostfs.Open(machine.Root)
+	if err != nil {
+		return fmt.Errorf("this machine's root: %w", err)
+	}
+	hostRoot := filepath.VolumeName(machine.Root) + "/"
+	system := set.add(&source{
+		Source: bundle.Source{Type: bundle.SystemSource, Location: machine.Root, HostPaths: []string{hostRoot}},
+		top:    top, name: "system", named: "this machine", catalogued: named.AllUsers || len(named.Include) == 0,
+	})
+	system.system = system
+	set.addOtherDrives(system)
+	if named.AllUsers {
+		set.addUsers(system)
+		return nil
+	}
+	if machine.Home == "" {
+		return errors.New("the current user has no home folder; name a source")
+	}
+	rel := strings.Trim(filepath.ToSlash(strings.TrimPrefix(machine.Home, filepath.VolumeName(machine.Home))), "/")
+	home := set.addUser(system, rel, machine.Account)
+	if home == nil {
+		return fmt.Errorf("the home folder %s does not exist", machine.Home)
+	}
+	home.getenv, home.catalogued = machine.Getenv, system.catalogued
+	return nil
+}
+
+// addOtherDrives lets a project on another drive of a running Windows machine be found.
+func (set *sourceSet) addOtherDrives(system *source) {
+	for letter := 'C'; runtime.GOOS == "windows" && len(system.Location) == len(`C:\`) && letter <= 'Z'; letter++ {
+		drive := string(letter) + `:\`
+		if top, err := hostfs.Open(drive); err == nil && strings.EqualFold(drive, system.Location) {
+			top.Close()
+		} else if err == nil {
+			set.add(&source{
+				Source: bundle.Source{Type: bundle.SystemSource, Location: drive, HostPaths: []string{drive}},
+				top:    top, name: "drive-" + string(letter), system: system,
+			})
+		}
+	}
+}
+
+var (
+	systemFolder = regexp.MustCompile(`(?i)^(home|Users|root|etc|ProgramData|Program Files)$`)
+	// KAPE names a drive's folder "C"; Velociraptor "C%3A" or "%5C%5C.%5CC%3A".
+	driveFolder        = regexp.MustCompile(`^(?:%5C%5C\.%5C)?([A-Za-z])(?:%3A|:)?$`)
+	velociraptorUpload = regexp.MustCompile(`[/\\]uploads[/\\](auto|file|ntfs|lazy_ntfs)([/\\]|$)`)
+)
+
+// addRoot adds the systems in a mounted image or in a collector's output, where they lie a few folders down.
+func (set *sourceSet) addRoot(named, location string) error {
+	top, err := hostfs.Open(location)
+	if err != nil {
+		return err
+	}
+	tops := systemTops(top, location, 5)
+	if top.Close(); len(tops) == 0 {
+		return errors.New("it holds no system: looked for home, Users, root, etc and ProgramData in it and five folders down")
+	}
+	var first *source
+	for _, location := range tops {
+		top, err := hostfs.Open(location)
+		if err != nil {
+			return err
+		}
+		top.Escaped = velociraptorUpload.MatchString(location)
+		system := set.add(&source{
+			Source: bundle.Source{Type: bundle.SystemSource, Location: location, HostPaths: []string{"/", "C:/"}},
+			top:    top, name: "system", named: named, catalogued: true,
+		})
+		system.system = system
+		// The drives of one collection are one machine.
+		if drive := driveFolder.FindStringSubmatch(filepath.Base(location)); drive != nil && len(tops) > 1 && !strings.EqualFold(drive[1], "C") {
+			system.HostPaths, system.name = []string{drive[1] + ":/"}, "drive-"+strings.ToUpper(drive[1])
+			if first != nil && filepath.Dir(first.Location) == filepath.Dir(location) {
+				system.system = first
+			}
+		} else {
+			first = system
+		}
+		set.addUsers(system)
+	}
+	return nil
+}
+
+func systemTops(folder *hostfs.Folder, location string, depth int) (tops []string) {
+	entries, _ := folder.List() // a folder that cannot be listed shows no system
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e hostfs.Entry) bool {
+		e, err := e.Stat()
+		return err != nil || !e.Info.IsDir()
+	})
+	if slices.ContainsFunc(entries, func(e hostfs.Entry) bool { return systemFolder.MatchString(e.Name) }) {
+		return []string{location}
+	}
+	for _, entry := range entries {
+		if entry, err := entry.Stat(); err != nil || depth == 0 {
+			continue
+		} else if below, err := entry.Enter(); err == nil {
+			found := systemTops(below, filepath.Join(location, entry.Name), depth-1)
+			// A further drive may hold projects and nothing else.
+			if below.Close(); len(found) == 0 && len(tops) > 0 && driveFolder.MatchString(entry.Name) {
+				found = []string{filepath.Join(location, entry.Name)}
+			}
+			tops = append(tops, found...)
+		}
+	}
+	return tops
+}
+
+var homeFolders = []string{"home/*", "Users/*", "root", "var/root", "var/home/*", "usr/home/*", "System/Volumes/Data/Users/*"}
+
+// addUsers adds the homes in their usual places, and those elsewhere in which a service account has run an agent.
+func (set *sourceSet) addUsers(system *source) {
+	paths := &resolver{sources: []*source{system}, described: []bundle.Source{system.Source}}
+	for _, pattern := range homeFolders {
+		for _, found := range paths.glob(system, "", pattern) {
+			if found.err == nil {
+				set.addUser(system, found.path, path.Base(found.path))
+			}
+		}
+	}
+	accounts := paths.resolve(system, "etc/passwd", true)
+	if accounts.err != nil {
+		return
+	}
+	for line := range strings.Lines(string(readSmall(accounts.entry))) {
+		fields := strings.Split(strings.TrimSpace(line), ":")
+		if len(fields) < 6 || strings.Trim(fields[5], "/") == "" {
+			continue
+		}
+		if home := strings.Trim(path.Clean(fields[5]), "/"); holdsAgent(paths, system, home) {
+			set.addUser(system, home, fields[0])
+		}
+	}
+}
+
+func holdsAgent(paths *resolver, system *source, home string) bool {
+	known := catalog.Load()
+	if paths.resolve(system, home, true).err != nil {
+		return false
+	}
+	return slices.ContainsFunc(known.Agents, func(agent *catalog.Agent) bool {
+		return agent.Kind == "" && slices.ContainsFunc(known.Expand(agent.Stores...), func(store string) bool {
+			return slices.ContainsFunc(paths.glob(system, home, plainPattern(store)), func(f found) bool { return f.err == nil })
+		})
+	})
+}
+
+// addUser adds the home at a path of a system. It returns nil if there is no such folder.
+func (set *sourceSet) addUser(system *source, home, user string) *source {
+	at := (&resolver{sources: []*source{system}, described: []bundle.Source{system.Source}}).resolve(system, home, true)
+	if at.isAbsent() || at.err == nil && !at.isFolder() {
+		return nil
+	}
+	var hostPaths []string
+	for _, top := range system.HostPaths {
+		hostPaths = append(hostPaths, slices.Compact([]string{top + home, top + at.real})...)
+	}
+	s := &source{
+		Source: bundle.Source{Type: bundle.HomeSource, User: user, Location: filepath.Join(system.Location, at.real), HostPaths: hostPaths},
+		name:   path.Base(home), system: system, named: system.named, catalogued: true, failure: at.err,
+	}
+	if at.err == nil && at.real != "" {
+		s.Location = at.entry.Location()
+	}
+	if i := slices.IndexFunc(set.list, func(other *source) bool { return other.Type == s.Type && other.Location == s.Location }); i >= 0 {
+		set.list[i].HostPaths = slices.Compact(slices.Sorted(slices.Values(append(set.list[i].HostPaths, hostPaths...))))
+		return set.list[i]
+	}
+	if s.failure == nil {
+		if s.top, s.failure = hostfs.Open(s.Location); s.failure != nil {
+			s.top = nil
+		} else {
+			s.top.Escaped = system.top.Escaped
+		}
+	}
+	return set.add(s)
+}
