@@ -97,9 +97,11 @@ func TestWrongBytesAreFetchedAgain(t *testing.T) {
 	head := f.acquire("host")
 	must(f.push("host"))
 	f.client = NewClient(Options{PlainHTTP: true, Retries: 1, Retrying: func(error, time.Duration) { f.proxy.Inject(nil) }})
-	f.proxy.Inject(failing(packOf(head), testregistry.WrongBytes))
-	must(f.pull("copy"))
-	f.wantCase("copy", head.Digest, 0)
+	for folder, spoiled := range map[string]string{"pack": packOf(head), "manifest": string(head.Digest), "index": "/manifests/main"} {
+		f.proxy.Inject(failing(spoiled, testregistry.WrongBytes))
+		must(f.pull(folder))
+		f.wantCase(folder, head.Digest, 0)
+	}
 }
 
 func TestFailedPushLeavesTheOldHead(t *testing.T) {

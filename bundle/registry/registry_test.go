@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -221,4 +222,20 @@ func TestTagsArePaged(t *testing.T) {
 	pages = 0
 	_, err := client.Tags(t.Context(), repository)
 	wantError(t, err, "loops")
+}
+
+func TestTagsArePagedWithoutLinks(t *testing.T) {
+	var all []string
+	for i := range 2000 {
+		all = append(all, fmt.Sprintf("t%04d", i))
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := slices.Index(all, r.URL.Query().Get("last")) + 1
+		_ = json.NewEncoder(w).Encode(map[string]any{"tags": all[start:min(start+1000, len(all))]})
+	}))
+	defer server.Close()
+	client := NewClient(Options{Username: "user", PlainHTTP: true})
+	if tags := must(client.Tags(t.Context(), server.Listener.Addr().String()+"/cases")); !slices.Equal(tags, all) {
+		t.Errorf("got %d tags", len(tags))
+	}
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"github.com/opencontainers/go-digest"
+	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/locard-dfir/locard/cas"
 )
@@ -114,7 +116,27 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	limit, _ := request.Context().Value(replyLimitKey{}).(int64)
 	response.Body = http.MaxBytesReader(nil, response.Body, max(limit, cas.MaxDocument))
+	// Nothing else can show that a manifest fetched by tag was spoiled on the way.
+	stated := digest.Digest(response.Header.Get("Docker-Content-Digest"))
+	if request.Method == http.MethodGet && response.StatusCode == http.StatusOK && cas.ValidDigest(stated) &&
+		response.Header.Get("Content-Type") == v1.MediaTypeImageIndex {
+		response.Body = &checkedBody{response.Body, stated.Verifier()}
+	}
 	return response, nil
+}
+
+// checkedBody fails at its end unless it had the digest that came with it.
+type checkedBody struct {
+	io.ReadCloser
+	verifier digest.Verifier
+}
+
+func (b *checkedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, _ = b.verifier.Write(p[:n]); err == io.EOF && !b.verifier.Verified() {
+		err = fmt.Errorf("%w: the index does not have the digest that the registry states", ErrWrongBytes)
+	}
+	return n, err
 }
 
 // retry makes attempts at moving size bytes until one works or trying again cannot help.

@@ -9,14 +9,15 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
 
 const (
 	// Amazon's registry refuses to list more than this at once.
-	firstPage = "n=1000"
-	maxTags   = 1_000_000
+	pageSize = 1000
+	maxTags  = 1_000_000
 )
 
 var nextPageLink = regexp.MustCompile(`<[^>?]*\?([^>]*)>[^,]*\brel="?next`)
@@ -26,7 +27,7 @@ var nextPageLink = regexp.MustCompile(`<[^>?]*\?([^>]*)>[^,]*\brel="?next`)
 func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 	var tags []string
 	asked := map[string]bool{}
-	for query := firstPage; query != ""; {
+	for query := fmt.Sprintf("n=%d", pageSize); query != ""; {
 		if asked[query] || len(tags)+len(asked) > maxTags {
 			return nil, fmt.Errorf("the registry's list of tags loops, or passes the limit of %d", maxTags)
 		}
@@ -64,6 +65,10 @@ func (r *Repository) tagPage(ctx context.Context, query string) (tags []string, 
 	var page struct{ Tags []string }
 	if err := json.NewDecoder(response.Body).Decode(&page); err != nil {
 		return nil, "", errors.Join(errors.New("the registry's list of tags cannot be read"), err)
+	}
+	// A registry need not send a link, so a full page may have another after it.
+	if len(page.Tags) == pageSize && !strings.HasSuffix(query, "&last="+page.Tags[pageSize-1]) {
+		next = fmt.Sprintf("n=%d&last=%s", pageSize, url.QueryEscape(page.Tags[pageSize-1]))
 	}
 	for _, link := range response.Header.Values("Link") {
 		if match := nextPageLink.FindStringSubmatch(link); match != nil {
