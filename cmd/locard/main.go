@@ -67,6 +67,7 @@ run; 3 a condition that you set was not met.`,
 		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newAnchorCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -1,0 +1,135 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/locard-dfir/locard/internal/safetext"
+	"github.com/locard-dfir/locard/verify"
+)
+
+// Verification is how a verdict was reached, so that a reader can repeat it.
+type Verification struct {
+	Time    time.Time
+	Version string
+	// Program is the digest of the Locard binary, and Host the machine that it ran on.
+	Program, Host string
+	// Command is the call that repeats the check, quoted for a shell and without secrets.
+	Command string
+	// Inputs are the files from outside the case that the verdict trusts.
+	Inputs []TrustedInput
+}
+
+// TrustedInput is a file that a verdict trusts.
+type TrustedInput struct {
+	Role, Name, Digest string
+}
+
+//go:embed certificate.html
+var certificateSource string
+
+var certificateTemplate = template.Must(template.New("certificate").Funcs(template.FuncMap{
+	"text":   certificateText,
+	"when":   func(t time.Time) string { return t.UTC().Format("2 January 2006, 15:04:05 UTC") },
+	"count":  func(n int, noun string) string { return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "") },
+	"events": eventSpan,
+	"groups": digestGroups,
+	"answer": func(s verify.Status) string {
+		return map[verify.Status]string{verify.Yes: "Yes", verify.No: "No", verify.NotChecked: "Not checked"}[s]
+	},
+}).Parse(certificateSource))
+
+// Certificate writes one printable HTML page that states a verdict, and the
+// chain of custody behind it, for a reader who is not technical. It states a
+// failure as plainly as a success, and loads nothing from the network.
+func Certificate(w io.Writer, verdict *verify.Verdict, chain []verify.Entry, how Verification) error {
+	page := certificatePage{Verdict: verdict, How: how, Rows: certificateRows(chain)}
+	for _, entry := range chain {
+		if entry.Receipt == nil {
+			continue
+		}
+		if entry.Receipt.CaseNumber != "" {
+			page.CaseNumber = entry.Receipt.CaseNumber
+		}
+		if entry.Receipt.Counts != nil {
+			page.Acquisitions = append(page.Acquisitions, entry)
+		}
+	}
+	return certificateTemplate.Execute(w, page)
+}
+
+type certificatePage struct {
+	*verify.Verdict
+	How          Verification
+	CaseNumber   string
+	Acquisitions []verify.Entry
+	Rows         []certificateRow
+}
+
+func (p certificatePage) LastAcquisition() verify.Entry { return p.Acquisitions[len(p.Acquisitions)-1] }
+
+// AnchoredEvidence reports whether the time claim covers every acquisition, and not just the older ones.
+func (p certificatePage) AnchoredEvidence() bool {
+	return len(p.Acquisitions) > 0 && p.Anchored.Through >= p.LastAcquisition().Sequence
+}
+
+// certificateRow is an event, or a run of like acquisitions: an hourly schedule makes thousands.
+type certificateRow struct {
+	verify.Entry // the newest of the run
+	First        verify.Entry
+}
+
+// Shorter runs of acquisitions are listed one by one.
+const shortestFoldedRun = 4
+
+func certificateRows(chain []verify.Entry) (rows []certificateRow) {
+	for len(chain) > 0 {
+		run := 1
+		for run < len(chain) && alikeAcquisitions(chain[0], chain[run]) {
+			run++
+		}
+		if run < shortestFoldedRun {
+			run = 1
+		}
+		rows, chain = append(rows, certificateRow{chain[run-1], chain[0]}), chain[run:]
+	}
+	return rows
+}
+
+func alikeAcquisitions(a, b verify.Entry) bool {
+	x, y := a.Receipt, b.Receipt
+	return x != nil && y != nil && x.Counts != nil && y.Counts != nil && a.Signer == b.Signer &&
+		!a.Damaged && !b.Damaged && a.Postdated == b.Postdated && (a.Anchor == nil) == (b.Anchor == nil) &&
+		x.Operator.Name == y.Operator.Name && x.Collector == y.Collector && x.Subject == y.Subject && x.Reason == y.Reason
+}
+
+// certificateText shows a receipt's words, which anyone may have written, with nothing hidden.
+func certificateText(text any) string {
+	const most = 2000
+	return safetext.Line(safetext.Truncate(fmt.Sprint(text), most))
+}
+
+func eventSpan(first, last int) string {
+	if first == last {
+		return fmt.Sprintf("entry %d", first)
+	}
+	return fmt.Sprintf("entries %d to %d", first, last)
+}
+
+// digestGroups splits a digest so that it can be read aloud and compared on paper.
+func digestGroups(digest any) (groups []string) {
+	algorithm, hex, _ := strings.Cut(certificateText(digest), ":")
+	groups = append(groups, algorithm+":")
+	for group := range slices.Chunk([]rune(hex), 8) {
+		groups = append(groups, string(group))
+	}
+	return groups
+}
