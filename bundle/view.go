@@ -187,3 +187,10 @@ func (f *File) openChecked(ctx context.Context) (*io.SectionReader, error) {
 func (f *File) damaged(cause error) error {
 	return fmt.Errorf("%s is %w: %w", f.Name(), ErrDamaged, cause)
 }
+
+// Examined reports whether an acquisition looked where f is. Call it after View.
+func (e *Event) Examined(f *File) bool {
+	return e.acquired != nil && e.acquired.examined != nil && slices.ContainsFunc(e.acquired.examined.Roots, func(r Root) bool {
+		return r.Source == f.Source && r.State == RootExamined && r.Contains(f.Path)
+	})
+}

@@ -92,6 +92,14 @@ func (c *Collector) ReadPlugins(files []*model.File) {
 			c.discover(f, markers)
 		}
 	}
+	for _, f := range files {
+		// What else lies in a checkout or in the cache is no more in force than the plugins there.
+		if names := strings.SplitAfter(f.Rel, "/"); c.pluginFolder(f.Name) == "" && names[0] == "plugins/" {
+			if depth := folderDepths[names[1]]; depth > 0 && len(names) > depth {
+				c.addFolder(f, strings.Join(names[depth:], ""))
+			}
+		}
+	}
 	rules := pluginRules()
 	for _, f := range files {
 		if folder := c.pluginFolder(f.Name); folder != "" {
@@ -112,16 +120,24 @@ func (c *Collector) pluginFolder(name string) string {
 // discover adds the plugin that f shows to be there, if no list has named it.
 func (c *Collector) discover(f *model.File, markers []string) {
 	i := slices.IndexFunc(markers, func(marker string) bool { return strings.HasSuffix(f.Rel, "/"+marker) })
-	if i < 0 {
+	if i < 0 || c.folders[strings.TrimSuffix(f.Name, "/"+markers[i])] != nil {
 		return
 	}
-	folder, manifest := strings.TrimSuffix(f.Name, "/"+markers[i]), slices.Contains(manifests, markers[i])
-	_, below, inPlugins := strings.Cut("/"+strings.TrimSuffix(f.Rel, "/"+markers[i]), "/plugins/")
-	if c.folders[folder] != nil || !manifest && (!inPlugins || c.pluginFolder(f.Name) != "") {
-		return
+	if slices.Contains(manifests, markers[i]) || strings.Contains("/"+strings.TrimSuffix(f.Rel, "/"+markers[i]), "/plugins/") && c.pluginFolder(f.Name) == "" {
+		c.addFolder(f, markers[i])
 	}
+}
+
+// folderDepths say how many parts the path of a plugin's folder has: plugins/marketplaces/<market>,
+// and plugins/cache/<market>/<name>/<version>.
+var folderDepths = map[string]int{"marketplaces/": 3, "cache/": 5}
+
+// addFolder adds the plugin in which f has the path inside.
+func (c *Collector) addFolder(f *model.File, inside string) {
+	folder := strings.TrimSuffix(f.Name, "/"+inside)
+	_, below, _ := strings.Cut("/"+strings.TrimSuffix(f.Rel, "/"+inside), "/plugins/")
 	plugin := &model.Plugin{
-		Declared: declare(f), Name: path.Base(folder), Installed: true, Root: strings.TrimSuffix(f.HostPath, "/"+markers[i]),
+		Declared: declare(f), Name: path.Base(folder), Installed: true, Root: strings.TrimSuffix(f.HostPath, "/"+inside),
 	}
 	switch names := strings.Split(below, "/"); {
 	case len(names) > 1 && names[0] == "marketplaces":

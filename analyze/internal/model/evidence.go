@@ -9,6 +9,7 @@
 package model
 
 import (
+	"fmt"
 	"io"
 	"time"
 )
@@ -23,6 +24,17 @@ type Citation struct {
 	Offset int64  `json:"offset"`
 	Table  string `json:"table,omitempty"`
 	Row    string `json:"row,omitempty"`
+}
+
+// Place returns the file with its line or row.
+func (c Citation) Place() string {
+	switch {
+	case c.Table != "":
+		return fmt.Sprintf("%s (%s, row %s)", c.Path, c.Table, c.Row)
+	case c.Line > 0:
+		return fmt.Sprintf("%s:%d", c.Path, c.Line)
+	}
+	return c.Path
 }
 
 // Scope says whom a piece of configuration applies to.
@@ -115,7 +127,6 @@ const (
 	GapUnreadable GapKind = "unreadable"    // acquisition could not read the file
 	GapWithheld   GapKind = "withheld"      // it holds live credentials, and was left on the host
 	GapDamaged    GapKind = "damaged"       // the case's copy cannot be read
-	GapNotParsed  GapKind = "not_parsed"    // collected, but there is no parser for it
 	GapMalformed  GapKind = "malformed"     // its parser refused the whole file
 	GapLine       GapKind = "unparsed_line" // one line of a transcript or history
 	GapLimit      GapKind = "over_limit"

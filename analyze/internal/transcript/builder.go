@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,7 +81,12 @@ func (b *Builder) Add(e model.Event) *model.Event {
 func fingerprint(e *model.Event) uint64 {
 	id := e.ID
 	if id == "" && e.Call == nil {
-		id = fmt.Sprint(e.SessionID, e.AgentID, e.Cite.Line, e.Time.UnixNano())
+		// Its time stands in for an ID, since a line's number changes when an earlier one is cut.
+		place := int64(e.Cite.Line)
+		if !e.Time.IsZero() {
+			place = e.Time.UnixNano()
+		}
+		id = e.SessionID + e.AgentID + strconv.FormatInt(place, 36)
 	}
 	switch e.Kind {
 	case model.KindCall:
@@ -234,7 +240,7 @@ func (b *Builder) Finish() {
 		}
 		b.widen(e)
 	}
-	b.Home = homeOf(b.Cwd)
+	b.Home = HomeOf(b.Cwd)
 	b.reader.Emit(b.Session)
 }
 
@@ -268,8 +274,8 @@ func (b *Builder) readSpill(e *model.Event) {
 	e.Call.Spill, e.Call.SpillCite = text, f.Cite()
 }
 
-// homeOf returns the home folder that path lies in, or "".
-func homeOf(path string) string {
+// HomeOf returns the home folder that path lies in, or "".
+func HomeOf(path string) string {
 	parts := strings.SplitN(strings.ReplaceAll(path, `\`, "/"), "/", 4)
 	switch {
 	case len(parts) > 1 && parts[0] == "" && parts[1] == "root":

@@ -1,0 +1,162 @@
+// Package analyze turns a case into findings, a timeline and a triage.
+//
+// It sees only the case. It opens no path that the evidence names and asks the
+// machine for no home folder, clock or time zone, so the same case and options
+// give the same Result anywhere, on any number of cores.
+//
+// Every string in a Result is evidence. Secrets in it are masked unless
+// Options.NoRedact is set, but it must still be escaped for wherever it is shown.
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/locard-dfir/locard/analyze/internal/agents"
+	"github.com/locard-dfir/locard/analyze/internal/detect"
+	"github.com/locard-dfir/locard/analyze/internal/evidence"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/transcript"
+	"github.com/locard-dfir/locard/bundle"
+)
+
+// Options adjust an analysis. The zero value analyzes everything, and masks secrets.
+type Options struct {
+	// Since and Until keep the sessions that were active between them, and of those
+	// the records and findings that fall between them. SinceDays sets Since, counting
+	// back from the newest activity in the case. Limit keeps the newest sessions.
+	Since     time.Time `json:"since,omitzero"`
+	Until     time.Time `json:"until,omitzero"`
+	SinceDays int       `json:"since_days,omitempty"`
+	Limit     int       `json:"limit,omitempty"`
+
+	NoTimeline bool `json:"no_timeline,omitempty"` // Result.Timeline yields nothing
+	NoHistory  bool `json:"no_history,omitempty"`  // the clients' prompt histories are left out
+	NoRedact   bool `json:"no_redact,omitempty"`
+
+	// RuleFiles hold a team's own rules and suppressions.
+	RuleFiles []string `json:"rule_files,omitempty"`
+	// SuspectPaths are tried as the names of anonymous file versions.
+	SuspectPaths []string `json:"suspect_paths,omitempty"`
+}
+
+// An analysis is the state of one Run.
+type analysis struct {
+	Options
+	files   *evidence.Set
+	host    *model.Host
+	units   []transcript.Unit
+	engine  *detect.Engine
+	history historyIndex
+	backups backupIndex
+	chosen  map[sessionKey]bool // nil when every session is
+
+	totals   totals
+	timeline timeline
+}
+
+// Run analyzes a case. It proves nothing about the case: call verify.Check first,
+// after which content that failed is left out and the Result is marked as damaged.
+// The caller must Close the Result.
+func Run(ctx context.Context, c *bundle.Case, options Options) (*Result, error) {
+	a, err := prepare(c, options)
+	if err != nil {
+		return nil, err
+	}
+	a.totals = newTotals(append(a.files.Gaps, agents.ReadHost(a.host, a.files.Files, a.units)...))
+	if err := a.choose(ctx); err != nil {
+		return nil, err
+	}
+	a.history, a.backups = indexHistory(a.host.History), indexBackups(a.host.FileVersions)
+	if a.engine, err = detect.New(a.host, detect.Options{RuleFiles: a.RuleFiles, NoRedact: a.NoRedact}); err != nil {
+		return nil, err
+	}
+	if err := a.timeline.open(!a.NoTimeline); err != nil {
+		return nil, err
+	}
+	err = inOrder(ctx, a, a.examine, a.merge)
+	if err == nil {
+		err = a.finishHost()
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.timeline.close())
+	}
+	return a.result(c, a.engine.Finish()), nil
+}
+
+func prepare(c *bundle.Case, options Options) (*analysis, error) {
+	files, err := evidence.Open(c)
+	if err != nil {
+		return nil, err
+	}
+	host := &model.Host{Files: files, Acquisitions: files.Acquisitions}
+	return &analysis{Options: options, files: files, host: host, units: agents.Units(files.Files)}, nil
+}
+
+// Parses reports whether the transcripts of the agent with this id in the catalog are parsed.
+func Parses(agent string) bool { return agents.Parsers[agent].Units != nil }
+
+// Timeline yields the records by time, and one without a time where it was
+// written. A Record lasts until the next is yielded. Several goroutines may each range over it.
+func (r *Result) Timeline() iter.Seq2[*Record, error] { return r.timeline.records }
+
+// Close removes the temporary file that holds the timeline.
+func (r *Result) Close() error { return r.timeline.close() }
+
+// LoadSession returns the records of the one session whose ID starts with id,
+// each after its parent and a subagent's after the call that started it. Of the
+// options only NoRedact counts.
+func LoadSession(ctx context.Context, c *bundle.Case, id string, options Options) ([]Record, error) {
+	a, err := prepare(c, options)
+	if err != nil {
+		return nil, err
+	}
+	found, seen := map[string][]Record{}, map[uint64]bool{}
+	type keyed struct {
+		Record
+		session string
+		key     uint64
+	}
+	err = inOrder(ctx, a, func(r *transcript.Reader, unit transcript.Unit) (list []keyed) {
+		readUnit(r, unit, func(s *model.Session) {
+			if !strings.HasPrefix(s.ID, id) {
+				return
+			}
+			shaper := shaper{redact: !a.NoRedact}
+			for _, e := range s.Events {
+				if record, ok := shaper.record(s, e); ok {
+					list = append(list, keyed{record, s.ID, transcript.Hash(s.ID, s.Source) ^ e.Fingerprint})
+				}
+			}
+		})
+		return list
+	}, func(list []keyed) error {
+		for _, k := range list {
+			if !seen[k.key] {
+				seen[k.key], found[k.session] = true, append(found[k.session], k.Record)
+			}
+		}
+		return nil
+	})
+	ids := slices.Sorted(maps.Keys(found))
+	switch {
+	case err != nil:
+		return nil, err
+	case found[id] != nil:
+		return found[id], nil
+	case len(ids) == 1:
+		return found[ids[0]], nil
+	case len(ids) == 0:
+		return nil, fmt.Errorf("%w: %s", ErrNoSession, id)
+	}
+	return nil, fmt.Errorf("%d sessions start with %s, among them %s and %s", len(ids), id, ids[0], ids[1])
+}
+
+// ErrNoSession is wrapped by LoadSession's error when no session has the ID.
+var ErrNoSession = errors.New("the case has no such session")

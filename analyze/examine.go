@@ -1,0 +1,160 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/locard-dfir/locard/analyze/internal/detect"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/transcript"
+)
+
+// A unitResult is all that outlives the reading of one unit.
+type unitResult struct {
+	agent string
+	transcript.Tally
+	sessions []*sessionResult
+	changes  []*model.TranscriptChange
+	batch    batch
+}
+
+// A sessionResult is all that outlives one model.Session.
+type sessionResult struct {
+	Session
+	thread   string // the subagent whose file it is, if it has a file to itself
+	file     *model.File
+	earlier  bool
+	leftOut  bool
+	ids      []string
+	versions []string
+	recalled []*model.HistoryPrompt // those that the transcript has too
+	detected *detect.Partial
+
+	records []uint64 // hashes of their IDs
+	marks   []mark
+}
+
+// A mark is something that is counted once, however many files repeat it.
+type mark struct {
+	key   uint64
+	kind  markKind
+	state callState
+	count int
+	time  time.Time
+	uses  []componentKey
+}
+
+type markKind uint8
+
+const (
+	markCall markKind = iota
+	markUse
+	markCompaction
+	markRewind
+	markWithdrawn
+	markMissingParent
+)
+
+// A callState is what any file says of a call.
+type callState uint8
+
+const (
+	called callState = 1 << iota
+	answered
+	failed
+)
+
+// examine runs on a worker, and does everything that needs a session's events.
+func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResult {
+	result := &unitResult{agent: unit.Agent}
+	result.Tally = readUnit(r, unit, func(s *model.Session) {
+		kept := &sessionResult{Session: summarize(s), earlier: s.Earlier, ids: s.IDs, leftOut: a.chosen != nil && !a.chosen[keyOf(s)]}
+		kept.FirstPrompt = strings.Clone(shaper{redact: !a.NoRedact}.excerpt(kept.FirstPrompt, shortExcerpt))
+		if kept.recalled = a.history.match(s); !unit.Replaced {
+			kept.file = a.files.Named(s.Cite.Path)
+		}
+		if len(s.Events) > 0 && s.Events[0].Sidechain {
+			kept.thread = s.Events[0].AgentID
+		}
+		for _, e := range s.Events {
+			kept.note(s, e)
+		}
+		if !kept.leftOut {
+			kept.detected = a.engine.Session(s)
+			a.addRows(&result.batch, s)
+		}
+		result.sessions = append(result.sessions, kept)
+	})
+	result.Backups = a.backups.wanted(result.Backups)
+	if !unit.Replaced {
+		result.changes = rewrites(unit, result.sessions)
+	}
+	return result
+}
+
+func summarize(s *model.Session) Session {
+	summary := Session{
+		Agent: s.Agent, Home: s.Source, ID: s.ID, Title: s.Title, Entry: s.Entry, Causality: string(s.Causality),
+		Cwd: s.Cwd, Project: projectName(s.Cwd), Start: s.Start, End: s.End, Cite: s.Cite,
+	}
+	subagents := map[string]bool{}
+	for _, e := range s.Events {
+		switch {
+		case e.Human():
+			if summary.Prompts++; summary.FirstPrompt == "" && e.Origin == model.OriginHuman {
+				summary.FirstPrompt = e.Text
+			}
+		case e.Kind == model.KindCall:
+			summary.ToolCalls++
+			summary.Unattended = summary.Unattended || e.Mode.Unattended
+		}
+		if e.AgentID != "" {
+			subagents[e.AgentID] = true
+		}
+	}
+	summary.Subagents = len(subagents)
+	return summary
+}
+
+// projectName returns the last part of a path of any system.
+func projectName(folder string) string {
+	folder = strings.TrimRight(folder, `/\`)
+	return folder[strings.LastIndexAny(folder, `/\`)+1:]
+}
+
+// note keeps what the totals need of an event.
+func (r *sessionResult) note(s *model.Session, e *model.Event) {
+	if e.ID != "" {
+		r.records = append(r.records, transcript.Hash(e.ID))
+	}
+	if e.Version != "" && !slices.Contains(r.versions[max(0, len(r.versions)-4):], e.Version) {
+		r.versions = append(r.versions, e.Version)
+	}
+	if e.Call != nil && !e.Call.Uncounted && !e.Salvaged {
+		m := mark{key: transcript.Hash(s.Source, e.Call.ID), kind: markCall, state: called}
+		if e.Kind == model.KindResult {
+			if m.state = answered; e.Call.Outcome != model.OK && e.Call.Outcome != model.Unknown {
+				m.state |= failed
+			}
+		}
+		r.marks = append(r.marks, m)
+	}
+	add := func(m mark) {
+		m.key = transcript.Hash(s.Source, s.Agent) ^ e.Fingerprint + uint64(m.kind)
+		r.marks = append(r.marks, m)
+	}
+	if uses := usesOf(s, e); uses != nil {
+		add(mark{kind: markUse, time: e.Time, uses: uses})
+	}
+	if e.ParentMissing {
+		add(mark{kind: markMissingParent, count: 1})
+	}
+	if w := e.Withdrawal; w != nil {
+		if kind, whole := map[model.WithdrawalKind]markKind{model.Compacted: markCompaction, model.Rewound: markRewind}[w.Kind]; whole {
+			add(mark{kind: kind, count: 1})
+		} else {
+			add(mark{kind: markWithdrawn, count: len(w.IDs)})
+		}
+	}
+}

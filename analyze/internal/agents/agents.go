@@ -1,0 +1,74 @@
+// Package agents lists the agents that have a parser, and hands each its files.
+package agents
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/claude"
+	"github.com/locard-dfir/locard/analyze/internal/codex"
+	"github.com/locard-dfir/locard/analyze/internal/config"
+	"github.com/locard-dfir/locard/analyze/internal/copilot"
+	"github.com/locard-dfir/locard/analyze/internal/gemini"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/opencode"
+	"github.com/locard-dfir/locard/analyze/internal/transcript"
+)
+
+// A Parser is how one agent's files are read.
+type Parser struct {
+	// Units picks the transcripts from the agent's files.
+	Units func([]*model.File) []transcript.Unit
+	// Rules read the rest. What they leave goes to config.Generic.
+	Rules []config.Rule
+	// RetentionDays is how long the client keeps transcripts unless told otherwise; 0 is for ever.
+	RetentionDays int
+}
+
+// Parsers are keyed by the agent's id in the catalog of acquisition.
+var Parsers = map[string]Parser{
+	"claude":   {claude.Units, claude.Rules, 30},
+	"codex":    {codex.Units, codex.Rules, 0},
+	"copilot":  {copilot.Units, copilot.Rules, 0},
+	"gemini":   {gemini.Units, gemini.Rules, 30},
+	"opencode": {opencode.Units, opencode.Rules, 0},
+}
+
+// Units returns the transcripts among files, in the order in which the case stores them.
+func Units(files []*model.File) []transcript.Unit {
+	byAgent := map[string][]*model.File{}
+	for _, f := range files {
+		byAgent[f.Agent] = append(byAgent[f.Agent], f)
+	}
+	var units []transcript.Unit
+	for name, parser := range Parsers {
+		for _, unit := range parser.Units(byAgent[name]) {
+			unit.Agent = name
+			units = append(units, unit)
+		}
+	}
+	slices.SortFunc(units, func(a, b transcript.Unit) int { return strings.Compare(a.Files[0].Name, b.Files[0].Name) })
+	return units
+}
+
+// ReadHost fills host from the files that are in none of the units, and returns what it could not read.
+func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []model.Gap {
+	transcripts := make(map[*model.File]bool, len(files))
+	for _, unit := range units {
+		for _, f := range unit.Files {
+			transcripts[f] = true
+		}
+	}
+	// Files with no agent, such as shell start-up files, are there for detectors to look up.
+	files = slices.DeleteFunc(slices.Clone(files), func(f *model.File) bool { return transcripts[f] || f.Agent == "" || f.Agent == "host" })
+	c := config.NewCollector(host)
+	for _, f := range files {
+		c.Apply(f, Parsers[f.Agent].Rules)
+	}
+	c.ReadPlugins(files)
+	for _, f := range files {
+		c.Apply(f, config.Generic)
+	}
+	c.Finish()
+	return c.Reader.Gaps
+}

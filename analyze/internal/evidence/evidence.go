@@ -1,0 +1,218 @@
+// Package evidence presents a case as the files that parsers read: each with
+// its earlier versions, and the acquisitions that saw each.
+package evidence
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/bundle"
+)
+
+// A Set is the stored files of a case. It implements model.Files.
+type Set struct {
+	// Files are the newest stored versions, by name.
+	Files        []*model.File
+	Acquisitions []model.Acquisition
+	Gaps         []model.Gap
+	View         *bundle.View
+
+	c        *bundle.Case
+	damaged  bool
+	entries  map[string]*entry
+	sources  map[string]bundle.Source
+	projects map[[2]string]string // the host's spelling, by source and path
+	lastSeen map[look]int
+}
+
+type entry struct {
+	file   *model.File
+	opened atomic.Bool
+}
+
+// A look asks which acquisition before another last examined a root.
+type look struct {
+	source, root string
+	before       int
+}
+
+// Open lists the files of a case.
+func Open(c *bundle.Case) (*Set, error) {
+	view, err := c.View(0)
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{
+		View: view, c: c, damaged: len(c.Faults()) > 0, entries: make(map[string]*entry, len(view.Files)),
+		sources: map[string]bundle.Source{}, projects: map[[2]string]string{}, lastSeen: map[look]int{},
+	}
+	for _, event := range c.Events {
+		if event.Receipt != nil && event.Receipt.Kind == bundle.EventAcquire {
+			s.Acquisitions = append(s.Acquisitions, model.Acquisition{Event: event.Sequence, Time: event.Receipt.Started})
+		}
+	}
+	for _, source := range view.Sources {
+		s.sources[source.ID] = source
+	}
+	for _, root := range view.Roots {
+		s.addRoot(root)
+	}
+	for _, f := range view.Files {
+		s.addFile(f)
+	}
+	return s, nil
+}
+
+func (s *Set) addRoot(root bundle.Root) {
+	if root.Origin == "project" && root.HostPath != "" && root.State == bundle.RootExamined {
+		s.projects[[2]string{root.Source, root.Path}] = root.HostPath
+	}
+	if root.State == bundle.RootUnreadable {
+		s.Gaps = append(s.Gaps, model.Gap{
+			Kind: model.GapUnreadable, Agent: root.Agent, Reason: root.Detail, Cite: model.Citation{Path: root.Source + "/" + root.Path},
+		})
+	}
+}
+
+func (s *Set) addFile(newest *bundle.File) {
+	gap := model.Gap{Agent: newest.Agent, Reason: newest.Error, Cite: model.Citation{Path: newest.Name(), Digest: newest.Digest.String()}}
+	switch {
+	case newest.Content == bundle.Withheld:
+		gap.Kind, gap.Reason = model.GapWithheld, "it holds live credentials"
+	case newest.Error != "":
+		gap.Kind = model.GapUnreadable
+	case newest.Type == bundle.Link && newest.LeadsTo == "":
+		gap.Kind, gap.Reason = model.GapMissing, "it is a link to "+newest.LinkTarget+", which is not in the case"
+	}
+	if gap.Kind != "" {
+		s.Gaps = append(s.Gaps, gap)
+	}
+	e := new(entry)
+	if e.file = s.versions(newest, &e.opened); e.file != nil {
+		s.entries[e.file.Name], s.Files = e, append(s.Files, e.file)
+	}
+}
+
+// versions turns a file's records into its distinct contents, and returns the newest.
+func (s *Set) versions(newest *bundle.File, opened *atomic.Bool) (f *model.File) {
+	var records []*bundle.File
+	for r := newest; r != nil; r = r.Earlier {
+		records = append(records, r)
+	}
+	for _, r := range slices.Backward(records) {
+		present, stored := f != nil && f.Sight.Present(), r.Content == bundle.Stored && r.Change != bundle.Vanished
+		switch {
+		case present && stored && s.continues(f, r):
+			f.Digest, f.Size, f.Modified, f.Open = r.Digest.String(), r.Size, r.Modified.UTC(), s.opener(r, opened)
+			f.Sight.Last = s.acquisition(r.Event)
+		case stored || r.Change == bundle.Vanished || r.Type != bundle.Regular:
+			if present {
+				s.extend(f, r, r.Event)
+				f.Sight.Gone = new(s.acquisition(r.Event))
+			}
+			if stored {
+				f = s.newFile(r, f, opened)
+			}
+		}
+	}
+	if f != nil && f.Sight.Present() && newest.Content == bundle.Stored {
+		s.extend(f, newest, s.c.Events[len(s.c.Events)-1].Sequence+1)
+	}
+	return f
+}
+
+// continues reports whether r is the same version as f. A log that has grown is,
+// but settings that have grown may declare something new.
+func (s *Set) continues(f *model.File, r *bundle.File) bool {
+	if s.damaged {
+		if _, err := s.c.Content(r); err != nil {
+			return false
+		}
+	}
+	return f.Digest == r.Digest.String() || r.Change == bundle.Appended && path.Ext(r.Path) == ".jsonl"
+}
+
+// extend moves f's last sight up to the last acquisition before an event that looked where r is.
+func (s *Set) extend(f *model.File, r *bundle.File, before int) {
+	key := look{r.Source, r.Root, before}
+	last, known := s.lastSeen[key]
+	if !known {
+		for _, a := range slices.Backward(s.Acquisitions) {
+			if a.Event < before && s.c.Event(a.Event).Examined(r) {
+				last = a.Event
+				break
+			}
+		}
+		s.lastSeen[key] = last
+	}
+	if last > f.Sight.Last.Event {
+		f.Sight.Last = s.acquisition(last)
+	}
+}
+
+func (s *Set) acquisition(event int) model.Acquisition {
+	i, found := slices.BinarySearchFunc(s.Acquisitions, event, func(a model.Acquisition, event int) int { return a.Event - event })
+	if !found {
+		return model.Acquisition{Event: event}
+	}
+	return s.Acquisitions[i]
+}
+
+var scopes = map[bundle.Scope]model.Scope{
+	bundle.ScopeUser: model.ScopeUser, bundle.ScopeProject: model.ScopeProject, bundle.ScopeSystem: model.ScopeManaged,
+}
+
+func (s *Set) newFile(r *bundle.File, earlier *model.File, opened *atomic.Bool) *model.File {
+	seen := s.acquisition(r.Event)
+	f := &model.File{
+		Name: r.Name(), Source: r.Source, Path: r.Path, Root: r.Root, Rel: r.Rel(), Agent: r.Agent, Scope: scopes[r.Scope],
+		HostPath: s.hostPath(r.Source, r.Path), Digest: r.Digest.String(), Size: r.Size, Modified: r.Modified.UTC(),
+		Sight: model.Sight{First: seen, Last: seen}, Earlier: earlier, Open: s.opener(r, opened),
+	}
+	if f.Scope == model.ScopeProject {
+		f.Project = cmp.Or(s.projects[[2]string{r.Source, r.Root}], s.hostPath(r.Source, r.Root))
+	}
+	return f
+}
+
+func (s *Set) opener(r *bundle.File, opened *atomic.Bool) func() (io.Reader, error) {
+	return func() (io.Reader, error) {
+		opened.Store(true)
+		return s.c.Content(r)
+	}
+}
+
+func (s *Set) hostPath(id, escaped string) string {
+	top := "~"
+	if source := s.sources[id]; source.Type != bundle.HomeSource && len(source.HostPaths) > 0 {
+		top = strings.TrimSuffix(source.HostPaths[0], "/")
+	}
+	if escaped == "" || escaped == "." {
+		return top
+	}
+	return top + "/" + bundle.UnescapePath(escaped)
+}
+
+// Find implements model.Files.
+func (s *Set) Find(source, path string) *model.File {
+	if f := s.View.Resolve(source, path); f != nil {
+		return s.Named(f.Name())
+	}
+	return nil
+}
+
+// Named implements model.Files.
+func (s *Set) Named(name string) *model.File {
+	if e := s.entries[name]; e != nil {
+		return e.file
+	}
+	return nil
+}
+
+// Opened reports whether anything has read a version of f.
+func (s *Set) Opened(f *model.File) bool { return s.entries[f.Name].opened.Load() }
