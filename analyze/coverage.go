@@ -24,8 +24,10 @@ type Coverage struct {
 	EntryPoints         []EntryPoint `json:"entry_points"`
 	Retention           []Retention  `json:"retention"`
 
-	Gaps      []Gap      `json:"gaps"`
-	NotParsed []Unparsed `json:"collected_not_parsed"`
+	// FilesNotRead counts the files with a gap that costs more than a line, and that nobody chose.
+	FilesNotRead int        `json:"files_not_read"`
+	Gaps         []Gap      `json:"gaps"`
+	NotParsed    []Unparsed `json:"collected_not_parsed"`
 	// NotCollected and Moved are places that acquisition reported.
 	NotCollected []bundle.Root `json:"not_collected"`
 	Moved        []bundle.Root `json:"moved_stores"`
@@ -68,6 +70,13 @@ func (a *analysis) coverage(detected *detect.Result) Coverage {
 		Retention: a.retention(), NotParsed: a.notParsed(), Gaps: distinct(a.totals.gaps), Unjudged: append([]string{}, detected.Gaps...),
 		NotCollected: []bundle.Root{}, Moved: []bundle.Root{},
 	}
+	var notRead []string
+	for _, gap := range c.Gaps {
+		if gap.Cite.Line == 0 && gap.Cite.Table == "" && gap.Kind != model.GapWithheld && gap.Kind != model.GapMissing {
+			notRead = append(notRead, gap.Cite.Path)
+		}
+	}
+	c.FilesNotRead = len(distinct(notRead))
 	for _, file := range detected.Missing {
 		c.Missing = append(c.Missing, file.Path)
 	}

@@ -1,0 +1,121 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/internal/safetext"
+)
+
+// A sheet writes CSV in which each row is one line and no cell is a formula.
+type sheet struct {
+	*csv.Writer
+	damaged bool
+}
+
+func (r *Report) newSheet(w io.Writer, header ...string) (sheet, error) {
+	s := sheet{csv.NewWriter(w), r.Result.Summary.Damaged}
+	if s.damaged {
+		header = append(header, "case_damaged")
+	}
+	return s, s.Write(header)
+}
+
+func (s sheet) row(cells []string) error {
+	for i, cell := range cells {
+		if cell != "" {
+			cells[i] = safetext.Cell(cell)
+		}
+	}
+	if s.damaged {
+		cells = append(cells, "true")
+	}
+	return s.Write(cells)
+}
+
+func (s sheet) finish() error {
+	s.Flush()
+	return s.Error()
+}
+
+func (r *Report) writeIndicators(_ context.Context, w io.Writer) error {
+	s, err := r.newSheet(w, "indicator", "type", "first_seen", "last_seen", "severity", "findings")
+	for _, i := range r.Result.Indicators {
+		err = cmp.Or(err, s.row([]string{i.Value, i.Type, when(i.First), when(i.Last), i.Severity.String(), strings.Join(i.Findings, " ")}))
+	}
+	return cmp.Or(err, s.finish())
+}
+
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+// timesketchTime has one shape in every row: the importer guesses the format
+// from the first, and drops the rows that differ.
+const timesketchTime = "2006-01-02T15:04:05.000000+00:00"
+
+// messageSize bounds the line that Timesketch shows. The input column has the rest.
+const messageSize = 160
+
+var timeMeanings = map[string]string{
+	"prompt": "Prompt Time", "tool_call": "Tool Call Time", "message": "Message Time",
+	"mode_change": "Mode Change Time", "hook_run": "Hook Run Time", "finding": "Finding Time",
+}
+
+// writeTimesketch writes the records and findings that have a time, in its order.
+func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
+	header := []string{"message", "datetime", "timestamp", "timestamp_desc", "data_type"}
+	for _, c := range columns {
+		header = append(header, c.name)
+	}
+	s, err := r.newSheet(w, append(header, "finding_id", "detector", "severity")...)
+	cells := make([]string, 0, len(header)+4)
+	write := func(message string, record *analyze.Record, id, detector, severity string) {
+		cells = append(cells[:0], message, record.Time.UTC().Format(timesketchTime), strconv.FormatInt(record.Time.UnixMicro(), 10),
+			timeMeanings[record.Kind], "locard:"+record.Kind)
+		for _, c := range columns {
+			cells = append(cells, c.value(record))
+		}
+		err = cmp.Or(err, s.row(append(cells, id, detector, severity)), ctx.Err())
+	}
+	findings := slices.DeleteFunc(slices.Clone(r.Result.Findings), func(f *analyze.Finding) bool { return f.Time.IsZero() || f.Suppressed != "" })
+	slices.SortStableFunc(findings, func(a, b *analyze.Finding) int { return a.Time.Compare(b.Time) })
+	writeFindingsWhile := func(due func(time.Time) bool) {
+		for ; len(findings) > 0 && due(findings[0].Time); findings = findings[1:] {
+			f := findings[0]
+			write(f.Severity.String()+" finding: "+f.Title, recordOf(f), f.ID, f.Detector, f.Severity.String())
+		}
+	}
+	for record, readErr := range r.Result.Timeline() {
+		if err = cmp.Or(err, readErr); err != nil {
+			return err
+		}
+		if !record.Time.IsZero() {
+			writeFindingsWhile(record.Time.After)
+			write(record.Actor+" "+cmp.Or(record.Tool, record.Kind)+": "+safetext.Truncate(record.Input, messageSize), record, "", "", "")
+		}
+	}
+	writeFindingsWhile(func(time.Time) bool { return true })
+	return cmp.Or(err, s.finish())
+}
+
+func recordOf(f *analyze.Finding) *analyze.Record {
+	record := &analyze.Record{
+		Kind: "finding", Time: f.Time, Agent: f.Agent, SessionID: f.SessionID, Input: f.Evidence, Result: f.Detail,
+		Outcome: string(f.Outcome), Source: f.Source,
+	}
+	if len(f.Citations) > 0 {
+		record.Line = f.Citations[0].Line
+	}
+	return record
+}
