@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
 
 func TestOnlyNewBlobsMove(t *testing.T) {
@@ -48,6 +49,20 @@ func TestOnlyNewBlobsMove(t *testing.T) {
 	}
 	if state := must(f.client.State(t.Context(), f.reference)); state.Head != head.Digest || len(f.proxy.Requests()) != 4 {
 		t.Errorf("state %+v", state)
+	}
+}
+
+func TestChunksStateTheirRange(t *testing.T) {
+	f := newFixture(t)
+	f.acquire("host")
+	f.proxy.Inject(func(r *http.Request) testregistry.Fault {
+		if r.Method == http.MethodPatch && r.Header.Get("Content-Range") != fmt.Sprintf("0-%d", r.ContentLength-1) {
+			return testregistry.Fail
+		}
+		return testregistry.None
+	})
+	if pushed := must(f.push("host")); pushed.Blobs != 4 {
+		t.Errorf("pushed %+v", pushed)
 	}
 }
 

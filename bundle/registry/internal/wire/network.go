@@ -104,6 +104,11 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != "https" && !n.PlainHTTP {
 		return nil, errTLSOnly
 	}
+	// The library sends a blob as one chunk, without the range that the specification asks of a chunk.
+	if request.Method == http.MethodPatch && request.ContentLength > 0 {
+		request = request.Clone(request.Context())
+		request.Header.Set("Content-Range", fmt.Sprintf("0-%d", request.ContentLength-1))
+	}
 	response, err := n.pool.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -119,7 +124,7 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Nothing else can show that a manifest fetched by tag was spoiled on the way.
 	stated := digest.Digest(response.Header.Get("Docker-Content-Digest"))
 	if request.Method == http.MethodGet && response.StatusCode == http.StatusOK && cas.ValidDigest(stated) &&
-		response.Header.Get("Content-Type") == v1.MediaTypeImageIndex {
+		strings.HasPrefix(response.Header.Get("Content-Type"), v1.MediaTypeImageIndex) {
 		response.Body = &checkedBody{response.Body, stated.Verifier()}
 	}
 	return response, nil
@@ -133,7 +138,7 @@ type checkedBody struct {
 
 func (b *checkedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if _, _ = b.verifier.Write(p[:n]); err == io.EOF && !b.verifier.Verified() {
+	if _, _ = b.verifier.Write(p[:n]); errors.Is(err, io.EOF) && !b.verifier.Verified() {
 		err = fmt.Errorf("%w: the index does not have the digest that the registry states", ErrWrongBytes)
 	}
 	return n, err
