@@ -38,6 +38,9 @@ func decode(name, text string) (*record.Value, []byte, error) {
 	}
 	switch strings.ToLower(path.Ext(name)) {
 	case ".toml":
+		if strings.Count(text, ".") > maxOpenings { // each dot in a key opens a table
+			return nil, nil, errOpenings
+		}
 		v, err := convert(toml.Unmarshal, text)
 		return v, nil, err
 	case ".yaml", ".yml":

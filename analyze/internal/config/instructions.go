@@ -87,7 +87,9 @@ func (d *Doc) frontMatter(owner string) {
 	}
 	v, err := convert(yaml.Unmarshal, header)
 	if err != nil && !errors.Is(err, model.ErrLimit) {
-		v, err = convert(yaml.Unmarshal, withoutProse(header))
+		if part, failed := convert(yaml.Unmarshal, withoutProse(header)); failed == nil {
+			v, err = part, nil
+		}
 	}
 	if err != nil {
 		d.Fail(model.GapMalformed, fmt.Errorf("front matter: %w", err))

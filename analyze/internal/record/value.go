@@ -139,7 +139,7 @@ func (v *Value) Strings() []string {
 	}
 	var list []string
 	for item := range v.All() {
-		if item.raw != nil {
+		if item.raw != nil && item.kind != jx.Null {
 			list = append(list, item.Scalar())
 		}
 	}
