@@ -183,3 +183,9 @@ func (c *compressor) stageLayer(folder *cas.Writer, recipients []age.Recipient, 
 	layer.UnpackedDigest = c.sum.Digest()
 	return w.Finish(c.size)
 }
+
+// CheckRecipients returns an error unless each key is an age or SSH public key that a case can be encrypted to.
+func CheckRecipients(keys []string) error {
+	_, _, err := parseRecipients(keys)
+	return err
+}

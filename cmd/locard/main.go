@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -47,6 +48,9 @@ func exitCode(err error) int {
 	if chosen, ok := errors.AsType[exitError](err); ok {
 		return chosen.code
 	}
+	if errors.Is(err, bundle.ErrDamaged) {
+		return exitEvidenceFails
+	}
 	return exitCannotRun
 }
 
@@ -68,6 +72,15 @@ run; 3 a condition that you set was not met.`,
 	})
 	root.AddCommand(
 		newAnchorCommand(),
+		newAcquireCommand(),
+		newVerifyCommand(),
+		newExportCommand(),
+		newLsCommand(),
+		newCatCommand(),
+		newExtractCommand(),
+		newDiffCommand(),
+		newKeygenCommand(),
+		newAgentsCommand(),
 		newVersionCommand(),
 	)
 	return root

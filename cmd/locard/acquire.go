@@ -1,0 +1,206 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/opencontainers/go-digest"
+	"github.com/spf13/cobra"
+
+	"github.com/locard-dfir/locard/acquire"
+	"github.com/locard-dfir/locard/bundle"
+)
+
+// acquireFlags are shared by every command that acquires.
+type acquireFlags struct {
+	receiptFlags
+	sources            acquire.Sources
+	includeLists       []string
+	includeCredentials bool
+	host, minFree      string
+	encryptTo          []string
+	storage            bundle.AcquisitionOptions
+}
+
+func (f *acquireFlags) register(cmd *cobra.Command) {
+	f.receiptFlags.register(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.sources.Homes, "home", nil, "acquire the home folder `DIR`, of any system (repeatable)")
+	flags.StringArrayVar(&f.sources.Roots, "root", nil, "acquire all users of the mounted image or collector's output in `DIR` (repeatable)")
+	flags.BoolVar(&f.sources.AllUsers, "all-users", false, "acquire all users of this machine")
+	flags.StringArrayVar(&f.sources.ClaudeDirs, "claude-dir", nil, "acquire the Claude Code folder `DIR`, and the .claude.json beside it (repeatable)")
+	flags.StringArrayVar(&f.sources.CodexDirs, "codex-dir", nil, "acquire the Codex folder `DIR` (repeatable)")
+	flags.StringArrayVar(&f.sources.Projects, "project", nil, "acquire the agent files of the project in `DIR` (repeatable)")
+	flags.StringArrayVar(&f.includeLists, "include", nil, "acquire the further paths that `FILE` lists, one a line (repeatable)")
+	flags.BoolVar(&f.includeCredentials, "include-credentials", false, "store files that hold live credentials, rather than withholding them")
+	flags.StringVar(&f.host, "host", "", "`NAME` of the machine that the evidence is about (default: this one, or for a named source the case's name)")
+	flags.StringArrayVar(&f.encryptTo, "encrypt-to", nil, "encrypt to this age or SSH public `KEY`, or file of keys (repeatable)")
+	flags.StringVar(&f.minFree, "min-free", "0", "stop, and keep nothing of this run, if less than `SIZE` is free on the case's disk, such as 2GB")
+	flags.BoolVar(&f.storage.ReadAll, "read-all", false, "read every file and record an event, even if nothing has changed")
+	flags.BoolVar(&f.storage.NewVolume, "new-volume", false, "start the case's next volume now")
+}
+
+// options checks the flags and reads the files that they name.
+func (f *acquireFlags) options(cmd *cobra.Command) (options acquire.Options, err error) {
+	_, account := currentUser()
+	options = acquire.Options{
+		Sources: f.sources, Machine: acquire.ThisMachine(account), IncludeCredentials: f.includeCredentials, Storage: f.storage,
+		Receipt: func() bundle.Receipt {
+			receipt := f.receipt()
+			receipt.Subject = f.host
+			return receipt
+		},
+	}
+	if options.MinFree, err = humanize.ParseBytes(f.minFree); err != nil {
+		return options, fmt.Errorf("--min-free %q is not a size, such as 2GB", f.minFree)
+	}
+	for _, list := range f.includeLists {
+		paths, err := readLines(list)
+		if err != nil {
+			return options, fmt.Errorf("--include: %w", err)
+		}
+		for _, path := range paths {
+			options.Sources.Include = append(options.Sources.Include, strings.Trim(path, `"`))
+		}
+	}
+	if s := options.Sources; len(f.includeLists) > 0 && !s.AllUsers && len(s.Include)+len(s.Homes)+len(s.Roots)+len(s.ClaudeDirs)+len(s.CodexDirs)+len(s.Projects) == 0 {
+		return options, fmt.Errorf("--include %s lists no path, and no other source is named", f.includeLists[0])
+	}
+	if options.Storage.Recipients, err = readRecipients(f.encryptTo); err != nil {
+		return options, err
+	}
+	options.Signer, err = f.signer(cmd)
+	return options, err
+}
+
+// run acquires into a case and prints the warnings. exclude names folders that the command itself writes to.
+func (f *acquireFlags) run(cmd *cobra.Command, casePath string, exclude ...string) (*acquire.Result, error) {
+	options, err := f.options(cmd)
+	if err != nil {
+		return nil, err
+	}
+	var done func()
+	options.Exclude = exclude
+	options.Progress, done = startProgress("acquiring", -1)
+	result, err := acquire.Run(cmd.Context(), casePath, options)
+	if done(); err != nil {
+		return nil, err
+	}
+	warnOfGaps(cmd, result)
+	if options.Signer == nil && result.Recorded {
+		tell(cmd, "note: no key was given, so a throw-away key signed, which proves no identity. 'locard keygen' makes one for --key.")
+	}
+	return result, nil
+}
+
+func warnOfGaps(cmd *cobra.Command, result *acquire.Result) {
+	unreadable, outside := result.Unreadable, []string(nil)
+	for _, root := range result.Roots {
+		place := strings.TrimSuffix(root.Source+"/"+root.Path, "/")
+		switch {
+		case root.State == bundle.RootUnreadable:
+			unreadable = append(unreadable, place+": "+root.Detail)
+		case root.State == bundle.RootNotCollected && root.HostPath != "":
+			outside = append(outside, root.HostPath+": "+root.Detail)
+		case root.State == bundle.RootNotCollected:
+			outside = append(outside, place+": "+root.Detail)
+		case root.State == bundle.RootExamined && root.Origin == "moved":
+			tell(cmd, "note: found a moved %s store at %s (%s)", root.Agent, place, root.Detail)
+		}
+	}
+	if result.StateLost {
+		tell(cmd, "note: this host's copy of the encrypted inventory was gone, so a new volume was started.")
+	}
+	tellList(cmd, "warning: could not be read", unreadable)
+	tellList(cmd, "warning: changed while being read, and stored as read", result.Unstable)
+	tellList(cmd, "warning: stored, and may hold live tokens beside the evidence", result.Mixed)
+	tellList(cmd, "note: withheld, as live credentials (--include-credentials stores them)", result.Withheld)
+	tellList(cmd, "note: named by the evidence or your list, and not collected", outside)
+}
+
+// tellList prints the start of a list. The case and --json have all of it.
+func tellList(cmd *cobra.Command, heading string, items []string) {
+	const most = 10
+	if len(items) > 0 {
+		tell(cmd, "%s: %d", heading, len(items))
+	}
+	for _, item := range items[:min(len(items), most)] {
+		tell(cmd, "  %s", item)
+	}
+	if len(items) > most {
+		tell(cmd, "  and %d more", len(items)-most)
+	}
+}
+
+// acquired is the --json result of an acquisition.
+type acquired struct {
+	Head       digest.Digest   `json:"head"`
+	Event      int             `json:"event"`
+	Volume     int             `json:"volume"`
+	Recorded   bool            `json:"recorded"`
+	Encrypted  bool            `json:"encrypted"`
+	Counts     bundle.Counts   `json:"counts"`
+	Vanished   []string        `json:"vanished"`
+	Withheld   []string        `json:"withheld"`
+	Unreadable []string        `json:"unreadable"`
+	Unstable   []string        `json:"unstable"`
+	Mixed      []string        `json:"mixed"`
+	Sources    []bundle.Source `json:"sources"`
+	Roots      []bundle.Root   `json:"roots"`
+}
+
+func describeAcquisition(r *acquire.Result) acquired {
+	list := func(names []string) []string { return append([]string{}, names...) }
+	return acquired{
+		r.Head.Digest, r.Head.Sequence, r.Head.Receipt.Volume, r.Recorded, r.Encrypted, r.Counts,
+		list(r.Vanished), list(r.Withheld), list(r.Unreadable), list(r.Unstable), list(r.Mixed), r.Sources, r.Roots,
+	}
+}
+
+func printAcquisition(cmd *cobra.Command, casePath string, r *acquire.Result) {
+	n := r.Counts
+	if !r.Recorded {
+		say(cmd, "Nothing has changed in %s; no event was added.", counted(n.Files, "file"))
+	} else {
+		say(cmd, "Acquired %s into %s as event %d.", counted(n.Files, "file"), bundle.VolumeName(casePath, r.Head.Receipt.Volume), r.Head.Sequence)
+		say(cmd, "changes  %d new, %d appended, %d rewritten, %d metadata only, %d vanished", n.New, n.Appended, n.Rewritten, n.Metadata, n.Vanished)
+		say(cmd, "content  %d read (%s, %s of it new), %d assumed unchanged, %d withheld, %d unreadable",
+			n.Read, humanize.Bytes(uint64(n.BytesRead)), humanize.Bytes(uint64(n.BytesStored)), n.Assumed, n.Withheld, n.Unreadable)
+	}
+	for _, name := range r.Vanished {
+		say(cmd, "vanished %s", name)
+	}
+	say(cmd, "head     %s", r.Head.Digest)
+}
+
+func newAcquireCommand() *cobra.Command {
+	var flags acquireFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "acquire CASE",
+		Aliases: []string{"preserve"},
+		Short:   "Copy agents' records into a new or existing case",
+		Long: `Copy agents' records into the case in the folder CASE, and sign for them.
+A later run stores only what has changed. The source is never written to.
+
+With no source flag, the source is the current user's agents and this machine's
+policy files. Otherwise it is only what you name.`,
+		Example: "  locard acquire case --key ~/.ssh/locard\n  locard acquire case --root /mnt/image --host laptop-17 --key ~/.ssh/locard",
+		Args:    operands(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := flags.run(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd, describeAcquisition(result))
+			}
+			printAcquisition(cmd, args[0], result)
+			return nil
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return cmd
+}

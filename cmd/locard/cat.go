@@ -1,0 +1,165 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/safetext"
+)
+
+type catOptions struct {
+	viewFlags
+	digest   string
+	line     int
+	offset   int64
+	noRedact bool
+}
+
+func newCatCommand() *cobra.Command {
+	var o catOptions
+	cmd := &cobra.Command{
+		Use:   "cat CASE NAME[:LINE]",
+		Short: "Print a file of a case, or the record that a finding cites",
+		Long: `Print a file of a case, after checking it against its signed digest. With a
+line or an offset, print that record alone. A citation's path, line and digest
+are NAME, LINE and --digest. NAME may also be the file's digest.
+
+A pipe or a file receives the exact bytes. On a terminal, secrets are masked and
+control characters are shown as escapes.`,
+		Example: "  locard cat case dev/.claude/settings.json\n  locard cat case dev/.claude/history.jsonl:12",
+		Args:    operands(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return o.with(cmd, args[0], func(c *bundle.Case, view *bundle.View) error { return o.run(cmd, c, view, args[1]) })
+		},
+	}
+	o.register(cmd)
+	cmd.Flags().StringVar(&o.digest, "digest", "", "print the version with this `DIGEST`, rather than the newest")
+	cmd.Flags().IntVar(&o.line, "line", 0, "print line `N` alone")
+	cmd.Flags().Int64Var(&o.offset, "offset", -1, "print from byte `N` to the end of its line")
+	cmd.Flags().BoolVar(&o.noRedact, "no-redact", false, "do not mask secrets on a terminal")
+	return cmd
+}
+
+func (o *catOptions) run(cmd *cobra.Command, c *bundle.Case, view *bundle.View, name string) error {
+	f, err := o.find(view, name)
+	if i := strings.LastIndexByte(name, ':'); err != nil && i > 0 {
+		if line, notNumber := strconv.Atoi(name[i+1:]); notNumber == nil && line > 0 {
+			o.line = line
+			f, err = o.find(view, name[:i])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	content, err := c.CheckedContent(cmd.Context(), f)
+	if err != nil {
+		return err
+	}
+	if o.line <= 0 && o.offset < 0 {
+		return o.print(cmd, content)
+	}
+	var text io.Reader = content
+	// Citations count the lines of a compressed transcript as they are once unpacked.
+	if strings.HasSuffix(f.Path, ".zst") {
+		decoder, err := zstd.NewReader(content, zstd.WithDecoderMaxWindow(64<<20), zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return err
+		}
+		defer decoder.Close()
+		text = io.LimitReader(decoder, max(64<<20, 1000*f.Size))
+	}
+	record, err := o.record(bufio.NewReaderSize(text, 256<<10))
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Name(), err)
+	}
+	return o.print(cmd, strings.NewReader(record))
+}
+
+// find takes a name, a digest, or a path that only one source has.
+func (o *catOptions) find(view *bundle.View, name string) (*bundle.File, error) {
+	want := strings.TrimPrefix(o.digest, "sha256:")
+	candidates := []*bundle.File{view.File(name)}
+	if hex, isDigest := strings.CutPrefix(name, "sha256:"); isDigest && len(hex) == 64 {
+		want, candidates = hex, view.Files
+	} else if candidates[0] == nil {
+		candidates = nil
+		for _, source := range view.Sources {
+			if f := view.File(source.ID + "/" + name); f != nil {
+				candidates = append(candidates, f)
+			}
+		}
+		if len(candidates) > 1 {
+			return nil, fmt.Errorf("several sources have %s; name one, as in %s", name, candidates[0].Name())
+		}
+	}
+	for _, newest := range candidates {
+		if want == "" && newest.LastStored() == nil {
+			return newest, nil // reading it says why there is no content
+		}
+		for f := newest; f != nil; f = f.Earlier {
+			if f.Content == bundle.Stored && strings.HasPrefix(f.Digest.Encoded(), want) {
+				return f, nil
+			}
+		}
+	}
+	if want != "" && len(candidates) > 0 {
+		return nil, fmt.Errorf("the case has no version of %s with the digest %s; see 'locard ls --versions'", name, want)
+	}
+	return nil, fmt.Errorf("the case has no file %s; see 'locard ls'", name)
+}
+
+const maxRecord = 256 << 20
+
+// record returns the chosen line.
+func (o *catOptions) record(text *bufio.Reader) (string, error) {
+	if o.line <= 0 {
+		if _, err := io.CopyN(io.Discard, text, o.offset); err != nil {
+			return "", fmt.Errorf("it has no byte %d", o.offset)
+		}
+	}
+	for line := 1; line < o.line; {
+		if _, err := text.ReadSlice('\n'); err == nil {
+			line++
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return "", fmt.Errorf("it has no line %d", o.line)
+		}
+	}
+	record, err := bufio.NewReader(io.LimitReader(text, maxRecord+1)).ReadString('\n')
+	switch {
+	case len(record) > maxRecord:
+		return "", errors.New("the line passes the limit of 256 MiB; print the whole file instead")
+	case err != nil && err != io.EOF:
+		return "", err
+	case record == "":
+		return "", errors.New("it ends before that line")
+	}
+	return record, nil
+}
+
+func (o *catOptions) print(cmd *cobra.Command, content io.Reader) error {
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		_, err := io.Copy(cmd.OutOrStdout(), content)
+		return err
+	}
+	// A private key spans lines, so the text is masked whole.
+	raw, err := io.ReadAll(io.LimitReader(content, maxRecord+1))
+	if len(raw) > maxRecord {
+		return errors.New("the file is over 256 MiB; send it to a pipe or a file")
+	}
+	text := string(raw)
+	if !o.noRedact {
+		text = safetext.Mask(text)
+	}
+	fmt.Fprint(cmd.OutOrStdout(), safetext.Block(text))
+	return err
+}

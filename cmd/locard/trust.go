@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	"github.com/spf13/cobra"
+
+	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/cas"
+	"github.com/locard-dfir/locard/verify"
+)
+
+// trustFlags are what a verifier knows from outside a case, and the conditions that it sets.
+type trustFlags struct {
+	identityFlags
+	signers, expect string
+	require         []string
+}
+
+func (f *trustFlags) register(cmd *cobra.Command) {
+	f.identityFlags.register(cmd)
+	cmd.Flags().StringVar(&f.signers, "signers", "", "require every event to be signed by a key in this allowed_signers `FILE`")
+	cmd.Flags().StringVar(&f.expect, "expect", "", "require the case to have this `HEAD`, or to extend it")
+	cmd.Flags().StringSliceVar(&f.require, "require", nil, "require these `CLAIMS` to be yes: intact, authentic, anchored")
+}
+
+func (f *trustFlags) options(cmd *cobra.Command) (options verify.Options, err error) {
+	for i, claim := range f.require {
+		if f.require[i] = strings.ToLower(strings.TrimSpace(claim)); !slices.Contains([]string{"intact", "authentic", "anchored"}, f.require[i]) {
+			return options, fmt.Errorf("--require %q is not one of intact, authentic and anchored", claim)
+		}
+	}
+	// An empty value, as from an unset shell variable, must not switch a check off.
+	if cmd.Flags().Changed("expect") {
+		options.Expect = digest.Digest("sha256:" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(f.expect)), "sha256:"))
+		if !cas.ValidDigest(options.Expect) {
+			return options, fmt.Errorf("--expect %q is not a whole head: sha256: and 64 hex digits", f.expect)
+		}
+	}
+	if cmd.Flags().Changed("signers") {
+		text, err := readText(f.signers)
+		if err != nil {
+			return options, fmt.Errorf("--signers: %w", err)
+		}
+		options.Signers, err = verify.ParseSigners(f.signers, text)
+		return options, err
+	}
+	return options, nil
+}
+
+// check states the verdict on an open case, with a progress bar.
+func (f *trustFlags) check(cmd *cobra.Command, c *bundle.Case, options verify.Options) (*verify.Verdict, error) {
+	var total int64
+	for _, event := range c.Events {
+		if event.Receipt != nil && event.Receipt.Counts != nil {
+			total += event.Receipt.Counts.BytesStored
+		}
+	}
+	var done func()
+	options.Progress, done = startProgress("verifying", max(total, 0))
+	defer done()
+	return verify.Check(cmd.Context(), c, options)
+}
+
+// outcome turns a verdict into the command's error, and so its exit code.
+func (f *trustFlags) outcome(v *verify.Verdict) error {
+	switch {
+	case v.Intact.Status == verify.No:
+		return exitError{exitEvidenceFails, errors.New("the case is not intact")}
+	case v.UnknownFormat:
+		return errors.New(v.Intact.Reason)
+	case len(v.Intact.Sealed) > 0 && len(f.files) > 0:
+		return fmt.Errorf("no identity given opens event %d", v.Intact.Sealed[0])
+	}
+	return f.conditions(v)
+}
+
+// conditions returns an error if one that the caller set is not met.
+func (f *trustFlags) conditions(v *verify.Verdict) error {
+	var unmet []string
+	for _, c := range []struct {
+		name  string
+		claim *verify.Claim
+		isSet bool
+	}{
+		{"intact", &v.Intact.Claim, false}, {"authentic", &v.Authentic.Claim, f.signers != ""},
+		{"anchored", &v.Anchored.Claim, false}, {"as expected", v.Expected, v.Expected != nil},
+	} {
+		if (c.isSet || slices.Contains(f.require, c.name)) && c.claim.Status != verify.Yes {
+			unmet = append(unmet, fmt.Sprintf("the case is not shown to be %s: %s", c.name, c.claim.Reason))
+		}
+	}
+	if unmet != nil {
+		return exitError{exitConditionMiss, errors.New(strings.Join(unmet, "\n"))}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/locard-dfir/locard/verify"
+)
+
+func newVerifyCommand() *cobra.Command {
+	var flags trustFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "verify-package CASE",
+		Aliases: []string{"verify"},
+		Short:   "Check a case and state the verdict",
+		Long: `Read all of a case and state three claims, each yes, no or not checked:
+
+  intact     every blob, file digest, link of the chain and signature holds
+  authentic  every event is signed by a key in --signers
+  anchored   events existed by a time, by a proof checked outside the case
+
+It contacts nothing unless you name a server, and never writes to the case.`,
+		Example: "  locard verify-package case --signers allowed_signers --expect sha256:9f86d0...",
+		Args:    operands(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := flags.options(cmd)
+			if err != nil {
+				return err
+			}
+			c, err := flags.open(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			verdict, err := flags.check(cmd, c, options)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return cmp.Or(printJSON(cmd, verdict), flags.outcome(verdict))
+			}
+			printVerdict(cmd, verdict)
+			return flags.outcome(verdict)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
+	return cmd
+}
+
+func printVerdict(cmd *cobra.Command, v *verify.Verdict) {
+	say(cmd, "case       %s about %s, %s", cmp.Or(v.CaseID, "unknown"), cmp.Or(v.Subject, "an unknown machine"), counted(v.Events, "event"))
+	say(cmd, "head       %s", cmp.Or(string(v.Head), "unknown"))
+	printClaim(cmd, "intact", v.Intact.Claim)
+	for _, fault := range v.Intact.Faults {
+		say(cmd, "  %v", fault)
+		for _, name := range fault.Files {
+			say(cmd, "    affects %s", name)
+		}
+		if n := len(fault.Salvaged); n > 0 {
+			say(cmd, "    still matching their signed digests: %s in this pack, such as %s", counted(n, "file"), strings.Join(fault.Salvaged[:min(n, 3)], ", "))
+		}
+	}
+	printClaim(cmd, "authentic", v.Authentic.Claim)
+	for _, run := range v.Authentic.Runs {
+		events := fmt.Sprintf("events %d-%d", run.First, run.Last)
+		if run.First == run.Last {
+			events = fmt.Sprintf("event %d", run.First)
+		}
+		about := strings.TrimSpace(run.Principals + " " + run.Fingerprint)
+		if run.Remark != "" && !run.Trusted {
+			about = run.Remark
+		} else if run.Remark != "" {
+			about += "; " + run.Remark
+		}
+		say(cmd, "  %s: %s", events, about)
+	}
+	printClaim(cmd, "anchored", v.Anchored.Claim)
+	if v.Expected != nil {
+		printClaim(cmd, "expected", *v.Expected)
+	}
+	for _, note := range v.Notes {
+		say(cmd, "note: %s", note)
+	}
+}
+
+func printClaim(cmd *cobra.Command, name string, claim verify.Claim) {
+	say(cmd, "%-10s %s: %s", name, strings.ReplaceAll(string(claim.Status), "_", " "), claim.Reason)
+}
