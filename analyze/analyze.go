@@ -44,6 +44,9 @@ type Options struct {
 	RuleFiles []string `json:"rule_files,omitempty"`
 	// SuspectPaths are tried as the names of anonymous file versions.
 	SuspectPaths []string `json:"suspect_paths,omitempty"`
+
+	// Progress is told of each run of transcript bytes that has been read.
+	Progress func(bytes int64) `json:"-"`
 }
 
 // An analysis is the state of one Run.

@@ -55,6 +55,7 @@ func inOrder[T any](ctx context.Context, a *analysis, work func(*transcript.Read
 				if err := merge(result); err != nil {
 					return err
 				}
+				a.progress(j.unit)
 			case <-ctx.Done():
 				return ctx.Err()
 			}
@@ -62,6 +63,14 @@ func inOrder[T any](ctx context.Context, a *analysis, work func(*transcript.Read
 		return nil
 	})
 	return group.Wait()
+}
+
+func (a *analysis) progress(done transcript.Unit) {
+	for _, f := range done.Files {
+		if a.Progress != nil {
+			a.Progress(f.Size)
+		}
+	}
 }
 
 // readUnit reads a unit as it is now, and then each version of a file that was

@@ -1,0 +1,232 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+	"github.com/spf13/cobra"
+
+	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/report"
+	"github.com/locard-dfir/locard/verify"
+)
+
+// analyzeFlags are shared by analyze and scan.
+type analyzeFlags struct {
+	trust                            trustFlags
+	options                          analyze.Options
+	outDir, since, until, failOn     string
+	noManifest, allowDamaged, asJSON bool
+
+	// These are set by prepare.
+	verifying verify.Options
+	threshold analyze.Severity
+	run       report.Run
+}
+
+func (f *analyzeFlags) register(cmd *cobra.Command) {
+	f.trust.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.outDir, "out-dir", "locard-report", "write the reports into `DIR`")
+	flags.StringVar(&f.since, "since", "", "leave out what happened before `TIME`: a date or an RFC 3339 time, in UTC unless it says otherwise")
+	flags.StringVar(&f.until, "until", "", "leave out what happened after `TIME`; a date means the end of that day")
+	flags.IntVar(&f.options.SinceDays, "since-days", 0, "keep the `N` days up to the newest activity in the case")
+	flags.IntVar(&f.options.Limit, "limit", 0, "keep the newest `N` sessions")
+	flags.BoolVar(&f.options.NoTimeline, "no-timeline", false, "write neither timeline.jsonl nor timeline.csv")
+	flags.BoolVar(&f.noManifest, "no-manifest", false, "do not write manifest.json")
+	flags.BoolVar(&f.options.NoHistory, "no-history", false, "leave out the agents' prompt histories")
+	flags.BoolVar(&f.options.NoRedact, "no-redact", false, "do not mask secrets")
+	flags.StringArrayVar(&f.options.RuleFiles, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
+	flags.StringArrayVar(&f.options.SuspectPaths, "suspect-path", nil, "try `PATH`, as the host spelt it, as the name of anonymous file versions (repeatable)")
+	flags.StringVar(&f.failOn, "fail-on", "", "exit with 3 if a finding is of this `SEVERITY` or above: low, medium or high")
+	flags.BoolVar(&f.allowDamaged, "allow-damaged", false, "analyze what is still good in a case that is not intact, and mark every output")
+	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
+}
+
+// prepare checks the flags, before anything slow is done.
+func (f *analyzeFlags) prepare(cmd *cobra.Command) (err error) {
+	for name, n := range map[string]int{"since-days": f.options.SinceDays, "limit": f.options.Limit} {
+		if cmd.Flags().Changed(name) && n < 1 {
+			return fmt.Errorf("--%s must be 1 or more", name)
+		}
+	}
+	if f.outDir == "" {
+		return errors.New("--out-dir is empty")
+	}
+	if cmd.Flags().Changed("fail-on") {
+		if err := f.threshold.UnmarshalText([]byte(strings.ToLower(f.failOn))); err != nil {
+			return fmt.Errorf("--fail-on: %w", err)
+		}
+	}
+	if f.options.Since, err = parseMoment("--since", f.since, 0); err != nil {
+		return err
+	}
+	if f.options.Until, err = parseMoment("--until", f.until, 24*time.Hour-time.Nanosecond); err != nil {
+		return err
+	}
+	if f.until != "" && f.options.Until.Before(f.options.Since) {
+		return errors.New("--until is before --since")
+	}
+	if f.run, err = describeRun(f.options.RuleFiles); err != nil {
+		return err
+	}
+	f.verifying, err = f.trust.options(cmd)
+	return err
+}
+
+// parseMoment never uses this machine's time zone. A bare date stands for so far into that day.
+func parseMoment(flag, text string, intoDay time.Duration) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day.Add(intoDay), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if t, err := time.Parse(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%s %q is not a time: write 2026-03-01, or 2026-03-01T14:30:00Z", flag, text)
+}
+
+func describeRun(ruleFiles []string) (report.Run, error) {
+	name, account := currentUser()
+	machine, _ := os.Hostname() // the manifest does without it
+	run := report.Run{
+		Analyst: cmp.Or(name, account), Machine: machine, System: runtime.GOOS + "/" + runtime.GOARCH, Started: time.Now().UTC(),
+		ToolVersion: version, ToolCommit: buildCommit(), Command: commandLine(),
+	}
+	for _, file := range ruleFiles {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return run, fmt.Errorf("--rules: %w", err)
+		}
+		run.Rules = append(run.Rules, analyze.Input{Path: file, SHA256: digest.FromBytes(content).Encoded(), Size: int64(len(content))})
+	}
+	return run, nil
+}
+
+// An analysis is one whose outputs have been written.
+type analysis struct {
+	report.Report
+	outputs []report.Output
+}
+
+// analyze checks a case, and writes the reports on it.
+func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, error) {
+	c, err := f.trust.open(cmd, casePath)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	if err := refuseFolderInCase(f.outDir, c); err != nil {
+		return nil, err
+	}
+	verdict, err := f.trust.check(cmd, c, f.verifying)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.admit(cmd, verdict); err != nil {
+		return nil, err
+	}
+	options := f.options
+	var done func()
+	options.Progress, done = startProgress("analyzing", -1)
+	result, err := analyze.Run(cmd.Context(), c, options)
+	if done(); err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	a := &analysis{Report: report.Report{Result: result, Verdict: verdict}}
+	if f.run.Ended = time.Now().UTC(); !f.noManifest {
+		a.Run = &f.run
+	}
+	a.outputs, err = a.Write(cmd.Context(), f.outDir)
+	return a, err
+}
+
+// admit refuses a case that is damaged, unless that is allowed, or that cannot be read.
+func (f *analyzeFlags) admit(cmd *cobra.Command, v *verify.Verdict) error {
+	switch {
+	case v.Intact.Status == verify.No:
+		var faults []string
+		for _, fault := range v.Intact.Faults {
+			faults = append(faults, fmt.Sprintf("%v; it affects %s", fault, counted(len(fault.Files), "file")))
+		}
+		if tellList(cmd, "warning: faults in the case", faults); !f.allowDamaged {
+			return exitError{exitEvidenceFails, errors.New("the case is not intact, so nothing was analyzed. " +
+				"'locard verify-package' names what is affected, and --allow-damaged analyzes the rest")}
+		}
+	case v.UnknownFormat, len(v.Intact.Sealed) > 0 && len(f.trust.files) > 0:
+		return f.trust.outcome(v)
+	}
+	return nil
+}
+
+func refuseFolderInCase(folder string, c *bundle.Case) error {
+	at, err := filepath.Abs(folder)
+	for ; err == nil && at != filepath.Dir(at); at = filepath.Dir(at) {
+		here, missing := os.Stat(at)
+		if missing == nil && slices.ContainsFunc(c.Volumes, func(v *bundle.Volume) bool {
+			volume, err := os.Stat(v.Path)
+			return err == nil && os.SameFile(here, volume)
+		}) {
+			return fmt.Errorf("--out-dir %s is inside the case; name a folder beside it", folder)
+		}
+	}
+	return err
+}
+
+// conclude prints the summary, and returns an error if a condition that the caller set is not met.
+func (f *analyzeFlags) conclude(cmd *cobra.Command, a *analysis) (err error) {
+	if f.asJSON {
+		err = printJSON(cmd, a.Summary())
+	} else {
+		_, err = fmt.Fprint(cmd.OutOrStdout(), a.Terminal(f.outDir))
+	}
+	if err = cmp.Or(err, f.trust.conditions(a.Verdict)); err != nil || f.failOn == "" {
+		return err
+	}
+	failing := slices.DeleteFunc(slices.Clone(a.Result.Findings), func(finding *analyze.Finding) bool {
+		return finding.Severity < f.threshold || finding.Suppressed != ""
+	})
+	if len(failing) > 0 {
+		return exitError{exitConditionMiss, fmt.Errorf("%s at or above %s", counted(len(failing), "finding"), f.threshold)}
+	}
+	return nil
+}
+
+func newAnalyzeCommand() *cobra.Command {
+	var flags analyzeFlags
+	cmd := &cobra.Command{
+		Use:   "analyze CASE",
+		Short: "Check a case, and write findings, a timeline and reports",
+		Long: `Check that a case is intact, and write findings, a timeline and reports on it.
+
+It reads only the case, and contacts nothing. Secrets are masked in every output.`,
+		Example: "  locard analyze case --out-dir reports\n  locard analyze case.tar --since-days 7 --fail-on high",
+		Args:    operands(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.prepare(cmd); err != nil {
+				return err
+			}
+			done, err := flags.analyze(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			return flags.conclude(cmd, done)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
