@@ -72,7 +72,9 @@ run; 3 a condition that you set was not met.`,
 	})
 	root.AddCommand(
 		newAnchorCommand(),
+		newScanCommand(),
 		newAcquireCommand(),
+		newAnalyzeCommand(),
 		newVerifyCommand(),
 		newExportCommand(),
 		newLsCommand(),
