@@ -115,9 +115,9 @@ func readStorage(r *transcript.Reader, files []*model.File) {
 	for _, h := range headers {
 		s := newSession(r, files[0], h, parents)
 		for _, f := range below["storage/message/"+h.id] {
-			m := messageOf(r.Whole(f).Value)
+			m := messageOf(r.Piece(f).Value)
 			for _, part := range below["storage/part/"+stem(f)] {
-				s.readPart(r.Whole(part), stem(part), m, time.Time{})
+				s.readPart(r.Piece(part), stem(part), m, time.Time{})
 			}
 		}
 		s.Finish()

@@ -126,6 +126,17 @@ func (r *Reader) Whole(f *model.File) Record {
 	return r.Row([]byte(text), f.Cite())
 }
 
+// Piece is like Whole for a file that is only a piece of a transcript. If it
+// does not parse it is a gap, and no line of the count.
+func (r *Reader) Piece(f *model.File) Record {
+	counted := r.UnparsedLines
+	rec := r.Whole(f)
+	if r.UnparsedLines > counted {
+		r.UnparsedLines, r.Gaps[len(r.Gaps)-1].Kind = counted, model.GapMalformed
+	}
+	return rec
+}
+
 // Row is like Whole for JSON that was read elsewhere.
 func (r *Reader) Row(text []byte, cite model.Citation) Record {
 	v, err := r.object(text)
