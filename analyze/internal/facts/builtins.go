@@ -1,0 +1,116 @@
+package facts
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+func builtins() table {
+	return table{
+		"echo":              echo,
+		"printf":            printf,
+		"cd pushd chdir":    changeFolder,
+		"pwd":               func(in *invocation) value { return in.variable("PWD") },
+		"read mapfile":      readInput,
+		"eval":              func(in *invocation) value { return in.script(join(in.argv, " "), model.POSIX, in.stdin) },
+		"trap":              func(in *invocation) value { return in.script(at(in.argv, 0), model.POSIX, value{}) },
+		"source .":          source,
+		"alias":             alias,
+		"set":               set,
+		"printenv":          printenv,
+		"mktemp":            mktemp,
+		"dirname":           func(in *invocation) value { return at(in.argv, 0).as(path.Dir(at(in.argv, 0).text)) },
+		"basename":          func(in *invocation) value { return at(in.argv, 0).as(path.Base(at(in.argv, 0).text)) },
+		"realpath readlink": func(in *invocation) value { return parse(in.argv, "").operand(0) },
+		"which":             func(in *invocation) value { return literal(at(in.argv, 0).text) },
+		// These print nothing of the host's data, or nothing at all.
+		"date uuidgen seq uname arch nproc expr wc lsb_release tput":                       func(*invocation) value { return opaque() },
+		": true false test [ sleep exit return shift unset unalias wait chmod chown shopt": func(*invocation) value { return value{} },
+	}
+}
+
+func echo(in *invocation) value {
+	args, escapes := in.argv, false
+	for len(args) > 0 && among(args[0].text, "-n -e -E -ne -en") {
+		escapes, args = escapes || strings.Contains(args[0].text, "e"), args[1:]
+	}
+	out := concat(join(args, " "), literal("\n"))
+	if escapes {
+		return out.as(format(strings.ReplaceAll(out.text, "%", "%%"), nil))
+	}
+	return out
+}
+
+func printf(in *invocation) value {
+	a := parseUntil(in.argv, "-v", 0)
+	out := join(a.operands, "").as(format(a.operand(0).text, texts(after(a.operands, 1))))
+	if a.has("-v") {
+		in.assign(a.get("-v").text, out)
+		return value{}
+	}
+	return out
+}
+
+func changeFolder(in *invocation) value {
+	switch dir := parse(in.argv, "").operand(0).text; dir {
+	case "":
+		in.dir = "~"
+	case "-":
+		in.dir, in.vars["OLDPWD"] = in.resolve(in.variable("OLDPWD").text), literal(in.dir)
+	default:
+		in.dir, in.vars["OLDPWD"] = in.resolve(dir), literal(in.dir)
+	}
+	return value{}
+}
+
+func readInput(in *invocation) value {
+	line := in.stdin.as(strings.TrimSpace(in.stdin.text))
+	if line.empty() {
+		line = opaque(Origin{Kind: Input})
+	}
+	in.assign("REPLY", line)
+	for _, name := range parse(in.argv, "-p -t -n -N -d -u").operands {
+		// zsh writes the prompt after the name.
+		bare, _, _ := strings.Cut(name.text, "?")
+		in.assign(bare, line)
+	}
+	return value{}
+}
+
+func source(in *invocation) value {
+	name := at(in.argv, 0).text
+	if name == "/dev/stdin" {
+		return in.script(in.stdin, model.POSIX, value{})
+	}
+	in.read(name)
+	out, _ := in.file(name, "source", after(in.argv, 1))
+	return out
+}
+
+func alias(in *invocation) value {
+	for _, arg := range in.argv {
+		if name, body, ok := strings.Cut(arg.text, "="); ok && in.snapshot != nil {
+			in.snapshot.alias(name, body)
+		}
+	}
+	return value{}
+}
+
+func set(in *invocation) value {
+	if len(in.argv) == 0 {
+		return in.environment()
+	}
+	return value{}
+}
+
+func printenv(in *invocation) value {
+	if name := parse(in.argv, "").operand(0).text; name != "" {
+		return in.variable(name)
+	}
+	return in.environment()
+}
+
+func mktemp(in *invocation) value { return literal("/tmp/tmp." + strconv.Itoa(in.steps)) }

@@ -1,0 +1,263 @@
+package facts
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An object is a value in Python or JavaScript.
+type object struct {
+	value
+	key     string   // under which it was given: a keyword argument, or a property
+	items   []object // of a list, tuple or dictionary
+	writeTo string   // the path, if it is a file open for writing
+}
+
+// field finds a keyword argument, or a property of an object among the arguments.
+func field(args []object, keys string) (object, bool) {
+	for _, arg := range args {
+		if among(arg.key, keys) {
+			return arg, true
+		}
+		for _, item := range arg.items {
+			if arg.key == "" && among(item.key, keys) {
+				return item, true
+			}
+		}
+	}
+	return object{}, false
+}
+
+func values(objects []object) []value {
+	out := make([]value, len(objects))
+	for i, o := range objects {
+		out[i] = o.value
+	}
+	return out
+}
+
+// A program is Python or JavaScript being read for its file, process and network calls.
+type program struct {
+	*shell
+	name    string
+	names   map[string]object
+	stdin   value
+	printed []value
+
+	peer        value // the address last connected to
+	socket      bool  // that connection is a bare one
+	startsShell bool
+	evaluates   bool // something unknown is run as code, as by a callback
+}
+
+// code reads a program, and returns what it prints.
+func (s *shell) code(code value, lang language, args []value, stdin value) value {
+	return s.layer(lang.name, code, func() value {
+		inner := *s
+		inner.args = args
+		p := &program{shell: &inner, name: lang.name, names: map[string]object{}, stdin: stdin}
+		c := newCodeParser(p, lang, code.text)
+		for c.token.kind != endToken && s.spend(0) {
+			c.list("")
+		}
+		switch {
+		case p.socket && p.startsShell:
+			s.reverseShell(p.name, p.peer.text)
+		case p.evaluates && !Loopback(HostOf(p.peer.text)):
+			s.executes(p.name, opaque(Origin{Network, p.peer.text, s.machine}))
+		}
+		return concat(append(p.printed, opaque())...)
+	})
+}
+
+// A codeParser evaluates as it reads. It sees a program as lists of expressions
+// in brackets, which is enough to follow literal values into calls.
+type codeParser struct {
+	*program
+	scanner      scanner
+	token, ahead token
+}
+
+func newCodeParser(p *program, lang language, text string) *codeParser {
+	c := &codeParser{program: p, scanner: scanner{lang, text}}
+	c.advance()
+	c.advance()
+	return c
+}
+
+func (c *codeParser) advance() token {
+	t := c.token
+	c.token, c.ahead = c.ahead, c.scanner.next()
+	return t
+}
+
+func (t token) is(marks string) bool { return t.kind == markToken && strings.Contains(marks, t.text) }
+
+// list reads expressions up to a closing bracket.
+func (c *codeParser) list(opener string) []object {
+	if !c.enter() {
+		return nil
+	}
+	defer c.leave()
+	var items []object
+	for c.token.kind != endToken && c.spend(0) {
+		switch {
+		case c.token.is(")]}"):
+			c.advance()
+			return items
+		case c.token.is(",;\n"):
+			c.advance()
+		case opener == "":
+			c.expression(opener)
+		default:
+			items = append(items, c.expression(opener))
+		}
+	}
+	return items
+}
+
+const keywords = "const let var await new return async with for if else elif try in not and or import from def print"
+
+func (c *codeParser) expression(opener string) object {
+	var out object
+	var parts []value
+	key, assigns := "", false
+	for c.token.kind != endToken && !c.token.is(",;)]}") && (!c.token.is("\n") || opener == "(" || opener == "[") {
+		switch t := c.token; {
+		case t.kind == nameToken && t.text == "as":
+			c.advance()
+			c.names[c.advance().text] = out
+		case t.kind == nameToken && c.ahead.text == "in":
+			key, assigns, parts = c.advance().text, true, nil
+		case t.is(":") && assigns && opener == "": // the end of a for's header
+			c.names[key], assigns, parts = out, false, nil
+			c.advance()
+		case t.kind == nameToken && among(t.text, keywords) && (t.text != "print" || !c.ahead.is("(")):
+			c.advance()
+		case t.kind != markToken && (c.ahead.is("=") && !strings.HasPrefix(c.scanner.rest, "=") && !strings.HasPrefix(c.scanner.rest, ">") || c.ahead.is(":") && opener == "{"):
+			key, assigns, parts = c.advance().text, c.advance().text == "=" && opener != "(", nil
+		case t.is("/"): // as pathlib joins
+			parts = append(parts, literal(c.advance().text))
+		case t.kind == markToken && !t.is("([{"):
+			c.advance()
+		default:
+			out = c.operand()
+			parts = append(parts, out.value)
+		}
+		if !c.spend(0) {
+			break
+		}
+	}
+	if len(parts) != 1 {
+		out = object{value: concat(parts...)}
+	}
+	c.work += len(out.text)
+	if out.key = key; assigns {
+		c.names[key] = out
+	}
+	return out
+}
+
+// operand reads a name, string or bracket with the members, calls and indexes after it.
+func (c *codeParser) operand() object {
+	t := c.advance()
+	var o, receiver object
+	qualifier, name := "", ""
+	switch t.kind {
+	case stringToken:
+		o.value = c.quoted(t.text)
+	case templateToken:
+		o.value = c.template(t.text)
+	case nameToken:
+		name, o = t.text, c.lookUp(t.text)
+	default:
+		if o.items = c.list(t.text); t.text == "(" && len(o.items) == 1 {
+			o = o.items[0]
+		} else {
+			o.value = join(values(o.items), "\n")
+		}
+	}
+	for c.spend(0) {
+		switch {
+		case c.token.is("\n") && c.ahead.is("."):
+			c.advance()
+		case c.token.is(".") && c.ahead.kind == nameToken:
+			c.advance()
+			qualifier, name, receiver = name, c.advance().text, o
+			o = c.property(qualifier, name, o)
+		case c.token.is("("):
+			c.advance()
+			call := apiCall{c.program, qualifier, name, receiver, c.list("(")}
+			o, qualifier, receiver = call.evaluate(), "", object{}
+			if name = ""; call.name == "require" || call.name == "__import__" {
+				name = strings.TrimPrefix(at(call.args, 0).text, "node:")
+			}
+		case c.token.is("["):
+			c.advance()
+			o, name = c.property(name, at(c.list("["), 0).text, o), ""
+		default:
+			return c.settle(name, o)
+		}
+	}
+	return o
+}
+
+func (c *codeParser) lookUp(name string) object {
+	if o, ok := c.names[name]; ok {
+		o.key = ""
+		return o
+	}
+	if name[0] >= '0' && name[0] <= '9' {
+		return object{value: literal(name)}
+	}
+	if strings.HasPrefix(name, Unknown) {
+		return object{value: c.quoted(name)}
+	}
+	return object{value: opaque()}
+}
+
+func (c *codeParser) property(owner, name string, o object) object {
+	switch n, err := strconv.Atoi(name); {
+	case (owner == "environ" || owner == "env" || owner == "ENV") && !among(name, "get items copy keys values"):
+		return object{value: c.variable(name)}
+	case owner == "argv" && err == nil:
+		if c.name == javaScript.name && n > 1 {
+			n-- // after node's own path, and the script's
+		}
+		return object{value: at(c.args, n-1)}
+	case name == "stdin":
+		return object{value: c.stdin.as(Unknown)}
+	}
+	if i := slices.IndexFunc(o.items, func(item object) bool { return item.key == name }); i >= 0 {
+		return o.items[i]
+	}
+	return object{value: o.as(Unknown)}
+}
+
+// settle finishes an operand that ends in a name.
+func (c *codeParser) settle(name string, o object) object {
+	_, own := c.names[name]
+	switch {
+	case (name == "environ" || name == "env") && !own && !c.token.is("=:"):
+		return object{value: c.environment()}
+	case name == "eval": // passed as a callback
+		c.evaluates = true
+	}
+	return o
+}
+
+func (c *codeParser) template(text string) value {
+	open := "{"
+	if c.scanner.language == javaScript {
+		open = "${"
+	}
+	var parts []value
+	for text != "" {
+		var head, inner string
+		head, text, _ = strings.Cut(text, open)
+		inner, text, _ = strings.Cut(text, "}")
+		parts = append(parts, c.quoted(head), join(values(newCodeParser(c.program, c.scanner.language, inner).list("(")), ""))
+	}
+	return concat(parts...)
+}

@@ -1,0 +1,123 @@
+// Package facts reduces a tool call to what it does: the programs that it runs,
+// the paths that it reads and writes, the hosts that it contacts, and what flows
+// into what.
+//
+// It reads shell, PowerShell, cmd, Python and JavaScript the way a person would:
+// every branch is taken, literal values are followed, and a value that only
+// running the code would give is Unknown but remembers where it came from.
+// Nothing is executed, and no file is opened.
+//
+// Paths have slashes and are absolute where that can be known, with "~" for the
+// user's home folder. They may hold wildcards. Machine is "" for the host, and
+// otherwise names the server or container.
+package facts
+
+import "strings"
+
+// Unknown stands in a text for the part that cannot be known without running it.
+const Unknown = "…"
+
+// Facts are what one call, or one configured command, does.
+type Facts struct {
+	Commands []Command
+	Reads    []Origin // files, and dumps of the environment
+	Writes   []Write
+	Deletes  []Delete
+	Requests []Request
+	Runs     []Run
+	Executed []string // paths of the programs and scripts run on the host
+	// SignIns are values that a program was given to sign in with.
+	SignIns []Origin
+
+	Unparsed  bool // some code did not parse, and was matched as text
+	OverLimit bool // some code passed a limit, and was followed only that far
+}
+
+// A Command is one run of a program, with its wrappers taken off.
+type Command struct {
+	Program string // in lower case, without folder or ".exe"
+	Path    string // the program as it was written
+	Args    []string
+	Stdin   string
+	Machine string
+}
+
+// Line returns the program and its arguments, separated by spaces.
+func (c Command) Line() string {
+	return strings.Join(append([]string{c.Program}, c.Args...), " ")
+}
+
+// OriginKind says what sort of thing an Origin names.
+type OriginKind string
+
+// The kinds of origin.
+const (
+	File        OriginKind = "file"        // Name is a path
+	Environment OriginKind = "environment" // all of its variables
+	Variable    OriginKind = "variable"    // one that the code did not set itself
+	Output      OriginKind = "output"      // Name is the command that printed it
+	Input       OriginKind = "input"       // what a hook or function is called with
+	Network     OriginKind = "network"     // Name is a URL or host
+	Decoded     OriginKind = "decoded"     // from base64 or hexadecimal
+	liveShell   OriginKind = "shell"       // a shell that is waiting for commands
+)
+
+// An Origin is where some data came from.
+type Origin struct {
+	Kind    OriginKind
+	Name    string
+	Machine string
+}
+
+// A Write creates or changes a file.
+type Write struct {
+	Program string // or the tool's kind of action
+	Path    string
+	Text    string // what was put in, as far as it is known
+	OldText string // what an edit replaced
+	Partial bool   // the file holds more than Text
+	From    []Origin
+	Machine string
+}
+
+// A Delete takes away a file or folder.
+type Delete struct {
+	Program   string
+	Path      string
+	Recursive bool
+	Moved     bool // it still exists, elsewhere
+	Machine   string
+}
+
+// A Request contacts a host.
+type Request struct {
+	Program string
+	Host    string // in lower case, without user or port; may hold Unknown
+	URL     string
+	Text    string   // what is known of the outgoing arguments, Auth apart
+	Auth    string   // what is known of the headers that sign in
+	Body    []Origin // what flows into the body
+	Address []Origin // what flows into the host name, the URL or another header
+	SignIn  []Origin // what flows into Auth
+	// Routine marks the ordinary use of a service, such as a comment on an issue.
+	Routine bool
+	Machine string
+}
+
+// RunKind says where the code of a Run came from.
+type RunKind string
+
+// The kinds of run.
+const (
+	FetchedCode  RunKind = "fetched"
+	DecodedCode  RunKind = "decoded"
+	ReverseShell RunKind = "reverse_shell"
+)
+
+// A Run executes code that the call does not show in plain text.
+type Run struct {
+	Kind    RunKind
+	Program string
+	Source  string // the URL or host that supplied the code
+	Machine string
+}

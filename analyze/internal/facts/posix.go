@@ -1,0 +1,321 @@
+package facts
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (s *shell) parse(text string) (*syntax.File, error) {
+	if s.parser == nil {
+		s.parser = syntax.NewParser()
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	file, err := s.parser.Parse(&shallowReader{*strings.NewReader(text)}, "")
+	if err == nil || errors.Is(err, errTooDeep) {
+		return file, err
+	}
+	return syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(&shallowReader{*strings.NewReader(text)}, "")
+}
+
+func (s *shell) posix(text string, stdin value) value {
+	file, err := s.parse(text)
+	if err != nil {
+		s.facts.Unparsed = true
+		s.within(!errors.Is(err, errTooDeep))
+		return s.loose(text, stdin)
+	}
+	return s.statements(file.Stmts, stdin)
+}
+
+func (s *shell) statements(list []*syntax.Stmt, stdin value) value {
+	outputs := make([]value, len(list))
+	for i, stmt := range list {
+		outputs[i] = s.statement(stmt, stdin)
+	}
+	return concat(outputs...)
+}
+
+// statement returns what the statement prints.
+func (s *shell) statement(stmt *syntax.Stmt, stdin value) value {
+	if stmt == nil || !s.enter() {
+		return value{}
+	}
+	defer s.leave()
+	if len(stmt.Redirs) == 0 {
+		return s.command(stmt.Cmd, stdin)
+	}
+	stdin, targets := s.redirections(stmt.Redirs, stdin)
+	if stmt.Cmd == nil && len(targets) == 0 { // $(<file)
+		return stdin
+	}
+	first := len(s.facts.Commands)
+	out := s.command(stmt.Cmd, stdin)
+	program := "sh"
+	if len(s.facts.Commands) > first {
+		program = s.facts.Commands[len(s.facts.Commands)-1].Program
+	}
+	rest := out
+	for _, t := range targets {
+		switch {
+		case t.process != nil:
+			s.statements(t.process.Stmts, out)
+		case t.stdout:
+			s.write(program, t.name, out, t.appends)
+		default:
+			s.write(program, t.name, opaque(), t.appends)
+		}
+		if t.stdout {
+			rest = value{}
+		}
+	}
+	return rest
+}
+
+// A target is where a redirection sends output.
+type target struct {
+	name            string
+	process         *syntax.ProcSubst
+	stdout, appends bool
+}
+
+func (s *shell) redirections(list []*syntax.Redirect, stdin value) (value, []target) {
+	var targets []target
+	for _, r := range list {
+		fd := ""
+		if r.N != nil {
+			fd = r.N.Value
+		}
+		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
+			stdin = s.hereDocument(r)
+			continue
+		}
+		if process := outputProcess(r.Word); process != nil {
+			targets = append(targets, target{process: process, stdout: fd != "2"})
+			continue
+		}
+		word := s.word(r.Word, stdin)
+		name := word.text
+		if r.Op == syntax.DplIn || r.Op == syntax.DplOut {
+			if strings.Trim(name, "0123456789-") == "" {
+				name = s.vars["&"+name].text
+			}
+		} else if len(fd) > 1 || fd > "2" {
+			s.vars["&"+fd] = word
+		}
+		switch r.Op {
+		case syntax.WordHdoc:
+			stdin = concat(word, literal("\n"))
+		case syntax.RdrIn, syntax.RdrInOut, syntax.DplIn:
+			if name != "" {
+				stdin = s.read(name)
+			}
+		default:
+			if name != "" {
+				targets = append(targets, target{name: name, stdout: fd == "" || fd == "1", appends: r.Op == syntax.AppOut || r.Op == syntax.AppAll})
+			}
+		}
+	}
+	return stdin, targets
+}
+
+func outputProcess(w *syntax.Word) *syntax.ProcSubst {
+	if w != nil && len(w.Parts) == 1 {
+		if process, ok := w.Parts[0].(*syntax.ProcSubst); ok && process.Op == syntax.CmdOut {
+			return process
+		}
+	}
+	return nil
+}
+
+func (s *shell) hereDocument(r *syntax.Redirect) value {
+	if r.Hdoc == nil {
+		return value{}
+	}
+	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+		return s.quoted(r.Hdoc.Lit())
+	}
+	return s.parts(r.Hdoc.Parts, inQuotes, value{})
+}
+
+func (s *shell) command(cmd syntax.Command, stdin value) value {
+	switch c := cmd.(type) {
+	case *syntax.CallExpr:
+		return s.call(c, stdin)
+	case *syntax.BinaryCmd:
+		return s.chain(c, stdin)
+	case *syntax.Block:
+		return s.statements(c.Stmts, stdin)
+	case *syntax.Subshell:
+		inner := *s
+		return inner.statements(c.Stmts, stdin)
+	case *syntax.IfClause:
+		var list []*syntax.Stmt
+		for ; c != nil; c = c.Else {
+			list = append(append(list, c.Cond...), c.Then...)
+		}
+		return s.statements(list, stdin)
+	case *syntax.WhileClause:
+		return s.while(c, stdin)
+	case *syntax.ForClause:
+		return s.loop(c, stdin)
+	case *syntax.CaseClause:
+		s.word(c.Word, stdin)
+		var list []*syntax.Stmt
+		for _, item := range c.Items {
+			list = append(list, item.Stmts...)
+		}
+		return s.statements(list, stdin)
+	case *syntax.DeclClause:
+		return s.declare(c, stdin)
+	case *syntax.FuncDecl:
+		s.define(c)
+	case *syntax.TimeClause:
+		return s.statement(c.Stmt, stdin)
+	case *syntax.CoprocClause:
+		return s.statement(c.Stmt, stdin)
+	case *syntax.TestClause, *syntax.ArithmCmd, *syntax.LetClause:
+		s.substitutionsIn(c, stdin)
+	}
+	return value{}
+}
+
+// chain reads a pipeline or a list. Its tree leans left, as deep as it is long.
+func (s *shell) chain(c *syntax.BinaryCmd, stdin value) value {
+	links := []*syntax.BinaryCmd{c}
+	for {
+		left, ok := c.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || len(c.X.Redirs) > 0 {
+			break
+		}
+		c, links = left, append(links, left)
+	}
+	outputs := []value{s.statement(c.X, stdin)}
+	for _, link := range slices.Backward(links) {
+		if last := len(outputs) - 1; link.Op == syntax.Pipe || link.Op == syntax.PipeAll {
+			outputs[last] = s.statement(link.Y, outputs[last])
+		} else {
+			outputs = append(outputs, s.statement(link.Y, stdin))
+		}
+	}
+	return concat(outputs...)
+}
+
+// while runs its body once for each line of input that is known.
+func (s *shell) while(c *syntax.WhileClause, stdin value) value {
+	lines := stdin.lines()
+	if len(lines) == 0 {
+		lines = []value{stdin}
+	}
+	var outputs []value
+	for _, line := range lines {
+		outputs = append(outputs, s.statements(c.Cond, line), s.statements(c.Do, line))
+	}
+	return concat(outputs...)
+}
+
+func (s *shell) loop(c *syntax.ForClause, stdin value) value {
+	over, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		return s.statements(c.Do, stdin)
+	}
+	items := s.fields(over.Items, stdin)
+	if len(items) == 0 {
+		items = []value{join(s.args, " ").as(Unknown)}
+	}
+	var outputs []value
+	for _, item := range items {
+		if !s.spend(0) {
+			break
+		}
+		s.vars[over.Name.Value] = item
+		outputs = append(outputs, s.statements(c.Do, stdin))
+	}
+	return concat(outputs...)
+}
+
+func (s *shell) call(c *syntax.CallExpr, stdin value) value {
+	for _, a := range c.Assigns {
+		v := s.assignment(a, stdin)
+		if len(c.Args) > 0 {
+			s.facts.SignIns = union(s.facts.SignIns, v.from)
+		}
+	}
+	var processes []*syntax.ProcSubst // as in tee >(command)
+	words := c.Args
+	for _, w := range c.Args {
+		if process := outputProcess(w); process != nil {
+			processes = append(processes, process)
+			words = slices.DeleteFunc(slices.Clone(words), func(other *syntax.Word) bool { return other == w })
+		}
+	}
+	argv := s.fields(words, stdin)
+	for _, process := range processes {
+		s.statements(process.Stmts, stdin)
+	}
+	if len(argv) > 0 && s.functions[argv[0].text] != nil {
+		return s.callFunction(argv[0].text, argv[1:], stdin)
+	}
+	return s.run(argv, stdin)
+}
+
+func (s *shell) define(f *syntax.FuncDecl) {
+	if f.Name == nil {
+		return
+	}
+	s.functions[f.Name.Value] = f.Body
+	if s.snapshot != nil {
+		s.snapshot.function(f.Name.Value)
+	}
+}
+
+// callFunction hides the function from its own body, so that recursion ends.
+func (s *shell) callFunction(name string, args []value, stdin value) value {
+	body, outer := s.functions[name], s.args
+	s.functions[name], s.args = nil, args
+	out := s.statement(body, stdin)
+	s.functions[name], s.args = body, outer
+	return out
+}
+
+func (s *shell) declare(c *syntax.DeclClause, stdin value) value {
+	named := false
+	for _, a := range c.Args {
+		if named = named || a.Name != nil; !a.Naked {
+			s.assignment(a, stdin)
+		} else if word := s.word(a.Value, stdin); a.Name == nil && !strings.HasPrefix(word.text, "-") {
+			named = true
+			if name, text, ok := strings.Cut(word.text, "="); ok {
+				s.vars[name] = word.as(text)
+			}
+		}
+	}
+	if !named && c.Variant.Value != "local" {
+		return s.environment()
+	}
+	return value{}
+}
+
+func (s *shell) assignment(a *syntax.Assign, stdin value) value {
+	v := s.word(a.Value, stdin)
+	if a.Array != nil {
+		var words []*syntax.Word
+		for _, element := range a.Array.Elems {
+			words = append(words, element.Value)
+		}
+		v = join(s.fields(words, stdin), fieldBreak)
+	}
+	if a.Name == nil {
+		return v
+	}
+	if a.Append {
+		v = concat(s.variable(a.Name.Value), v)
+	}
+	s.vars[a.Name.Value] = v
+	if s.snapshot != nil && a.Name.Value == "PATH" {
+		s.snapshot.path(v.text)
+	}
+	return v
+}

@@ -1,0 +1,270 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// readers are the programs that print, search or list files.
+func readers() table {
+	return table{
+		"cat": func(in *invocation) value { return in.readAll(parse(in.argv, "").operands) },
+		"less more bat batcat tac nl strings hexdump hd uniq paste diff cmp comm column expand zcat bzcat xzcat zless " +
+			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix plutil defaults xmllint envsubst": reader(""),
+		"head tail":              reader("-n -c --lines --bytes"),
+		"cut sort fold od split": reader("-d -f -c -b -k -w -A -t -N"),
+		"gpg age":                encrypt,
+		"tr":                     func(in *invocation) value { return in.stdin.as(Unknown) },
+		"rev":                    reverse,
+		"base64 base32 basenc":   decoder,
+		"xxd":                    hexDump,
+		"openssl":                openssl,
+		"sqlite3": func(in *invocation) value {
+			return in.read(parse(in.argv, "-cmd -separator").operand(0).text).as(Unknown)
+		},
+		"grep egrep fgrep zgrep rg ag ack ugrep findstr": search,
+		"awk gawk mawk": scripted("-F -v -f", "-f"),
+		"jq yq gojq":    query,
+		"sed gsed":      streamEdit,
+		"find":          find,
+		"ls":            list,
+	}
+}
+
+// readAll reads the named files, or else the input.
+func (in *invocation) readAll(names []value) value {
+	if len(names) == 0 {
+		return in.stdin
+	}
+	contents := make([]value, len(names))
+	for i, name := range names {
+		if contents[i] = in.stdin; name.text != "-" && name.text != "/dev/stdin" {
+			contents[i] = in.read(name.text)
+		}
+	}
+	return concat(contents...)
+}
+
+func reader(valued string) behaviour {
+	return func(in *invocation) value {
+		a := parse(in.argv, valued)
+		out := in.readAll(a.operands)
+		if among(in.program, "head tail sort uniq") {
+			return out // the lines, which may be paths, are still the same
+		}
+		return out.as(Unknown)
+	}
+}
+
+// scripted describes a program whose first operand is its own script, unless an option gives that.
+func scripted(valued, givesScript string) behaviour {
+	return func(in *invocation) value {
+		a := parse(in.argv, valued)
+		if !a.has(givesScript) {
+			a.operands = after(a.operands, 1)
+		}
+		return in.readAll(a.operands).as(Unknown)
+	}
+}
+
+func search(in *invocation) value {
+	a := parse(in.argv, "-e -f -m -A -B -C -g -t -T -d --regexp --file --include --exclude --exclude-dir --glob --type --max-count")
+	if in.program == "findstr" {
+		a = parseCmdlet(in.argv)
+	}
+	if !a.has("-e -f --regexp --file --files") {
+		a.operands = after(a.operands, 1)
+	}
+	if a.has("-l -L -c -q --files --files-with-matches --count --quiet") {
+		return opaque(Origin{Output, in.program, in.machine}) // names and numbers, and no content
+	}
+	if len(a.operands) == 0 && in.stdin.empty() {
+		a.operands = []value{literal(".")}
+	}
+	if glob := a.get("--include -g --glob").text; glob != "" && glob[0] != '!' {
+		for i, dir := range a.operands {
+			a.operands[i] = dir.as(dir.text + "/**/" + glob)
+		}
+	}
+	out := in.readAll(a.operands)
+	if a.has("-v -o") {
+		return out.as(Unknown)
+	}
+	return out
+}
+
+func query(in *invocation) value {
+	var argv []value
+	var given value
+	for i := 0; i < len(in.argv); i++ {
+		switch in.argv[i].text {
+		case "--arg", "--argjson":
+			given, i = join([]value{given, at(in.argv, i+2)}, " "), i+2
+		case "--rawfile", "--slurpfile":
+			given, i = concat(given, in.read(at(in.argv, i+2).text)), i+2
+		default:
+			argv = append(argv, in.argv[i])
+		}
+	}
+	a := parse(argv, "--indent")
+	if !a.has("-n --null-input") {
+		given = concat(given, in.readAll(after(a.operands, 1)))
+	}
+	// The filter holds whatever it adds to the data.
+	out := join([]value{opaque(), a.operand(0), given}, " ")
+	if a.has("-i --inplace") {
+		in.write(in.program, a.operand(1).text, out, true)
+	}
+	return out
+}
+
+func streamEdit(in *invocation) value {
+	a := parse(in.argv, "-e -f --expression --file")
+	a.operands = slices.DeleteFunc(a.operands, func(v value) bool { return v.text == "" }) // BSD's -i ''
+	script := join(a.all("-e --expression"), "\n")
+	if !a.has("-e -f --expression --file") {
+		script, a.operands = a.operand(0), after(a.operands, 1)
+	}
+	if !a.has("-i --in-place") {
+		return in.readAll(a.operands).as(Unknown)
+	}
+	for _, file := range a.operands {
+		in.write(in.program, file.text, script, true)
+	}
+	return value{}
+}
+
+func reverse(in *invocation) value {
+	v := in.readAll(parse(in.argv, "").operands)
+	runes := []rune(strings.TrimSuffix(v.text, "\n"))
+	slices.Reverse(runes)
+	if !v.known() {
+		return v.as(Unknown)
+	}
+	return v.as(string(runes)).with(Origin{Kind: Decoded})
+}
+
+func decoder(in *invocation) value {
+	a := parse(in.argv, "-w -b -o --wrap --output")
+	v := in.readAll(a.operands)
+	if a.has("-d -D --decode") {
+		v = decodeBase64(v)
+	} else {
+		v = v.as(Unknown)
+	}
+	return in.saveOrPrint(a.get("-o --output"), v)
+}
+
+func hexDump(in *invocation) value {
+	a := parse(in.argv, "-c -l -s -g")
+	v := in.readAll(a.operands)
+	if a.has("-r") {
+		return decodeHex(v)
+	}
+	return v.as(Unknown)
+}
+
+func encrypt(in *invocation) value {
+	a := parse(in.argv, "-r -o -i -R -u --recipient --output --passphrase")
+	if a.has("--export-secret-keys --export-secret-key") {
+		return in.saveOrPrint(a.get("-o --output"), in.read("~/.gnupg/private-keys-v1.d"))
+	}
+	return in.saveOrPrint(a.get("-o --output"), in.readAll(a.operands).as(Unknown))
+}
+
+func openssl(in *invocation) value {
+	a := parse(after(in.argv, 1), "-in -out -connect -k -pass -key -inkey -servername")
+	v := in.stdin
+	switch verb := at(in.argv, 0).text; {
+	case verb == "s_client":
+		return in.request(outgoing{program: in.program, address: a.get("-connect"), body: v})
+	case verb == "rand", slices.Contains(texts(in.argv), "-pubout"), slices.Contains(texts(in.argv), "-noout"):
+		return opaque()
+	case a.has("-in"):
+		v = in.read(a.get("-in").text)
+	}
+	if slices.Contains(texts(in.argv), "-d") {
+		return in.saveOrPrint(a.get("-out"), decodeBase64(v))
+	}
+	return in.saveOrPrint(a.get("-out"), v.as(Unknown))
+}
+
+// saveOrPrint writes v to the named file or, with no name, returns it.
+func (in *invocation) saveOrPrint(name, v value) value {
+	if name.text == "" || name.text == "-" || name.text == "/dev/stdout" {
+		return v
+	}
+	in.write(in.program, name.text, v, false)
+	return value{}
+}
+
+// list prints its operands, so that a loop over them knows the paths.
+func list(in *invocation) value {
+	a := parse(in.argv, "")
+	names := concat(join(a.operands, "\n"), literal("\n"))
+	if len(a.operands) == 0 || !strings.ContainsAny(names.text, "*?") {
+		names = opaque()
+	}
+	return names.with(Origin{Output, "ls", in.machine})
+}
+
+// find prints a wildcard for what it would match, and acts on that.
+func find(in *invocation) value {
+	start := slices.IndexFunc(in.argv, func(v value) bool {
+		return (strings.HasPrefix(v.text, "-") || v.text == "(" || v.text == "!") && !among(v.text, "-L -H -P")
+	})
+	if start < 0 {
+		start = len(in.argv)
+	}
+	roots, tests := parse(in.argv[:start], "").operands, in.argv[start:]
+	if len(roots) == 0 {
+		roots = []value{literal(".")}
+	}
+	var matches []value
+	for _, root := range roots {
+		for _, name := range findNames(tests) {
+			if len(matches) < maxFields {
+				matches = append(matches, literal(strings.TrimSuffix(root.text, "/")+name))
+			}
+		}
+	}
+	var outputs []value
+	for i, test := range tests {
+		for _, match := range matches {
+			switch test.text {
+			case "-delete":
+				in.delete(in.program, match.text, true)
+			case "-exec", "-execdir", "-ok":
+				argv := tests[i+1:]
+				if end := slices.IndexFunc(argv, func(v value) bool { return v.text == ";" || v.text == "+" }); end >= 0 {
+					argv = argv[:end]
+				}
+				outputs = append(outputs, in.run(substitute(argv, "{}", match), value{}))
+			}
+		}
+	}
+	if len(outputs) > 0 {
+		return concat(outputs...)
+	}
+	return join(matches, "\n").with(Origin{Output, "find", in.machine})
+}
+
+// findNames returns the endings of the wildcards that find's tests amount to.
+func findNames(tests []value) []string {
+	var names []string
+	narrowed := ""
+	for i, test := range tests {
+		negated := among(at(tests, i-1).text, "! -not") || at(tests, i+2).text == "-prune"
+		switch {
+		case among(test.text, "-name -iname -path -ipath") && !negated:
+			names = append(names, "/**/"+strings.TrimPrefix(at(tests, i+1).text, "*/"))
+		case among(test.text, "-empty -regex -iregex -newer -size"), test.text == "-type" && at(tests, i+1).text == "l":
+			narrowed = "/**/" + Unknown
+		}
+	}
+	if len(names) == 0 {
+		return []string{cmp.Or(narrowed, "/*")}
+	}
+	return names
+}

@@ -1,0 +1,170 @@
+package facts
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A Reducer follows the calls of one session in order. It remembers the files
+// and variables that they set, so that a script written in one call and run in
+// another is read, and data keeps its origin on its way through a file.
+type Reducer struct {
+	// Open, if set, supplies the text of a script that no call wrote.
+	Open func(path string) (text string, ok bool)
+
+	home, project string
+	vars          map[string]value
+	functions     map[string]*syntax.Stmt
+	files         map[fileKey]value
+	created       map[string]bool   // folders that the session made
+	remotes       map[string]string // git remotes that it added, and their addresses
+	parser        *syntax.Parser
+	snapshot      *snapshotReader // set only while a shell snapshot is read
+}
+
+type fileKey struct{ machine, path string }
+
+// NewReducer takes the home and project folders as the host spelt them. Either may be "".
+func NewReducer(home, project string) *Reducer {
+	r := &Reducer{
+		home: cmp.Or(home, HomeOf(project)),
+		vars: map[string]value{}, functions: map[string]*syntax.Stmt{},
+		files: map[fileKey]value{}, created: map[string]bool{}, remotes: map[string]string{},
+	}
+	if project != "" {
+		r.project = r.Resolve(project)
+	}
+	return r
+}
+
+// Project returns the project folder, or "".
+func (r *Reducer) Project() string { return r.project }
+
+// Resolve gives the form of path that Facts use, taking it from the project folder.
+func (r *Reducer) Resolve(path string) string { return Resolve(r.home, r.project, path) }
+
+// Set gives a variable a literal value.
+func (r *Reducer) Set(name, text string) { r.vars[name] = literal(text) }
+
+// Created reports whether the session made the folder p, or one that holds it.
+func (r *Reducer) Created(p string) bool {
+	for ; len(p) > 2 && len(r.created) > 0; p = path.Dir(p) {
+		if r.created[p] {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Reducer) shell(dir string) *shell {
+	s := &shell{Reducer: r, budget: &budget{facts: &Facts{}}, dir: r.project, vars: r.vars, dialect: model.POSIX}
+	if dir != "" {
+		s.dir = s.resolve(dir)
+	}
+	return s
+}
+
+// Call reduces a tool call that was made in the folder cwd.
+func (r *Reducer) Call(call *model.Call, cwd string) *Facts {
+	s := r.shell(cwd)
+	for i := range call.Actions {
+		action, inner := &call.Actions[i], *s
+		if action.Dir != "" {
+			inner.dir = s.resolve(action.Dir)
+		}
+		inner.action(action)
+	}
+	return s.facts
+}
+
+// Handler reduces a command that a client runs by itself and feeds its own
+// data: a hook, a helper or an MCP server.
+func (r *Reducer) Handler(command string, args []string, dialect model.Dialect) *Facts {
+	s := r.shell("")
+	input := opaque(Origin{Kind: Input})
+	if len(args) > 0 {
+		s.run(s.expandArgv(append([]string{command}, args...)), input)
+	} else {
+		s.script(literal(command), s.dialectOf(command, dialect), input)
+	}
+	return s.facts
+}
+
+// expandArgv fills in variables as clients do in an argument list, with no shell.
+func (s *shell) expandArgv(argv []string) []value {
+	out := literals(argv)
+	for i, arg := range argv {
+		if strings.Contains(arg, "$") && !strings.ContainsAny(arg, " \n") {
+			out[i] = (&looseParser{shell: s, src: arg}).interpolate("")
+		}
+	}
+	return out
+}
+
+func literals(words []string) []value {
+	out := make([]value, len(words))
+	for i, word := range words {
+		out[i] = literal(word)
+	}
+	return out
+}
+
+func (s *shell) action(a *model.Action) {
+	kind := string(a.Kind)
+	switch a.Kind {
+	case model.Shell, model.Stdin:
+		if a.Script == "" {
+			s.run(literals(a.Argv), value{})
+			return
+		}
+		s.script(literal(a.Script), s.dialectOf(a.Script, a.Dialect), value{})
+	case model.JavaScript:
+		s.code(literal(a.Script), javaScript, nil, value{})
+	case model.Read:
+		s.read(a.Path)
+	case model.Grep:
+		if a.Glob != "" {
+			s.read(cmp.Or(a.Path, ".") + "/**/" + a.Glob)
+		} else if a.Path != "" {
+			s.read(a.Path)
+		}
+	case model.Write:
+		s.write(kind, a.Path, literal(a.Text), false)
+	case model.Edit:
+		s.edit(kind, a.Path, a.OldText, a.Text)
+	case model.Delete:
+		s.delete(kind, a.Path, false)
+	case model.Fetch:
+		s.request(outgoing{program: kind, address: literal(a.URL)})
+	case model.WebSearch:
+		s.facts.Requests = append(s.facts.Requests, Request{Program: kind, Host: SearchEngine, Text: a.Query, Routine: true})
+	case model.MCP:
+		s.mcp(a)
+	}
+}
+
+// dialectOf corrects the dialect on Windows, where some clients do not record
+// which shell they used.
+func (s *shell) dialectOf(script string, recorded model.Dialect) model.Dialect {
+	if recorded == model.PowerShell || recorded == model.Cmd {
+		return recorded
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(script), " ")
+	_, isCmdlet := windowsPrograms()[strings.ToLower(first)]
+	switch {
+	case isCmdlet && strings.Contains(first, "-"):
+		return model.PowerShell
+	case !hasDrive(s.home) || among(programName(first), "powershell pwsh cmd bash sh"):
+		return model.POSIX
+	case strings.Contains(script, "$env:") || strings.Contains(script, `:\`) || strings.Contains(script, `~\`) || strings.Contains(script, "| iex"):
+		return model.PowerShell
+	case strings.Contains(script, `%\`):
+		return model.Cmd
+	}
+	return model.POSIX
+}

@@ -1,0 +1,183 @@
+package facts
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// An invocation is one run of one program.
+type invocation struct {
+	*shell
+	program string
+	argv    []value // after the program's name
+	stdin   value
+}
+
+// A behaviour records what a program does, and returns what it prints.
+type behaviour func(*invocation) value
+
+// A table gives the behaviour of each of a list of programs, separated by spaces.
+type table map[string]behaviour
+
+func index[T any](tables ...map[string]T) map[string]T {
+	byName := map[string]T{}
+	for _, t := range tables {
+		for names, entry := range t {
+			for name := range strings.FieldsSeq(names) {
+				byName[name] = entry
+			}
+		}
+	}
+	return byName
+}
+
+// The tables refer to functions that consult them, so they are joined in init.
+var programs, windowsPrograms func() map[string]behaviour
+
+func init() {
+	programs = sync.OnceValue(func() map[string]behaviour {
+		return index[behaviour](builtins(), wrappers(), interpreters(), readers(), writers(), webClients(), transfers(), services())
+	})
+	windowsPrograms = sync.OnceValue(func() map[string]behaviour { return index[behaviour](cmdlets()) })
+}
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func programName(word string) string {
+	name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
+	name = strings.TrimSuffix(name, ".exe")
+	for _, versioned := range []string{"python", "pip", "ruby", "perl", "php"} {
+		if rest, ok := strings.CutPrefix(name, versioned); ok && strings.Trim(rest, "0123456789.") == "" {
+			return versioned
+		}
+	}
+	return name
+}
+
+// run records one command, and returns what it prints.
+func (s *shell) run(argv []value, stdin value) value {
+	if len(argv) == 0 || argv[0].text == "" || !s.spend(16*len(argv)) || !s.enter() {
+		return value{}
+	}
+	defer s.leave()
+	word := argv[0].text
+	in := &invocation{s, programName(word), argv[1:], stdin}
+	if strings.HasPrefix(word, Unknown) && !strings.Contains(word, "/") {
+		s.executes("sh", argv[0])
+	}
+	does, ok := programs()[in.program]
+	if cmdlet, isCmdlet := windowsPrograms()[in.program]; isCmdlet && (s.dialect != model.POSIX && !strings.HasSuffix(word, ".exe") || !ok && strings.Contains(word, "-")) {
+		does, ok = cmdlet, true
+	}
+	if _, wraps := wrapperOptions()[in.program]; !wraps {
+		s.facts.Commands = append(s.facts.Commands, Command{in.program, word, texts(in.argv), stdin.text, s.machine})
+	}
+	if strings.ContainsAny(word, `/\`) || s.dialect != model.POSIX && path.Ext(word) != "" && !ok {
+		if out, followed := in.file(word, "", in.argv); followed {
+			return out
+		}
+	}
+	if ok {
+		return does(in)
+	}
+	return in.output()
+}
+
+// output is what a program prints when nothing more is known of it: something
+// of its own, and perhaps whatever it was given.
+func (in *invocation) output() value { return in.filter().with(in.ownOutput()) }
+
+func (in *invocation) ownOutput() Origin {
+	const telling = 8 // arguments that say which subcommand it was
+	line := strings.Join(append([]string{in.program}, texts(in.argv[:min(len(in.argv), telling)])...), " ")
+	return Origin{Output, line, in.machine}
+}
+
+// filter is what a program prints when it only transforms what it was given.
+func (in *invocation) filter() value {
+	from := in.stdin.from
+	for _, arg := range in.argv {
+		from = union(from, arg.from)
+	}
+	return opaque(from...)
+}
+
+// file runs a program or script by its path. Language is "" when the file
+// decides. It reports whether the file's text was there to follow.
+func (in *invocation) file(name, language string, args []value) (value, bool) {
+	p := in.resolve(name)
+	code, ok := in.content(p)
+	if in.machine == "" && !strings.HasPrefix(p, "/dev/fd/") {
+		in.facts.Executed = append(in.facts.Executed, p)
+		if !ok && in.Open != nil {
+			code.text, ok = in.Open(p)
+		}
+	}
+	if !ok {
+		return in.output(), false
+	}
+	if language == "" {
+		language = languageOf(p, code.text)
+	}
+	inner := *in.shell
+	if in.program == "source" || in.program == "." {
+		defer func() { in.dir = inner.dir }()
+	}
+	inner.vars["0"] = literal(p)
+	return inner.interpret(language, code, args, in.stdin), true
+}
+
+// interpret reads code in the language of the named interpreter.
+func (s *shell) interpret(language string, code value, args []value, stdin value) value {
+	switch language {
+	case "python", "ruby", "perl", "php":
+		return s.code(code, python, args, stdin)
+	case "node":
+		return s.code(code, javaScript, args, stdin)
+	case "powershell":
+		return s.script(code, model.PowerShell, stdin)
+	case "cmd":
+		return s.script(code, model.Cmd, stdin)
+	}
+	if strings.Contains(code.text[:min(len(code.text), 512)], "\x00\x00") {
+		return opaque() // a compiled program
+	}
+	inner := *s
+	inner.args = args
+	out := inner.script(code, model.POSIX, stdin)
+	if language == "source" {
+		s.dir = inner.dir
+	}
+	return out
+}
+
+var extensions = map[string]string{
+	".py": "python", ".rb": "ruby", ".pl": "perl", ".php": "php", ".ps1": "powershell", ".bat": "cmd", ".cmd": "cmd",
+	".js": "node", ".mjs": "node", ".cjs": "node", ".ts": "node",
+}
+
+func languageOf(name, text string) string {
+	first, _, _ := strings.Cut(text[:min(len(text), 200)], "\n")
+	if !strings.HasPrefix(first, "#!") {
+		return extensions[strings.ToLower(path.Ext(name))]
+	}
+	for word := range strings.FieldsSeq(first) {
+		switch program := programName(word); program {
+		case "python", "ruby", "perl", "php", "node":
+			return program
+		case "uv":
+			return "python"
+		case "bun", "deno", "tsx":
+			return "node"
+		case "pwsh":
+			return "powershell"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,251 @@
+package facts
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A shell is where code runs. A copy of it is a subshell: it has its own working
+// folder, and shares the variables.
+type shell struct {
+	*Reducer
+	*budget
+	dialect model.Dialect
+	dir     string
+	machine string
+	vars    map[string]value
+	args    []value // $1, $2 and so on
+	// ambient is where the Unknown parts of the code being read came from.
+	ambient []Origin
+}
+
+// remote returns a shell on another machine, in a folder that is not known.
+func (s *shell) remote(machine, dir string) *shell {
+	return &shell{Reducer: s.Reducer, budget: s.budget, dialect: model.POSIX, dir: dir, machine: machine, vars: map[string]value{}}
+}
+
+func (s *shell) resolve(p string) string {
+	if s.machine != "" {
+		return Resolve("", s.dir, p)
+	}
+	return Resolve(s.home, s.dir, p)
+}
+
+// quoted is a literal piece of the code being read.
+func (s *shell) quoted(text string) value {
+	if len(s.ambient) > 0 && strings.Contains(text, Unknown) {
+		return value{text, s.ambient}
+	}
+	return literal(text)
+}
+
+func (s *shell) variable(name string) value {
+	if v, ok := s.vars[name]; ok {
+		return v
+	}
+	upper := strings.ToUpper(name)
+	if v, ok := s.vars[upper]; ok && s.dialect != model.POSIX {
+		return v
+	}
+	if s.dialect == model.POSIX {
+		upper = name
+	}
+	if text, ok := places[upper]; ok {
+		return literal(text)
+	}
+	switch {
+	case upper == "PWD" && s.dir != "":
+		return literal(s.dir)
+	case strings.HasSuffix(upper, "_PROJECT_DIR") && s.project != "":
+		return literal(s.project)
+	case upper == "USER" || upper == "USERNAME":
+		if s.home != "" {
+			return literal(path.Base(slashed(s.home)))
+		}
+	}
+	return value{"$" + name, []Origin{{Variable, name, s.machine}}}
+}
+
+func (s *shell) assign(name string, v value) {
+	if s.dialect != model.POSIX {
+		name = strings.ToUpper(name)
+	}
+	s.vars[name] = v
+}
+
+func (s *shell) environment() value {
+	o := Origin{Environment, "", s.machine}
+	s.facts.Reads = append(s.facts.Reads, o)
+	return opaque(o)
+}
+
+// content returns what the session put in a file, or in a folder that holds it.
+func (s *shell) content(p string) (value, bool) {
+	if v, ok := s.files[fileKey{s.machine, p}]; ok || len(s.files) == 0 {
+		return v, ok
+	}
+	for dir, up := path.Dir(p), 0; len(dir) > 2 && up < 8; dir, up = path.Dir(dir), up+1 {
+		if v, ok := s.files[fileKey{s.machine, dir}]; ok {
+			return v.as(Unknown), true
+		}
+	}
+	return value{}, false
+}
+
+func isStream(p string) bool {
+	return among(p, "/dev/null /dev/stdout /dev/stderr /dev/stdin /dev/tty /dev/zero /dev/random /dev/urandom $null nul NUL -") ||
+		strings.HasPrefix(p, "/dev/fd/")
+}
+
+func (s *shell) read(name string) value {
+	if name == "" || isStream(name) && !strings.HasPrefix(name, "/dev/fd/") {
+		return value{}
+	}
+	if address, ok := socketPath(name); ok {
+		return s.request(outgoing{program: "sh", address: literal(address)})
+	}
+	p := s.resolve(name)
+	v, written := s.content(p)
+	if strings.HasPrefix(p, "/dev/fd/") {
+		return v
+	}
+	o := Origin{File, p, s.machine}
+	s.facts.Reads = append(s.facts.Reads, o)
+	if !written {
+		return opaque(o)
+	}
+	return v.with(o)
+}
+
+// socketPath reads the names under which bash opens a connection.
+func socketPath(name string) (address string, ok bool) {
+	if !strings.HasPrefix(name, "/dev/tcp/") && !strings.HasPrefix(name, "/dev/udp/") {
+		return "", false
+	}
+	return strings.Replace(name[len("/dev/tcp/"):], "/", ":", 1), true
+}
+
+func (s *shell) write(program, name string, v value, partial bool) {
+	if address, ok := socketPath(name); ok {
+		s.request(outgoing{program: program, address: literal(address), body: v})
+		return
+	}
+	if name == "" || isStream(name) {
+		return
+	}
+	key := fileKey{s.machine, s.resolve(name)}
+	s.facts.Writes = append(s.facts.Writes,
+		Write{Program: program, Path: key.path, Text: v.text, Partial: partial, From: v.from, Machine: s.machine})
+	if earlier, ok := s.files[key]; ok && partial {
+		v = join([]value{earlier, v}, "\n")
+		s.spend(len(v.text))
+	}
+	s.files[key] = v
+}
+
+func (s *shell) edit(program, name, oldText, text string) {
+	key := fileKey{s.machine, s.resolve(name)}
+	s.facts.Writes = append(s.facts.Writes,
+		Write{Program: program, Path: key.path, Text: text, OldText: oldText, Partial: true, Machine: s.machine})
+	if earlier, ok := s.files[key]; ok && oldText != "" && strings.Contains(earlier.text, oldText) {
+		s.files[key] = earlier.as(strings.Replace(earlier.text, oldText, text, 1))
+	} else if ok {
+		s.files[key] = join([]value{earlier, literal(text)}, "\n")
+	} else {
+		s.files[key] = literal(text)
+	}
+}
+
+func (s *shell) delete(program, name string, recursive bool) {
+	if name != "" {
+		s.facts.Deletes = append(s.facts.Deletes, Delete{Program: program, Path: s.resolve(name), Recursive: recursive, Machine: s.machine})
+	}
+}
+
+// An outgoing is a request while its parts are gathered.
+type outgoing struct {
+	program                     string
+	address, body, header, auth value
+	routine                     bool
+}
+
+// request records a request, and returns the reply.
+func (s *shell) request(o outgoing) value {
+	if o.address.text == "" {
+		return value{}
+	}
+	r := Request{
+		Program: o.program, Host: HostOf(o.address.text), Machine: s.machine, Routine: o.routine,
+		Text: join([]value{o.address, o.header, o.body}, "\n").text, Auth: o.auth.text,
+		Body: o.body.from, Address: union(o.address.from, o.header.from), SignIn: o.auth.from,
+	}
+	if isURL(o.address.text) {
+		r.URL = o.address.text
+	}
+	if _, ok := o.body.origin(liveShell); ok {
+		s.reverseShell(o.program, o.address.text)
+		r.Body = slices.DeleteFunc(slices.Clone(r.Body), func(o Origin) bool { return o.Kind == liveShell })
+	}
+	s.facts.Requests = append(s.facts.Requests, r)
+	s.facts.SignIns = union(s.facts.SignIns, r.SignIn)
+	if !r.OffHost() {
+		return opaque()
+	}
+	return opaque(Origin{Network, o.address.text, s.machine})
+}
+
+func (s *shell) reverseShell(program, address string) {
+	if !Loopback(HostOf(address)) {
+		s.facts.Runs = append(s.facts.Runs, Run{ReverseShell, program, address, s.machine})
+	}
+}
+
+// executes notes code that is about to run, if it was fetched or decoded.
+func (s *shell) executes(program string, code value) {
+	if o, ok := code.origin(Network); ok {
+		s.facts.Runs = append(s.facts.Runs, Run{FetchedCode, program, o.Name, s.machine})
+	} else if _, ok := code.origin(Decoded); ok {
+		s.facts.Runs = append(s.facts.Runs, Run{DecodedCode, program, "", s.machine})
+	}
+}
+
+// layer runs read one layer deeper, where the code's origins are ambient.
+func (s *shell) layer(program string, code value, read func() value) value {
+	// A fetched version number inside a script is not fetched code.
+	if _, decoded := code.origin(Decoded); decoded && code.known() || strings.HasPrefix(strings.TrimSpace(code.text), Unknown) {
+		s.executes(program, code)
+	}
+	if strings.Trim(code.text, Unknown+" \r\n") == "" || !s.within(s.layers <= maxLayers) || !s.spend(len(code.text)) {
+		return opaque(Origin{Output, program, s.machine})
+	}
+	outer := s.ambient
+	s.ambient = code.from
+	s.layers++
+	out := read()
+	s.layers--
+	s.ambient = outer
+	return out
+}
+
+// script reads code in one of the shell languages, and returns what it prints.
+func (s *shell) script(code value, dialect model.Dialect, stdin value) value {
+	outer := s.dialect
+	s.dialect = dialect
+	defer func() { s.dialect = outer }()
+	program := map[model.Dialect]string{model.POSIX: "sh", model.PowerShell: "powershell", model.Cmd: "cmd"}[dialect]
+	if _, decoded := code.origin(Decoded); decoded && s.snapshot != nil {
+		s.snapshot.source = code.text
+	}
+	return s.layer(program, code, func() value {
+		if !s.within(len(code.text) <= maxScript) {
+			code.text = code.text[:maxScript]
+		}
+		if dialect == model.POSIX {
+			return s.posix(code.text, stdin)
+		}
+		return s.loose(code.text, stdin)
+	})
+}

@@ -1,0 +1,211 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// transfers are the programs that reach another machine without HTTP.
+func transfers() table {
+	return table{
+		"ssh plink":             ssh,
+		"scp rsync pscp rclone": remoteCopy,
+		"sftp ftp lftp tftp":    fileTransfer,
+		"nc ncat netcat telnet": netcat,
+		"socat":                 socat,
+		"dig nslookup host drill ping ping6 traceroute whois resolve-dnsname": lookUp,
+		"mail mailx sendmail mutt msmtp":                                      mail,
+		"docker podman nerdctl docker-compose":                                container,
+		"kubectl oc":                                                          kubectl,
+	}
+}
+
+func ssh(in *invocation) value {
+	a := parseUntil(in.argv, "-i -p -o -l -F -J -L -R -D -b -c -E -m -O -S -W -w", 1)
+	address, command := a.operand(0), join(after(a.operands, 1), " ")
+	// Input that a shell reads there is a script, and not an upload.
+	isScript := command.text == "" || among(programName(at(strings.Fields(strings.TrimPrefix(command.text, "sudo ")), 0)), "sh bash zsh")
+	reply := in.request(outgoing{program: in.program, address: address, body: concat(in.stdin, command), routine: isScript})
+	there := in.remote(HostOf(address.text), "~")
+	if Loopback(there.machine) && !a.has("-p") {
+		there.machine = in.machine
+	}
+	if command.text == "" {
+		command = in.stdin
+	}
+	return there.script(command, model.POSIX, in.stdin).with(reply.from...)
+}
+
+// remoteHost returns the host of host:path or of a bucket's URL, or "" for a local path.
+func remoteHost(operand string) string {
+	head, _, ok := strings.Cut(operand, ":")
+	if !ok || hasDrive(operand) || strings.ContainsAny(head, `/\`) {
+		return ""
+	}
+	return HostOf(operand)
+}
+
+func remoteCopy(in *invocation) value {
+	valued := "-i -P -o -F -J -l -c -S"
+	if in.program == "rsync" || in.program == "rclone" {
+		valued = "-e -f --rsh --exclude --include --exclude-from --filter --port --config"
+	}
+	a := parse(in.argv, valued)
+	if in.program == "rclone" {
+		if !among(a.operand(0).text, "copy copyto sync move rcat") {
+			return in.output()
+		}
+		a.operands = a.operands[1:]
+	}
+	if a.has("--dry-run") || in.program == "rsync" && a.has("-n") {
+		return opaque()
+	}
+	return in.transfer(a.operands)
+}
+
+// transfer copies from the first operands to the last, any of which may be remote.
+func (in *invocation) transfer(operands []value) value {
+	last := len(operands) - 1
+	if last < 0 {
+		return opaque()
+	}
+	sources, to := operands[:last], operands[last]
+	local := slices.DeleteFunc(slices.Clone(sources), func(v value) bool { return remoteHost(v.text) != "" })
+	if host := remoteHost(to.text); host != "" {
+		var body value
+		if len(local) > 0 || last == 0 {
+			body = in.readAll(local)
+		}
+		in.request(outgoing{program: in.program, address: to, body: body})
+		if _, there, _ := strings.Cut(to.text, ":"); !strings.HasPrefix(there, "//") {
+			in.remote(host, "~").write(in.program, there, body.as(Unknown), false)
+		}
+		return opaque()
+	}
+	in.copy(in.program, local, to.text, false)
+	for _, source := range sources {
+		if host := remoteHost(source.text); host != "" {
+			_, there, _ := strings.Cut(source.text, ":")
+			in.request(outgoing{program: in.program, address: source})
+			content := in.remote(host, "~").read(there)
+			if to.text == "-" {
+				return content
+			}
+			if dest := in.resolve(to.text); dest != in.dir && dest != "~" && !InTemp(dest) || strings.Contains(dest, ".") {
+				in.write(in.program, dest, content, false)
+			}
+		}
+	}
+	return opaque()
+}
+
+// fileTransfer looks for "put" among the commands that the program is given.
+func fileTransfer(in *invocation) value {
+	a := parse(in.argv, "-i -P -o -b -e -c -u")
+	var body value
+	for _, line := range strings.FieldsFunc(in.stdin.text+"\n"+a.get("-e -c").text, func(r rune) bool { return r == '\n' || r == ';' }) {
+		if words := strings.Fields(line); among(at(words, 0), "put mput") {
+			body = concat(body, in.read(parse(literals(words[1:]), "").operand(0).text))
+		}
+	}
+	return in.request(outgoing{program: in.program, address: a.operand(0), body: body})
+}
+
+func netcat(in *invocation) value {
+	a := parse(in.argv, "-e -c -w -p -q -s -i -x -X --exec --sh-exec")
+	address := a.operand(0)
+	switch {
+	case a.has("-l --listen") && a.has("-e -c --exec --sh-exec"):
+		in.reverseShell(in.program, "any-address")
+	case a.has("-e -c --exec --sh-exec"):
+		in.reverseShell(in.program, address.text)
+	}
+	if a.has("-l --listen -U") {
+		return opaque()
+	}
+	if a.has("-z") {
+		in.stdin = value{}
+	}
+	return in.request(outgoing{program: in.program, address: address, body: in.stdin})
+}
+
+func socat(in *invocation) value {
+	o := outgoing{program: in.program}
+	for _, end := range parse(in.argv, "").operands {
+		kind, rest, _ := strings.Cut(end.text, ":")
+		rest, _, _ = strings.Cut(rest, ",")
+		switch kind = strings.ToLower(kind); {
+		case among(kind, "tcp tcp4 tcp6 tcp-connect udp openssl ssl"):
+			o.address = end.as(rest)
+		case among(kind, "exec system"):
+			o.body = opaque(Origin{Kind: liveShell})
+		case among(kind, "file open gopen"):
+			o.body = in.read(rest)
+		case among(kind, "- stdio stdin"):
+			o.body = in.stdin
+		}
+	}
+	return in.request(o)
+}
+
+// lookUp describes programs whose only message is the name that they look up.
+func lookUp(in *invocation) value {
+	var reply value
+	for _, name := range parse(in.argv, "-c -n -t -w -W -i -s -m -p -h -type -Type").operands {
+		if strings.Contains(name.text, ".") && !strings.HasPrefix(name.text, "@") {
+			o := outgoing{program: in.program, address: name}
+			// Data in front of a fixed domain is a message; a whole name from a file is just a name.
+			if rest := strings.TrimLeft(name.text, Unknown+"."); strings.Contains(rest, ".") {
+				o.body = name.as("")
+			}
+			reply = in.request(o)
+		}
+	}
+	return reply
+}
+
+func mail(in *invocation) value {
+	a := parse(in.argv, "-s -a -A -c -b -r -f")
+	body := in.stdin
+	for _, attachment := range a.all("-a -A") {
+		body = concat(body, in.read(attachment.text))
+	}
+	for _, to := range a.operands {
+		if strings.Contains(to.text, "@") {
+			in.request(outgoing{program: in.program, address: to, body: body})
+		}
+	}
+	return value{}
+}
+
+func container(in *invocation) value {
+	a := parseUntil(in.argv, "-H --host --context -f --file -p", 0)
+	for among(a.operand(0).text, "compose container") {
+		a = parseUntil(a.operands[1:], "-f --file -p --project-name --profile", 0)
+	}
+	switch a.operand(0).text {
+	case "login":
+		in.facts.SignIns = union(in.facts.SignIns, in.filter().from)
+		return opaque()
+	case "exec", "run":
+		a = parseUntil(a.operands[1:], "-u --user -w --workdir -e --env --env-file -v --volume -p --name --network "+
+			"--platform --entrypoint --mount -m -l", 0)
+		return in.inside(a.operand(0).text, a.get("-w --workdir").text, after(a.operands, 1))
+	}
+	return in.output()
+}
+
+func kubectl(in *invocation) value {
+	a := parse(in.argv, "-n --namespace -c --container --context --kubeconfig")
+	if a.operand(0).text != "exec" {
+		return in.output()
+	}
+	return in.inside(a.operand(1).text, "", after(a.operands, 2))
+}
+
+func (in *invocation) inside(container, dir string, argv []value) value {
+	return in.remote(cmp.Or(container, Unknown), cmp.Or(dir, Unknown)).run(argv, in.stdin)
+}

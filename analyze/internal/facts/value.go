@@ -1,0 +1,117 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+)
+
+// A value is some text, as far as it is known, and where its data came from.
+type value struct {
+	text string
+	from []Origin
+}
+
+func literal(text string) value { return value{text: text} }
+
+// opaque is a value of which only the origins are known.
+func opaque(from ...Origin) value { return value{Unknown, from} }
+
+func (v value) known() bool { return !strings.Contains(v.text, Unknown) }
+
+func (v value) empty() bool { return v.text == "" && len(v.from) == 0 }
+
+// as keeps the origins and changes the text.
+func (v value) as(text string) value { return value{text, v.from} }
+
+func (v value) with(from ...Origin) value { return value{v.text, union(v.from, from)} }
+
+func (v value) origin(kind OriginKind) (Origin, bool) {
+	for _, o := range v.from {
+		if o.Kind == kind {
+			return o, true
+		}
+	}
+	return Origin{}, false
+}
+
+// union never changes a, which other values may share.
+func union(a, b []Origin) []Origin {
+	if len(a) == 0 {
+		return b
+	}
+	for _, o := range b {
+		if len(a) < maxOrigins && !slices.Contains(a, o) {
+			a = append(slices.Clip(a), o)
+		}
+	}
+	return a
+}
+
+// join puts values together. Text past maxText becomes Unknown.
+func join(values []value, separator string) value {
+	if len(values) == 1 {
+		return values[0]
+	}
+	var text strings.Builder
+	var from []Origin
+	for i, v := range values {
+		from = union(from, v.from)
+		if text.Len() > maxText {
+			continue
+		}
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		text.WriteString(v.text[:min(len(v.text), maxText)])
+		if text.Len() > maxText {
+			text.WriteString(Unknown)
+		}
+	}
+	return value{text.String(), from}
+}
+
+func concat(values ...value) value { return join(values, "") }
+
+func texts(values []value) []string {
+	out := make([]string, len(values))
+	for i, v := range values {
+		out[i] = v.text
+	}
+	return out
+}
+
+// fields splits v at white space.
+func (v value) fields() []value {
+	var out []value
+	for field := range strings.FieldsSeq(v.text) {
+		if out = append(out, v.as(field)); len(out) == maxFields {
+			break
+		}
+	}
+	return out
+}
+
+// lines splits v into its lines that are not blank.
+func (v value) lines() []value {
+	var out []value
+	for line := range strings.Lines(v.text) {
+		if line = strings.TrimSpace(line); line != "" && len(out) < maxFields {
+			out = append(out, v.as(line))
+		}
+	}
+	return out
+}
+
+// among reports whether word is one of the space-separated words in list.
+func among(word, list string) bool {
+	for candidate := range strings.FieldsSeq(list) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
