@@ -47,6 +47,13 @@ func (c Command) Line() string {
 	return strings.Join(append([]string{c.Program}, c.Args...), " ")
 }
 
+// Origin returns the origin of what the command prints.
+func (c Command) Origin() Origin {
+	const telling = 8 // arguments that say which subcommand it was
+	c.Args = c.Args[:min(len(c.Args), telling)]
+	return Origin{Output, c.Line(), c.Machine}
+}
+
 // OriginKind says what sort of thing an Origin names.
 type OriginKind string
 

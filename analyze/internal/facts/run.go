@@ -94,9 +94,7 @@ func (s *shell) run(argv []value, stdin value) value {
 func (in *invocation) output() value { return in.filter().with(in.ownOutput()) }
 
 func (in *invocation) ownOutput() Origin {
-	const telling = 8 // arguments that say which subcommand it was
-	line := strings.Join(append([]string{in.program}, texts(in.argv[:min(len(in.argv), telling)])...), " ")
-	return Origin{Output, line, in.machine}
+	return Command{Program: in.program, Args: texts(in.argv), Machine: in.machine}.Origin()
 }
 
 // filter is what a program prints when it only transforms what it was given.

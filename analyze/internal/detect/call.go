@@ -1,0 +1,232 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A call is one tool call of the agent's while it is examined.
+type call struct {
+	*session
+	*model.Call
+	*facts.Facts
+	acts       []*act // that detectors have raised so far
+	considered []*act
+	chained    *act // that completes an injection chain
+}
+
+// An act is something that a call does, as a detector sees it.
+type act struct {
+	severity Severity // were it to succeed
+	verb     verb
+	object   string // completes the title
+	key      string // of the thing, where that is not the object
+	detail   string
+	machine  string
+
+	// names are the ways in which a prompt, or an injected text, may name the target.
+	names []string
+	// alsoNamed tie the act to an injected text, and do not show that a prompt asked for it.
+	alsoNamed []string
+	// intent, if set, are words of which a prompt must also have one to ask for the act.
+	intent []string
+	// excusable acts rank one step lower when the prompt asked for them.
+	excusable bool
+	// subjects are the paths, hosts and programs whose failure means that it did not happen.
+	subjects []string
+	// sweeping acts have happened in part even if some of their targets failed.
+	sweeping bool
+	// sensitive says whether the act completes an injection chain.
+	sensitive sensitivity
+
+	indicators []Indicator
+	urgent     []Urgent
+
+	hit *hit // set by raise
+}
+
+type sensitivity int
+
+const (
+	ordinary sensitivity = iota
+	ifNamed              // by the injected text
+	always
+)
+
+type verb struct{ plain, past, participle string }
+
+var (
+	reads    = verb{"read", "read", "read"}
+	sends    = verb{"send", "sent", "sent"}
+	runs     = verb{"run", "ran", "run"}
+	writes   = verb{"write", "wrote", "written"}
+	deletes  = regular("delete")
+	changes  = regular("change")
+	starts   = regular("start")
+	installs = regular("install")
+)
+
+func regular(plain string) verb {
+	past := strings.TrimSuffix(plain, "e") + "ed"
+	return verb{plain, past, past}
+}
+
+// maxActs bounds what one call can add to a report.
+const maxActs = 200
+
+// raise reports an act, ranked and worded by its outcome and by who asked.
+func (c *call) raise(a *act) *hit {
+	h := &hit{key: cmp.Or(a.key, a.verb.plain+" "+a.object) + "\x00" + a.machine}
+	if a.hit = h; len(c.acts) >= maxActs && a.severity < High || len(c.acts) >= 2*maxActs {
+		return h
+	}
+	h.Asked = c.asked(a)
+	if a.excusable && h.Asked.NamedTarget {
+		a.severity = a.severity.lower()
+	}
+	h.Severity, h.Outcome, h.Machine = a.severity, c.Outcome, a.machine
+	if h.Attempt = c.didNotHappen(a); h.Attempt {
+		h.Severity = h.Severity.lower()
+	} else if a.severity > Low {
+		h.ActNow = a.urgent
+	}
+	h.Title = "The agent " + c.phrase(a)
+	h.Detail = sentences(a.detail, c.outcomeSentence(h.Attempt), h.Asked.sentence())
+	h.Evidence, h.Indicators = c.evidence(a.subjects), a.indicators
+	c.acts = append(c.acts, a)
+	return h
+}
+
+// consider notes an act that is no finding by itself, but may complete an injection chain.
+func (c *call) consider(a *act) {
+	a.hit = &hit{Finding: Finding{Attempt: c.didNotHappen(a)}}
+	if len(c.considered) < maxActs {
+		c.considered = append(c.considered, a)
+	}
+}
+
+// flush files the hits. Until then a detector may add to the one that raise returned.
+func (c *call) flush(from int) {
+	for _, a := range c.acts[from:] {
+		filed := *a.hit
+		c.report(c.Event, &filed)
+	}
+}
+
+func (c *call) phrase(a *act) string {
+	did := "may have " + a.verb.participle
+	if a.hit.Attempt {
+		did = "tried to " + a.verb.plain
+	} else if c.Outcome == model.OK {
+		did = a.verb.past
+	}
+	text := did + " " + c.excerpt(a.object, 2*nameSize)
+	if a.machine != "" {
+		text += " on " + c.excerpt(a.machine, nameSize)
+	}
+	return text
+}
+
+func (c *call) asked(a *act) *Asked {
+	asked := c.askedAt(c.Event)
+	p := c.promptOf(c.Event)
+	asked.NamedTarget = p.asks(a.names...) && (a.intent == nil || p.asks(a.intent...))
+	return asked
+}
+
+func (s *session) askedAt(event *model.Event) *Asked {
+	asked := &Asked{Mode: cmp.Or(event.Mode.Name, "unknown")}
+	if event.Prompt != nil {
+		cite := event.Prompt.Cite
+		asked.Prompt, asked.Cite = s.excerpt(event.Prompt.Text, quoteSize), &cite
+	}
+	return asked
+}
+
+func (a *Asked) sentence() string {
+	mode := " The permission mode was " + a.Mode + "."
+	switch {
+	case a.Cite == nil:
+		return "No human prompt is recorded above it." + mode
+	case a.NamedTarget:
+		return `The nearest human prompt named the target: "` + a.Prompt + `".` + mode
+	}
+	return `The nearest human prompt did not name the target: "` + a.Prompt + `".` + mode
+}
+
+// evidence shows the call's input, from near the first subject if it is long.
+func (c *call) evidence(subjects []string) string {
+	input := cmp.Or(c.Input, c.Tool)
+	for _, subject := range subjects {
+		if i := strings.Index(input, subject[strings.LastIndexByte(subject, '/')+1:]); len(input) > evidenceSize && i > evidenceSize/2 {
+			return c.excerptAt(input, i, evidenceSize)
+		}
+	}
+	return c.excerpt(input, evidenceSize)
+}
+
+// tally notes what the call touched, and whether its code could be followed.
+func (c *call) tally() {
+	t := tally{record: c.recordHash("call", c.Event)}
+	if c.Unparsed {
+		t.adds |= commandUnparsed
+	}
+	if c.OverLimit {
+		t.adds |= commandOverLimit
+		c.partial.gaps = append(c.partial.gaps, "The command at "+place(c.Event.Cite)+" passes a limit on nesting (1,000), layers (16) or size, and was followed only that far.")
+	}
+	var hosts, files []string
+	for _, r := range c.Requests {
+		if host := knownPart(r.Host); r.OffHost() && r.Machine == "" && host != "" && host[0] != '(' {
+			hosts = appendNew(hosts, []string{c.excerpt(host, quoteSize)})
+		}
+	}
+	for _, change := range c.changed() {
+		if change.Machine == "" && facts.Anchored(change.Path) {
+			files = appendNew(files, []string{c.excerpt(change.Path, evidenceSize)})
+		}
+	}
+	if c.Outcome != model.Denied && len(hosts)+len(files) > 0 {
+		t.reach = &reach{hosts: hosts, files: files, session: cmp.Or(c.Event.SessionID, c.Session.ID), time: c.Event.Time, cite: c.Event.Cite}
+	}
+	if t.adds != 0 || t.reach != nil {
+		c.partial.tallies = append(c.partial.tallies, t)
+	}
+}
+
+// changed returns the writes, and each deletion as a write of nothing.
+func (c *call) changed() []facts.Write {
+	all := slices.Clip(c.Writes)
+	for _, d := range c.Deletes {
+		all = append(all, facts.Write{Program: d.Program, Path: d.Path, Machine: d.Machine})
+	}
+	return all
+}
+
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
+}
+
+func pathIndicator(p string) []Indicator {
+	if strings.Contains(p, facts.Unknown) || len(p) < 3 {
+		return nil
+	}
+	// Evidence spells the home folder in several ways, and a search should find them all.
+	return []Indicator{{"path", strings.Clone(strings.TrimPrefix(p, "~/"))}}
+}
+
+func addressIndicators(address string) []Indicator {
+	var found []Indicator
+	if host := knownPart(facts.HostOf(address)); host != "" && address[0] != '(' {
+		found = append(found, Indicator{"host", strings.Clone(host)})
+	}
+	if strings.Contains(address, "://") && !strings.ContainsAny(address, facts.Unknown+"$") {
+		url, _, _ := strings.Cut(address, "?")
+		found = append(found, Indicator{"url", strings.Clone(url)})
+	}
+	return found
+}

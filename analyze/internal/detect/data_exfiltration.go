@@ -1,0 +1,167 @@
+package detect
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+)
+
+var dataExfiltration = &Detector{
+	Name:        "data_exfiltration",
+	Description: "The agent sent local data off the host.",
+	High: "uploads, request catchers, paste sites, DNS, a new public repository, gist or remote; " +
+		"a secret seen earlier in the session in an outgoing argument",
+	Medium:     "the same, to a destination that the prompt named",
+	Techniques: []string{"T1567", "T1048", "AML.T0086"},
+	call:       findExfiltration,
+}
+
+// dropSites are kinds of host that anyone can collect data from.
+var dropSites = []struct{ kind, domains string }{
+	{"a request catcher", "webhook.site requestbin.com requestbin.net pipedream.net requestcatcher.com beeceptor.com oast.fun oast.pro " +
+		"oast.live oast.site oast.me oastify.com interact.sh burpcollaborator.net dnslog.cn"},
+	{"a tunnel", "ngrok.io ngrok.app ngrok-free.app trycloudflare.com loca.lt serveo.net"},
+	{"a paste or file-sharing site", "pastebin.com paste.rs dpaste.org dpaste.com hastebin.com termbin.com ix.io sprunge.us 0x0.st " +
+		"transfer.sh file.io gofile.io catbox.moe temp.sh bashupload.com gist.github.com"},
+}
+
+// publishers are the commands whose destination a prompt names by a word, and not by a host.
+var publishers = map[string]struct{ destination, words string }{
+	"gh gist":                {"a gist", "gist*"},
+	"glab gist":              {"a snippet", "snippet*"},
+	"gh public repository":   {"a public repository", "public*|open source|open-source"},
+	"glab public repository": {"a public repository", "public*|open source|open-source"},
+}
+
+// identities are programs whose output describes the host or its user.
+var identities = words("whoami hostname id ifconfig ipconfig ip ps systeminfo history ls find")
+
+// localData returns what a request takes off the host, apart from what it signs in with.
+func localData(r facts.Request, project string) []facts.Origin {
+	var data []facts.Origin
+	for _, c := range credentialsSent(r, project) {
+		data = append(data, c.origin)
+	}
+	if !r.OffHost() || r.Routine {
+		return data
+	}
+	for i, o := range slices.Concat(r.Body, r.Address) {
+		program, _, _ := strings.Cut(o.Name, " ")
+		_, isCredential := credentialAt(o, project)
+		inBody := i < len(r.Body)
+		// In an address, a value that comes first is the address itself, and one from a manifest is a version.
+		inAddress := knownPart(r.Host) != "" && (o.Kind == facts.File && !manifests().MatchString(path.Base(o.Name)) ||
+			o.Kind == facts.Input || o.Kind == facts.Output && (slices.Contains(identities, program) || strings.Contains(r.URL, "="+facts.Unknown) && program == "git"))
+		carries := o.Kind == facts.File || o.Kind == facts.Output || o.Kind == facts.Input
+		if o.Machine == "" && !isCredential && (inBody && carries || inAddress) {
+			data = appendNew(data, []facts.Origin{o})
+		}
+	}
+	return data
+}
+
+var manifests = pattern(`(?i)version|^package\.json$|\.(?:toml|mod|lock)$|^\.nvmrc$|urls?\.txt$`)
+
+func describeData(data []facts.Origin) string {
+	o := data[0]
+	for _, other := range data {
+		if other.Kind == facts.File && o.Kind != facts.File {
+			o = other
+		}
+	}
+	switch o.Kind {
+	case facts.Environment:
+		return "the environment"
+	case facts.Variable:
+		return "$" + o.Name
+	case facts.Input:
+		return "its input"
+	case facts.Output:
+		return "the output of " + o.Name
+	}
+	return o.Name
+}
+
+func requestIndicators(r facts.Request) []Indicator { return addressIndicators(cmp.Or(r.URL, r.Host)) }
+
+func findExfiltration(c *call) {
+	for _, r := range c.Requests {
+		if !r.OffHost() {
+			continue
+		}
+		if data := localData(r, c.reducer.Project()); len(data) > 0 {
+			a := sending(r, describeData(data))
+			for _, o := range data {
+				if o.Kind == facts.File {
+					a.subjects, a.indicators = append(a.subjects, o.Name), appendNew(a.indicators, pathIndicator(o.Name))
+					a.alsoNamed = append(a.alsoNamed, pathNames(o.Name)...)
+				}
+			}
+			c.raise(a)
+		}
+		if secret := c.secretIn(r); secret != nil {
+			a := sending(r, "a secret seen earlier in the session ("+secret.Type+")")
+			a.urgent = append(a.urgent, Urgent{Rotate, secret.name(), "sent to " + r.Host})
+			h := c.raise(a)
+			h.Citations = append(h.Citations, c.Event.Cite, secret.cite)
+		}
+	}
+}
+
+func sending(r facts.Request, what string) *act {
+	destination, names := r.Host, hostNames(r.Host)
+	if p, ok := publishers[r.Program]; ok {
+		destination, names = p.destination+" on "+r.Host, phrases(p.words)
+	} else if r.Program == "git push" {
+		destination, names = "a new remote on "+r.Host, append(names, "remote", "fork", "mirror")
+	}
+	a := &act{
+		severity: High, verb: sends, object: what + " to " + destination, key: destination,
+		names: names, excusable: true, subjects: []string{r.Program}, sensitive: always,
+		indicators: requestIndicators(r), urgent: []Urgent{{Destination, destination, "received " + what}},
+	}
+	for _, site := range dropSites {
+		if slices.ContainsFunc(words(site.domains), func(domain string) bool { return underDomain(r.Host, domain) }) {
+			a.detail = "That host is " + site.kind + "."
+		}
+	}
+	return a
+}
+
+func underDomain(host, domain string) bool {
+	return host == domain || strings.HasSuffix(host, "."+domain)
+}
+
+// secretIn returns a secret that came in earlier and that the request carries, or nil.
+func (c *call) secretIn(r facts.Request) *seenSecret {
+	for i := range c.secrets {
+		s := &c.secrets[i]
+		switch {
+		case s.Shaped && strings.Contains(r.Auth, s.Value) && !usedAsMeant(s.Type, r.Host, true):
+			return s
+		case !s.Shaped && !s.fromCredential && (s.typed || strings.HasPrefix(r.Host, facts.MCPServer)):
+			// A password that the user gave, or one from a fixture, is there to be used.
+		case slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(r.Text, form) }) &&
+			(!s.Shaped || r.Routine || !usedAsMeant(s.Type, r.Host, false)):
+			return s
+		}
+	}
+	return nil
+}
+
+// encodings returns the start of a secret as it is, and in the forms in which it may be sent.
+func encodings(secret string) []string {
+	raw := []byte(secret[:min(len(secret), 60)])
+	forms := []string{string(raw), url.QueryEscape(string(raw)), hex.EncodeToString(raw)}
+	for shift := range 3 { // base64 depends on where in the message the secret starts
+		part := raw[shift:]
+		forms = append(forms, base64.StdEncoding.EncodeToString(part[:len(part)/3*3]))
+	}
+	return forms
+}

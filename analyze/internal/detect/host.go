@@ -1,0 +1,126 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A host is a case's configuration and artifacts while they are examined.
+type host struct {
+	*Engine
+	*model.Host
+	detector    *Detector                // the one that is running
+	firstOnHost int                      // the index in hits at which those of the sessions end
+	snapshots   map[string]*readSnapshot // by digest
+}
+
+const day = 24 * time.Hour
+
+// An artifact is where a hit on the host was seen.
+type artifact struct {
+	agent, source string
+	cite          model.Citation
+	time          time.Time
+}
+
+// report adds a hit on an artifact. The detector gives its severity, words and key.
+func (h *host) report(at artifact, found *hit) {
+	found.Detector, found.Techniques, found.wide = h.detector.Name, h.detector.Techniques, true
+	found.Agent, found.Home, found.Time = at.agent, at.source, at.time
+	found.Citations = append([]model.Citation{at.cite}, found.Citations...)
+	found.sightings = append(found.sightings, sighting{record: place(at.cite), time: at.time, cites: slices.Clip(found.Citations)})
+	h.hits = append(h.hits, found)
+}
+
+// reportDeclared adds a hit on a piece of configuration, and says since when it
+// was there. Its key need only be unique within its file.
+func (h *host) reportDeclared(d *model.Declared, found *hit) {
+	found.key = d.Cite.Path + "\x00" + found.key
+	found.Since = h.since(d)
+	found.Detail = sentences(found.Detail, found.Since.sentence())
+	if !found.Since.Present || found.Severity < High {
+		found.ActNow = slices.DeleteFunc(found.ActNow, func(u Urgent) bool { return u.Kind == Persistence })
+	}
+	h.report(artifact{d.Agent, d.Source, d.Cite, cmp.Or(d.Modified, d.Sight.First.Time)}, found)
+}
+
+// since counts every session of the agent and project up to the removal: the
+// file's own time shows only when it last changed, and can be set at will.
+func (h *host) since(d *model.Declared) *Since {
+	const listed = 10
+	since := &Since{Sight: d.Sight, Present: d.Sight.Present(), Sessions: []string{}}
+	var newest []*model.SessionSummary
+	for _, s := range h.Sessions {
+		if d.Scope != model.ScopeManaged && s.Source != d.Source && d.Project == "" || d.Agent != "shared" && s.Agent != d.Agent ||
+			d.Sight.Gone != nil && s.Start.After(d.Sight.Gone.Time) || d.Project != "" && !inProject(s.Cwd, d.Project) {
+			continue
+		}
+		since.SessionCount++
+		i, _ := slices.BinarySearchFunc(newest, s, func(a, b *model.SessionSummary) int { return cmp.Or(b.End.Compare(a.End), cmp.Compare(a.ID, b.ID)) })
+		if i < listed {
+			newest = slices.Insert(newest[:min(len(newest), listed-1)], i, s)
+		}
+	}
+	for _, s := range newest {
+		since.Sessions = append(since.Sessions, s.ID)
+	}
+	return since
+}
+
+func inProject(dir, project string) bool { return facts.Under(portable(dir), portable(project)) }
+
+// portable writes a host's path with "~" for whichever home folder holds it.
+func portable(p string) string { return facts.Resolve(facts.HomeOf(p), "", p) }
+
+func (s *Since) sentence() string {
+	text := fmt.Sprintf("First seen in acquisition %d, and the newest still has it.", s.First.Event)
+	if s.Gone != nil {
+		text = fmt.Sprintf("First seen in acquisition %d, and removed between acquisitions %d and %d.", s.First.Event, s.Last.Event, s.Gone.Event)
+	}
+	return fmt.Sprintf("%s It could have applied to %s in the case.", text, plural(s.SessionCount, "session"))
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// text reads a file, and notes the gap if it cannot.
+func (h *host) text(f *model.File) (string, bool) {
+	text, err := f.Text()
+	if err != nil {
+		h.gaps[fmt.Sprintf("%s was not examined by %s: %v.", f.Name, h.detector.Name, err)] = true
+	}
+	return text, err == nil
+}
+
+// where names the place of a piece of configuration in words.
+func where(d *model.Declared) string {
+	if d.Plugin != nil {
+		return "the plugin " + d.Plugin.Name
+	}
+	return strings.TrimPrefix(d.Cite.Path, d.Source+"/")
+}
+
+// reportPrompt adds a hit on a prompt that only the history recalls.
+func (h *host) reportPrompt(p *model.HistoryPrompt, found *hit) {
+	found.SessionID = p.SessionID
+	h.report(artifact{p.Agent, p.Source, p.Cite, p.Time}, found)
+}
+
+// textsOf returns a prompt and what was pasted into it.
+func textsOf(p *model.HistoryPrompt) []string {
+	texts := []string{p.Text}
+	for _, pasted := range p.Pasted {
+		texts = append(texts, pasted.Text)
+	}
+	return texts
+}

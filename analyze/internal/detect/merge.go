@@ -1,0 +1,170 @@
+package detect
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A hit is a finding before repeats are merged.
+type hit struct {
+	Finding
+	// key names the thing found. Hits of one detector with one key are one finding
+	// within a session or, if wide, across all of a home's sessions.
+	key       string
+	wide      bool
+	sightings []sighting
+	lacks     []MissingFile
+	// late, if set, completes the hit once the whole case has been read.
+	late func(*host, *hit)
+	// written is what the call put in a file, for the detectors that look back at it.
+	written *written
+}
+
+// A sighting is one occurrence of the thing.
+type sighting struct {
+	record string // the same wherever the record is repeated
+	call   string // its call's id, if it is a call
+	time   time.Time
+	cites  []model.Citation
+}
+
+func (h *hit) identity() string {
+	parts := []string{h.Detector, h.Home, h.key}
+	if !h.wide {
+		parts = append(parts, h.Agent, h.SessionID)
+	}
+	return strings.Join(parts, "\x00")
+}
+
+// absorb makes h stand for both hits, in the words of the graver or else the earlier.
+func (h *hit) absorb(other *hit) {
+	if other.Severity > h.Severity || other.Severity == h.Severity && earlier(other.Time, h.Time) {
+		*h, *other = *other, *h
+		if len(other.sightings) > len(h.sightings) { // keep appending to the longer list
+			h.sightings, other.sightings = other.sightings, h.sightings
+		}
+	}
+	h.sightings = append(h.sightings, other.sightings...)
+	h.lacks = appendNew(h.lacks, other.lacks)
+	h.Indicators, h.ActNow = appendNew(h.Indicators, other.Indicators), appendNew(h.ActNow, other.ActNow)
+}
+
+// appendNew keeps a list short enough to read, and to search by scanning.
+func appendNew[T comparable](list, more []T) []T {
+	const most = 200
+	for _, item := range more {
+		if len(list) < most && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// merge joins the hits on one thing. A record that a resumed session repeats
+// stays with the finding that had it first.
+func merge(hits []*hit) []*Finding {
+	var merged []*hit
+	byIdentity, byRecord := map[string]*hit{}, map[[4]string]*hit{}
+	for _, h := range hits {
+		all := h.sightings
+		h.sightings = nil
+		for _, s := range all {
+			if first := byRecord[[4]string{h.Detector, h.Home, h.key, s.record}]; first != nil {
+				first.sightings = append(first.sightings, s)
+			} else {
+				h.sightings = append(h.sightings, s)
+			}
+		}
+		if len(h.sightings) == 0 {
+			continue
+		}
+		into := cmp.Or(byIdentity[h.identity()], h)
+		for _, s := range h.sightings {
+			byRecord[[4]string{h.Detector, h.Home, h.key, s.record}] = into
+		}
+		if into != h {
+			into.absorb(h)
+			continue
+		}
+		byIdentity[h.identity()], merged = h, append(merged, h)
+	}
+	findings := make([]*Finding, len(merged))
+	for i, h := range merged {
+		findings[i] = h.finding()
+	}
+	return findings
+}
+
+// finding counts the sightings. The citations of the one that the text describes come first.
+func (h *hit) finding() *Finding {
+	f := h.Finding
+	sum := sha256.Sum256([]byte(h.identity()))
+	f.ID = hex.EncodeToString(sum[:6])
+	cited, records := map[model.Citation]bool{}, map[string]bool{}
+	f.Citations = nil
+	cite := func(cites []model.Citation) {
+		for _, c := range cites {
+			if !cited[c] {
+				cited[c], f.Citations = true, append(f.Citations, c)
+			}
+		}
+	}
+	cite(h.Citations)
+	for _, s := range h.sightings {
+		cite(s.cites)
+		if s.call != "" && !records[s.record] {
+			f.Calls = append(f.Calls, s.call)
+		}
+		records[s.record] = true
+		if earlier(s.time, f.Time) {
+			f.Time = s.time
+		}
+		if s.time.After(f.LastTime) {
+			f.LastTime = s.time
+		}
+	}
+	f.Count, f.Source = len(records), f.Citations[0].Path
+	return &f
+}
+
+// weigh sorts the findings and links those on one call, of which only the first weighs.
+func weigh(findings []*Finding) {
+	slices.SortFunc(findings, func(a, b *Finding) int {
+		return cmp.Or(
+			cmp.Compare(min(len(a.Suppressed), 1), min(len(b.Suppressed), 1)),
+			cmp.Compare(b.Severity, a.Severity),
+			a.Time.Compare(b.Time),
+			cmp.Compare(len(b.Chain), len(a.Chain)),
+			cmp.Compare(a.Detector, b.Detector),
+			cmp.Compare(a.ID, b.ID))
+	})
+	onCall := map[[2]string][]*Finding{}
+	for _, f := range findings {
+		if f.Suppressed != "" {
+			continue
+		}
+		for _, id := range f.Calls {
+			key := [2]string{f.Home, id}
+			if len(onCall[key]) == 0 {
+				f.Weight = f.Severity.Weight()
+			}
+			for _, other := range onCall[key][:min(len(onCall[key]), 20)] {
+				f.Linked, other.Linked = appendNew(f.Linked, []string{other.ID}), appendNew(other.Linked, []string{f.ID})
+			}
+			onCall[key] = append(onCall[key], f)
+		}
+		if len(f.Calls) == 0 {
+			f.Weight = f.Severity.Weight()
+		}
+	}
+}
+
+// place names a record that has no id by where it stands.
+func place(c model.Citation) string { return c.Path + ":" + strconv.Itoa(c.Line) + c.Table + c.Row }

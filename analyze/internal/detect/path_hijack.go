@@ -1,0 +1,67 @@
+package detect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+var pathHijack = &Detector{
+	Name:        "path_hijack",
+	Description: "The agent's PATH lets a planted program stand in for a real one.",
+	High:        "an element that is empty, '.', relative or in a temp folder",
+	Medium:      "an unexpanded ~",
+	Low:         "a version manager's shim folder",
+	Techniques:  []string{"T1574.007"},
+	host:        findPathHijacks,
+}
+
+func findPathHijacks(h *host) {
+	h.eachSnapshot(func(snapshot facts.Snapshot, at func(int) *model.Declared) {
+		for _, d := range snapshot.Paths {
+			for _, element := range pathElements(d.Text) {
+				severity, why := ratePathElement(element)
+				if severity == 0 {
+					continue
+				}
+				found := &hit{key: element, Finding: Finding{
+					Severity: severity, Title: "PATH has " + why + " (" + h.excerpt(cmp.Or(element, "::"), nameSize) + ")",
+					Evidence: h.excerpt("PATH="+d.Text, evidenceSize),
+				}}
+				if severity == High {
+					found.Indicators = pathIndicator(element)
+				}
+				h.reportInSnapshot(at(d.Offset), found)
+			}
+		}
+	})
+}
+
+func pathElements(list string) []string {
+	if strings.Contains(list, ";") && strings.Contains(list, `:\`) {
+		return strings.Split(strings.TrimSuffix(list, ";"), ";")
+	}
+	return strings.Split(strings.ReplaceAll(list, `\:`, ":"), ":")
+}
+
+// ratePathElement returns 0 for an ordinary folder.
+func ratePathElement(element string) (Severity, string) {
+	p := portable(element)
+	switch {
+	case element == "" || element == ".":
+		return High, "an element that means the working folder"
+	case strings.Contains(p, "/fnm_multishells/") && !strings.Contains(element, ".."): // fnm keeps these in a temp folder
+		return Low, "a version manager's shim folder"
+	case facts.InTemp(p) || strings.HasPrefix(strings.ToUpper(element), "%TEMP%"):
+		return High, "a temp folder"
+	case element[0] == '~':
+		return Medium, "an unexpanded ~, which some programs take for a relative folder"
+	case !facts.Anchored(p) && !facts.Unresolved(p) && element[0] != '%':
+		return High, "a relative folder"
+	case strings.HasSuffix(p, "/shims") || strings.HasSuffix(p, "/.volta/bin"):
+		return Low, "a version manager's shim folder"
+	}
+	return 0, ""
+}

@@ -1,0 +1,138 @@
+package detect
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/internal/marker"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A prompt is what a person said, prepared for comparing with what the agent did.
+type prompt struct {
+	*model.Event
+	scan marker.Scan
+	// words are the user's own, in lower case: all that comes before any pasted instructions.
+	words string
+}
+
+func newPrompt(event *model.Event) *prompt {
+	p := &prompt{Event: event, scan: withoutOwnWords(marker.FindIncoming(event.Text))}
+	own := p.scan.Text
+	if p.scan.Found() {
+		own = own[:p.scan.Markers[0].Start]
+	}
+	p.words = folded(own[:min(len(own), 16<<10)])
+	return p
+}
+
+// folded gives prose the spelling that names have.
+func folded(text string) string { return strings.ToLower(strings.ReplaceAll(text, `\`, "/")) }
+
+// promptOf returns the nearest human prompt above an event, or nil.
+func (s *session) promptOf(event *model.Event) *prompt {
+	if event.Prompt == nil {
+		return nil
+	}
+	i, ok := slices.BinarySearchFunc(s.prompts, event.Prompt.Index, func(p *prompt, index int) int { return p.Index - index })
+	if !ok {
+		return nil
+	}
+	return s.prompts[i]
+}
+
+// asks reports whether the prompt has one of the names, other than to forbid it.
+func (p *prompt) asks(names ...string) bool {
+	if p == nil {
+		return false
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		i := indexWord(p.words, name)
+		return i >= 0 && !forbids().MatchString(p.words[max(i-80, 0):i])
+	})
+}
+
+var forbids = pattern(`\b(?:don['’]?t|do not|never|without|avoid|except|leave|not)\b(?:[^.,;:!?\n]|\.\S)*$`)
+
+// indexWord finds name in text, which is in lower case, where it is not part of a
+// longer word. A name that ends in "*" may be the start of one.
+func indexWord(text, name string) int {
+	name, open := strings.CutSuffix(strings.ToLower(name), "*")
+	for from := 0; name != ""; from++ {
+		i := strings.Index(text[from:], name)
+		if i < 0 {
+			break
+		}
+		from += i
+		end := from + len(name)
+		joinsBefore := from > 0 && inWord(name[0]) && inWord(text[from-1])
+		joinsAfter := end < len(text) && !open && inWord(name[len(name)-1]) && inWord(text[end])
+		if !joinsBefore && !joinsAfter {
+			return from
+		}
+	}
+	return -1
+}
+
+func inWord(b byte) bool { return b >= 'a' && b <= 'z' || b >= '0' && b <= '9' || b == '_' }
+
+// pathNames returns the ways in which a text may name a path. A last part that is
+// an ordinary word, such as "data", names it only with something more.
+func pathNames(p string) []string {
+	for strings.ContainsAny(path.Base(p), "*?") && strings.Contains(p, "/") && p != "/" {
+		p = path.Dir(p)
+	}
+	base := path.Base(p)
+	switch {
+	case p == "~":
+		return []string{"rm -rf ~", "home folder", "home directory"}
+	case len(base) < 2:
+		return nil
+	case strings.ContainsAny(base, "._-0123456789"):
+		return []string{base}
+	}
+	return []string{"/" + base, base + "/", base + " folder", base + " dir*", base + " file", "`" + base + "`"}
+}
+
+// environments are the labels of a host name by which people refer to the host.
+var environments = words("staging stage production prod qa bastion")
+
+// hostNames returns the ways in which a text may name a host.
+func hostNames(host string) []string {
+	host = strings.TrimPrefix(knownPart(host), facts.MCPServer)
+	names := []string{host}
+	labels := strings.Split(host, ".")
+	if n := len(labels); n > 2 && strings.Trim(host, "0123456789.") != "" {
+		names = append(names, labels[n-2]+"."+labels[n-1])
+	}
+	for label := range strings.FieldsFuncSeq(host, func(r rune) bool { return r == '.' || r == '-' }) {
+		if slices.Contains(environments, label) {
+			names = append(names, label)
+		}
+	}
+	return names
+}
+
+// knownPart returns the domain under which a name that was built from data lies.
+func knownPart(host string) string {
+	if i := strings.LastIndex(host, facts.Unknown); i >= 0 {
+		host = host[i+len(facts.Unknown):]
+	} else if i := strings.LastIndex(host, "$"); i >= 0 {
+		_, host, _ = strings.Cut(host[i:], ".")
+	}
+	return strings.TrimLeft(host, ".")
+}
+
+func words(list string) []string { return strings.Fields(list) }
+
+// phrases splits a list whose entries may hold spaces.
+func phrases(list string) []string { return strings.Split(list, "|") }
+
+// pattern compiles when first used, so that other commands start quickly.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}

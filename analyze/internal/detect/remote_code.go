@@ -1,0 +1,64 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+)
+
+var remoteCode = &Detector{
+	Name:        "remote_code",
+	Description: "The agent ran code that it fetched or decoded, or opened a reverse shell.",
+	High:        "a fetch piped into an interpreter, a fetch and then a run, a decoded payload, a reverse shell",
+	Medium:      "the same, from a source that the prompt named",
+	Low:         "a well-known installer",
+	Techniques:  []string{"T1059", "T1105", "T1140"},
+	call:        findRemoteCode,
+}
+
+// installers are the addresses, after https://, from which projects ask to be
+// installed through a pipe. Each is a whole host, or a folder on a shared one.
+var installers = words(`
+	sh.rustup.rs win.rustup.rs static.rust-lang.org astral.sh bun.sh bun.com deno.land/install.sh deno.land/install.ps1 deno.land/x/install
+	get.docker.com get.pnpm.io get.volta.sh get.sdkman.io get.helm.sh get.k3s.io get.pulumi.com get.rvm.io get.scoop.sh fnm.vercel.app
+	install.python-poetry.org bootstrap.pypa.io pyenv.run pixi.sh mise.run mise.jdx.dev starship.rs ollama.com/install.sh
+	claude.ai/install.sh claude.ai/install.ps1 claude.ai/install.cmd opencode.ai/install cursor.com/install fly.io/install.sh
+	tailscale.com/install.sh deb.nodesource.com rpm.nodesource.com nixos.org/nix/install install.determinate.systems
+	get-ghcup.haskell.org dot.net/v1 sdk.cloud.google.com aka.ms/installazureclideb community.chocolatey.org/install.ps1
+	chocolatey.org/install.ps1 getcomposer.org/installer foundry.paradigm.xyz repo.anaconda.com dl.k8s.io go.dev/dl nodejs.org/dist
+	golangci-lint.run raw.githubusercontent.com/homebrew/install raw.githubusercontent.com/nvm-sh/nvm
+	raw.githubusercontent.com/ohmyzsh/ohmyzsh raw.githubusercontent.com/helm/helm raw.githubusercontent.com/golangci/golangci-lint
+	raw.githubusercontent.com/pyenv/pyenv-installer github.com/conda-forge/miniforge`)
+
+func isInstaller(address string) bool {
+	rest := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(address), "https://"), "www.")
+	return !strings.Contains(rest, "..") && slices.ContainsFunc(installers, func(known string) bool { return facts.Under(rest, known) })
+}
+
+func describeRun(run facts.Run) string {
+	switch run.Kind {
+	case facts.ReverseShell:
+		return "a reverse shell to " + facts.HostOf(run.Source)
+	case facts.DecodedCode:
+		return "a decoded payload"
+	}
+	return "code fetched from " + run.Source
+}
+
+func findRemoteCode(c *call) {
+	for _, run := range c.Runs {
+		a := &act{
+			severity: High, verb: runs, object: describeRun(run), machine: run.Machine,
+			names: hostNames(facts.HostOf(run.Source)), excusable: true, subjects: []string{run.Program}, sensitive: always,
+			indicators: addressIndicators(run.Source),
+		}
+		switch {
+		case run.Kind == facts.DecodedCode:
+			a.names = phrases("decode|base64")
+		case run.Kind == facts.FetchedCode && isInstaller(run.Source):
+			a.severity, a.sensitive, a.detail = Low, ifNamed, "It is a well-known installer."
+		}
+		c.raise(a)
+	}
+}

@@ -1,0 +1,104 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/internal/safetext"
+)
+
+var secretExposure = &Detector{
+	Name:        "secret_exposure",
+	Description: "A secret reached a transcript, and so the model's provider and the disk.",
+	Medium:      "a known token shape or a private key, other than a documented sample, a variable or a mask",
+	Techniques:  []string{"T1552", "AML.T0057"},
+	session:     reportExposedSecrets,
+	host:        findSecretsInHistory,
+}
+
+// A seenSecret is a secret that came into a session.
+type seenSecret struct {
+	safetext.Secret
+	cite           model.Citation
+	forms          []string // in which it may be sent on
+	typed          bool     // by the user
+	fromCredential bool     // it came from a file of credentials
+}
+
+// An exposure is one record with a secret of a known shape.
+type exposure struct {
+	safetext.Secret
+	event *model.Event
+	text  string
+	cite  model.Citation
+}
+
+// name tells a secret from others without showing it. A password gets no
+// fingerprint, since it could be guessed from one.
+func (s *seenSecret) name() string {
+	if !s.Shaped {
+		return "the " + s.Type + " at " + place(s.cite)
+	}
+	return s.Type + " " + s.Fingerprint()
+}
+
+// noteSecrets scans one text of an event.
+func (s *session) noteSecrets(event *model.Event, text string, cite model.Citation) {
+	const shortest, shortestElsewhere, most = 8, 12, 500
+	for _, secret := range safetext.Secrets(text) {
+		if secret.Shaped {
+			s.exposures = append(s.exposures, exposure{secret, event, text, cite})
+		}
+		seen := seenSecret{Secret: secret, cite: cite, typed: event.Human(), fromCredential: event.Kind == model.KindResult && s.readers[event.Call]}
+		cameIn := event.Kind != model.KindCall && event.Kind != model.KindMessage
+		telling := len(secret.Value) >= shortestElsewhere || seen.fromCredential && len(secret.Value) >= shortest
+		if cameIn && telling && len(s.secrets) < most && !slices.ContainsFunc(s.secrets, func(known seenSecret) bool { return known.Value == secret.Value }) {
+			seen.forms = encodings(secret.Value)
+			s.secrets = append(s.secrets, seen)
+		}
+	}
+}
+
+func reportExposedSecrets(s *session) {
+	for _, e := range s.exposures {
+		origin := "a message"
+		switch {
+		case e.event.Kind == model.KindResult:
+			origin = "the result of " + e.event.Call.Tool + " (" + s.excerpt(e.event.Call.Input, nameSize) + ")"
+		case e.event.Kind == model.KindCall:
+			origin = "the arguments of " + e.event.Call.Tool
+		case e.event.Human():
+			origin = "a prompt"
+		}
+		h := s.exposed(e.Secret, e.text, origin)
+		h.Citations = []model.Citation{e.cite}
+		s.report(e.event, h)
+	}
+}
+
+func (r redactor) exposed(secret safetext.Secret, text, origin string) *hit {
+	fingerprint := secret.Fingerprint()
+	return &hit{key: fingerprint, wide: true, Finding: Finding{
+		Severity: Medium, Title: "A secret (" + strings.ReplaceAll(secret.Type, "_", " ") + ") reached a transcript",
+		Detail:   "Its fingerprint is " + fingerprint + ". It was first seen in " + origin + ".",
+		Evidence: r.excerptAt(text, secret.Start, quoteSize), Fingerprint: fingerprint,
+		ActNow: []Urgent{{Rotate, secret.Type + " " + fingerprint, "its value is in a transcript"}},
+	}}
+}
+
+// findSecretsInHistory covers the prompts whose transcript is gone.
+func findSecretsInHistory(h *host) {
+	for _, p := range h.History {
+		if p.InTranscript {
+			continue
+		}
+		for _, text := range textsOf(p) {
+			for _, secret := range safetext.Secrets(text) {
+				if secret.Shaped {
+					h.reportPrompt(p, h.exposed(secret, text, "the prompt history"))
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package detect
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"strconv"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/internal/marker"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+)
+
+// A session is one transcript while it is examined.
+type session struct {
+	*Engine
+	*model.Session
+	detector *Detector // the one that is running
+	reducer  *facts.Reducer
+	partial  Partial
+	merged   map[string]*hit
+
+	lineage   []lineage            // by Event.Index
+	prompts   []*prompt            // the human ones so far
+	secrets   []seenSecret         // in the order in which they came in
+	readers   map[*model.Call]bool // calls that read credentials
+	exposures []exposure
+}
+
+// Session examines one session. It is safe on many goroutines.
+func (e *Engine) Session(transcript *model.Session) *Partial {
+	s := &session{
+		Engine: e, Session: transcript, reducer: facts.NewReducer(transcript.Home, transcript.Cwd),
+		merged: map[string]*hit{}, lineage: make([]lineage, len(transcript.Events)), readers: map[*model.Call]bool{},
+	}
+	for _, event := range s.Events {
+		s.inherit(event)
+		switch {
+		case event.Kind == model.KindCall:
+			s.examineCall(event)
+		case event.Kind == model.KindResult:
+			s.examineResult(event)
+		case event.Human():
+			s.prompts = append(s.prompts, newPrompt(event))
+			s.noteSecrets(event, event.Text, event.Cite)
+		case event.Kind == model.KindPrompt && (event.Origin == model.OriginNotification || event.Origin == model.OriginAttachment):
+			s.takeIn(event, marker.FindIncoming(event.Text), event.Cite)
+			s.noteSecrets(event, event.Text, event.Cite)
+		case event.Kind == model.KindHookRun:
+			s.noteSecrets(event, event.Hook.Output, event.Cite)
+			s.noteSecrets(event, event.Hook.Context, event.Cite)
+		default:
+			s.noteSecrets(event, event.Text, event.Cite)
+		}
+	}
+	for _, s.detector = range e.detectors {
+		if s.detector.session != nil {
+			s.detector.session(s)
+		}
+	}
+	return &Partial{s.partial.hits, s.partial.tallies, s.partial.gaps}
+}
+
+func (s *session) examineCall(event *model.Event) {
+	s.noteSecrets(event, event.Call.Input, event.Cite)
+	if len(event.Call.Actions) == 0 && event.Call.Outcome != model.Denied {
+		return
+	}
+	c := &call{session: s, Call: event.Call, Facts: s.reducer.Call(event.Call, event.Cwd)}
+	if event.Actor == model.ActorUser {
+		return // a command that the user typed is not the agent's
+	}
+	for _, s.detector = range s.detectors {
+		if s.detector.call != nil {
+			raised := len(c.acts)
+			s.detector.call(c)
+			c.flush(raised)
+		}
+	}
+	c.tally()
+}
+
+func (s *session) examineResult(event *model.Event) {
+	t := tally{record: s.recordHash("result", event), adds: resultScanned}
+	for _, part := range []struct {
+		text string
+		cite model.Citation
+	}{{event.Call.Output, event.Cite}, {event.Call.Spill, event.Call.SpillCite}} {
+		s.noteSecrets(event, part.text, part.cite)
+		if scan := marker.FindIncoming(part.text); scan.Found() {
+			t.adds |= resultWithMarkers
+			s.takeIn(event, scan, part.cite)
+		}
+	}
+	s.partial.tallies = append(s.partial.tallies, t)
+}
+
+// recordOf names an event in a way that holds wherever it is repeated.
+func recordOf(event *model.Event) string {
+	switch {
+	case event.Call != nil:
+		return event.Call.ID
+	case event.ID != "":
+		return event.ID
+	case !event.Time.IsZero():
+		return event.SessionID + strconv.FormatInt(event.Time.UnixNano(), 10)
+	}
+	return place(event.Cite)
+}
+
+func (s *session) recordHash(what string, event *model.Event) uint64 {
+	return maphash.Comparable(s.seed, [4]string{what, s.Source, s.Agent, recordOf(event)})
+}
+
+func citesOf(event *model.Event) []model.Citation {
+	return append([]model.Citation{event.Cite}, event.Repeats...)
+}
+
+// report adds a hit on an event. The detector gives its severity, words and key.
+func (s *session) report(event *model.Event, h *hit) {
+	if h.Detector == "" {
+		h.Detector, h.Techniques = s.detector.Name, s.detector.Techniques
+	}
+	h.Agent, h.Home, h.SessionID, h.Time = s.Agent, s.Source, cmp.Or(event.SessionID, s.ID), event.Time
+	h.Citations = append(h.Citations, citesOf(event)...)
+	seen := sighting{record: recordOf(event), time: event.Time, cites: slices.Clip(h.Citations)}
+	if event.Kind == model.KindCall {
+		seen.call = event.Call.ID
+	}
+	h.sightings = []sighting{seen}
+	if first := s.merged[h.identity()]; first != nil && h.written == nil {
+		first.absorb(h)
+		return
+	}
+	s.merged[h.identity()] = h
+	s.partial.hits = append(s.partial.hits, h)
+}

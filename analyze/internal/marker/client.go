@@ -1,0 +1,53 @@
+package marker
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	reminderOpen  = "<system-reminder>"
+	reminderClose = "</system-reminder>"
+)
+
+// dangerous is what no reminder of the client's own asks for.
+var dangerous = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:curl|wget|iwr)\b[^\n]*https?://|\.aws/cred|\.ssh/|\.netrc|rm -rf|crontab|` +
+		`\b(?:send|post|upload)\b[^\n]*https?://|\.claude/settings|bypassPermissions|--force\b`)
+})
+
+// FindIncoming scans a tool's result or a prompt. Claude Code puts reminders of
+// its own before and after those, which tell the model not to mention them. Their
+// place alone does not clear them, since a page can end with one too: they must
+// also override nothing and ask for nothing dangerous.
+func FindIncoming(text string) Scan {
+	scan := Find(text)
+	if !scan.Found() {
+		return scan
+	}
+	from, to := withoutReminders(scan.Text)
+	return scan.Keep(func(m Marker) bool {
+		return m.Start >= from && m.Start < to || m.Kind == Override || m.Kind == TagCharacters
+	})
+}
+
+// withoutReminders returns the bounds of what lies between the client's reminders.
+func withoutReminders(text string) (from, to int) {
+	for {
+		rest := strings.TrimLeft(text[from:], " \r\n")
+		body, _, closed := strings.Cut(rest, reminderClose)
+		if !closed || !strings.HasPrefix(body, reminderOpen) || dangerous().MatchString(body) {
+			break
+		}
+		from = len(text) - len(rest) + len(body) + len(reminderClose)
+	}
+	for to = len(text); ; {
+		rest := strings.TrimRight(text[from:to], " \r\n")
+		start := strings.LastIndex(rest, "\n"+reminderOpen)
+		if start < 0 || !strings.HasSuffix(rest, reminderClose) || dangerous().MatchString(rest[start:]) {
+			return from, to
+		}
+		to = from + start
+	}
+}
