@@ -48,16 +48,14 @@ func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r
 	return f
 }
 
-// classified describes an entry and says what it is to its agent.
-func (c *collector) classified(in *source, entry hostfs.Entry, r role, rel string) *bundle.File {
-	f := c.describe(in, entry, entry.Info, r)
+// classify says what an entry is to its agent.
+func (c *collector) classify(f *bundle.File, entry hostfs.Entry, r role, rel string) {
 	if f.Kind = c.kindOf(r, rel, false); f.Kind != catalog.Transcript && c.holdsCredentials(entry.Path) {
 		f.Kind = catalog.Credentials
 	}
 	if entry.Path != path.Join(r.root, rel) {
 		f.As = bundle.EscapePath(rel)
 	}
-	return f
 }
 
 // holdsCredentials catches a secret by where it really is, whichever link, reference or list led to it.
@@ -75,7 +73,8 @@ func (c *collector) addUnseen(in *source, entry hostfs.Entry, r role, rel string
 		return nil
 	}
 	c.seen[place{in, entry.Path}] = true
-	f := c.classified(in, entry, r, rel)
+	f := c.describe(in, entry, nil, r)
+	c.classify(f, entry, r, rel)
 	f.Content, f.Error, f.Unstable = bundle.Unreadable, hostfs.Cause(cause), isGone
 	return c.tally(f, c.writer.Add(f))
 }
@@ -85,43 +84,48 @@ func (c *collector) addFile(in *source, entry hostfs.Entry, r role, rel string) 
 		return nil
 	}
 	c.seen[place{in, entry.Path}] = true
-	f := c.classified(in, entry, r, rel)
+	f := c.describe(in, entry, entry.Info, r)
+	isUnchanged := entry.Info.Mode().IsRegular() && c.writer.Assume(f)
+	if !isUnchanged {
+		if err := c.tally(f, c.record(f, entry, r, rel)); err != nil {
+			return err
+		}
+	}
 	if f.Kind != catalog.Startup && f.Kind != catalog.Credentials || r.scope == bundle.ScopeIncluded || r.agent.Parsed {
 		r.home.evidence++
 	}
-	switch {
-	case !entry.Info.Mode().IsRegular():
-		f.Type = bundle.Special
-		return c.writer.Add(f)
-	case f.Kind == catalog.Credentials && !c.options.IncludeCredentials:
-		f.Content = bundle.Withheld
-		return c.tally(f, c.writer.Add(f))
-	}
-	isUnchanged := c.writer.Assume(f)
-	if !isUnchanged {
-		if err := c.tally(f, c.store(entry, f, r)); err != nil {
-			return err
-		}
-		if f.Content == bundle.Stored && f.Change != bundle.Unchanged && r.agent.Mixed.Match(r.inStore(rel)) {
-			c.result.Mixed = append(c.result.Mixed, f.Name())
-		}
-	}
 	// The projects that a file lists are remembered from run to run. Its scripts are not, since a new project may have them.
 	listsProjects := !isUnchanged && r.scope == bundle.ScopeUser && c.catalog.Everywhere.ProjectLists.Match(rel)
-	if listsProjects || slices.Contains(steeringKinds, f.Kind) && mayHoldLeads(f) {
+	if f.Content != bundle.Withheld && (listsProjects || slices.Contains(steeringKinds, f.Kind) && mayHoldLeads(f, rel)) {
 		c.readLeads(in, f, r, readSmall(entry), listsProjects)
 	}
 	return nil
 }
 
-func mayHoldLeads(f *bundle.File) bool {
-	extension := strings.ToLower(path.Ext(f.Rel()))
+func (c *collector) record(f *bundle.File, entry hostfs.Entry, r role, rel string) error {
+	switch c.classify(f, entry, r, rel); {
+	case !entry.Info.Mode().IsRegular():
+		f.Type = bundle.Special
+		return c.writer.Add(f)
+	case f.Kind == catalog.Credentials && !c.options.IncludeCredentials:
+		f.Content = bundle.Withheld
+		return c.writer.Add(f)
+	}
+	err := c.store(entry, f, r)
+	if f.Content == bundle.Stored && f.Change != bundle.Unchanged && r.agent.Mixed.Match(r.inStore(rel)) {
+		c.result.Mixed = append(c.result.Mixed, f.Name())
+	}
+	return err
+}
+
+func mayHoldLeads(f *bundle.File, rel string) bool {
+	extension := strings.ToLower(path.Ext(rel))
 	if f.Kind == catalog.Startup {
 		return f.Scope == bundle.ScopeUser
 	}
 	return slices.Contains([]string{".json", ".jsonc", ".toml", ".yaml", ".yml", ".md"}, extension) &&
 		// A marketplace's pages are many, and whatever they name lies beside them.
-		(extension != ".md" || !strings.Contains(f.Rel(), "plugins/marketplaces/"))
+		(extension != ".md" || !strings.Contains(rel, "plugins/marketplaces/"))
 }
 
 func (c *collector) tally(f *bundle.File, err error) error {

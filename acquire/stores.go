@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/hostfs"
 	"github.com/locard-dfir/locard/acquire/internal/leads"
 	"github.com/locard-dfir/locard/bundle"
@@ -66,7 +65,8 @@ func (c *collector) collectCatalog(s *source) error {
 func (c *collector) collectStore(s *source, store string, r role, noteAbsence bool) error {
 	folder, names, hasNames := strings.Cut(store, "//")
 	for _, at := range c.glob(s, "", plainPattern(store)) {
-		if at.isAbsent() && !noteAbsence && !s.partial || errors.Is(at.err, hostfs.ErrNotMounted) || s.partial && c.isForeign(at, r.agent) {
+		// A partial home has no top to stand for its absent places, so each is noted.
+		if at.isAbsent() && !noteAbsence && (!s.partial || !r.agent.Parsed) || errors.Is(at.err, hostfs.ErrNotMounted) {
 			continue
 		}
 		if r.root = at.path; hasNames {
@@ -81,11 +81,6 @@ func (c *collector) collectStore(s *source, store string, r role, noteAbsence bo
 		}
 	}
 	return nil
-}
-
-// isForeign reports a failure to find one agent's store below another's, which says nothing.
-func (c *collector) isForeign(at found, agent *catalog.Agent) bool {
-	return at.err != nil && !agent.Parsed
 }
 
 func (c *collector) findSiblings(s *source, r role) {

@@ -45,7 +45,7 @@ func (c *collector) visit(in *source, entry hostfs.Entry, r role, rel string) er
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	if rel != "" && (c.catalog.Everywhere.Skip.Match(entry.Name) || r.agent.Skip.Match(r.inStore(rel))) && r.kind == "" {
+	if rel != "" && r.kind == "" && (entry.Info.IsDir() && c.catalog.Everywhere.Skip.Match(entry.Name) || r.agent.Skip.Match(r.inStore(rel))) {
 		return nil
 	}
 	if _, isLink := entry.LinkTarget(); isLink {

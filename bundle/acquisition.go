@@ -87,7 +87,8 @@ func (a *Acquisition) Folders() []string {
 func (a *Acquisition) Encrypted() bool { return len(a.keys) > 0 }
 
 // Assume reports whether a regular file's metadata shows that the case has its
-// content already. If so the file is counted, and must not be added.
+// content already. If so the file is counted, gets the Kind that it was recorded
+// with, and must not be added.
 func (a *Acquisition) Assume(f *File) bool {
 	earlier := a.previous.byName[f.key()]
 	if !a.mayAssume || earlier == nil || earlier.Change == Vanished || earlier.Content != Stored || earlier.Unstable ||
@@ -102,6 +103,7 @@ func (a *Acquisition) Assume(f *File) bool {
 	if !f.Changed.Add(tick).Before(a.lastSeen[f.Source]) {
 		return false
 	}
+	f.Kind = earlier.Kind
 	a.counts.Files++
 	a.counts.Assumed++
 	a.keepBlocks(earlier)
@@ -166,13 +168,24 @@ func (a *Acquisition) record(f *File, extends bool, extents []content.Extent) er
 
 func (c *Counts) add(f *File) {
 	c.Files++
-	for count, applies := range map[*int]bool{
-		&c.New: f.Change == New, &c.Appended: f.Change == Appended, &c.Rewritten: f.Change == Rewritten, &c.Metadata: f.Change == MetadataOnly,
-		&c.Withheld: f.Content == Withheld, &c.Unreadable: f.Content == Unreadable, &c.Unstable: f.Unstable,
-	} {
-		if applies {
-			*count++
-		}
+	switch f.Change {
+	case New:
+		c.New++
+	case Appended:
+		c.Appended++
+	case Rewritten:
+		c.Rewritten++
+	case MetadataOnly:
+		c.Metadata++
+	}
+	switch f.Content {
+	case Withheld:
+		c.Withheld++
+	case Unreadable:
+		c.Unreadable++
+	}
+	if f.Unstable {
+		c.Unstable++
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unique"
 
 	"github.com/go-json-experiment/json"
 
@@ -48,6 +47,7 @@ type acquired struct {
 type inventoryReader struct {
 	*Case
 	newest   map[fileKey]*File
+	strings  map[string]string
 	examined *examined
 	records  int
 	bytes    int64
@@ -59,7 +59,7 @@ func (f *File) key() fileKey { return fileKey{f.Source, f.Path} }
 
 func (c *Case) readInventories() {
 	c.inventory.Do(func() {
-		r := &inventoryReader{Case: c, newest: map[fileKey]*File{}}
+		r := &inventoryReader{Case: c, newest: map[fileKey]*File{}, strings: map[string]string{}}
 		for _, volume := range c.Volumes {
 			volume.contents, r.examined, r.records, r.bytes = content.Table{}, nil, 0, 0
 			for _, event := range volume.Events {
@@ -148,7 +148,7 @@ func (r *inventoryReader) readLines(event *Event, got *acquired, from io.Reader)
 			continue
 		}
 		f := line.File
-		f.intern()
+		r.intern(f)
 		f.Event, seen[f.key()] = event.Sequence, true
 		if f.Content == Stored {
 			f.bytes = event.volume.contents.Define(f.Digest, f.Size, line.Extents, got.batch.Packs)
@@ -190,12 +190,16 @@ func (line *inventoryLine) validate() error {
 }
 
 // intern shares the strings that thousands of records repeat.
-func (f *File) intern() {
+func (r *inventoryReader) intern(f *File) {
 	for _, text := range []*string{
 		&f.Source, &f.Root, &f.User, &f.Agent, &f.Kind, &f.Mode, &f.Owner,
 		(*string)(&f.Scope), (*string)(&f.Type), (*string)(&f.Change), (*string)(&f.Content),
 	} {
-		*text = unique.Make(*text).Value()
+		if shared, known := r.strings[*text]; known {
+			*text = shared
+		} else {
+			r.strings[*text] = *text
+		}
 	}
 }
 

@@ -110,7 +110,7 @@ func (c *FrameCache) hold(pack *Pack, index int) *cachedFrame {
 	if i := slices.IndexFunc(c.frames, func(old *cachedFrame) bool { return old.pack == pack && old.index == index }); i >= 0 {
 		f = c.frames[i]
 		c.frames = slices.Delete(c.frames, i, i+1)
-	} else if len(c.frames) >= 4+2*runtime.GOMAXPROCS(0) {
+	} else if len(c.frames) >= min(4+runtime.GOMAXPROCS(0), 24) {
 		if i := slices.IndexFunc(c.frames, func(old *cachedFrame) bool { return old.readers == 0 }); i >= 0 {
 			f.plain = c.frames[i].plain
 			c.frames = slices.Delete(c.frames, i, i+1)

@@ -19,7 +19,7 @@ const MaxMember = 4 << 20
 const (
 	packTarget = 64 << 20
 	// Larger frames compress better; smaller ones cost less to read one file from.
-	frameTarget = 2 << 20
+	frameTarget = 4 << 20
 	tarBlock    = 512
 )
 

@@ -139,7 +139,7 @@ func (c *Catalog) KindOf(agent *Agent, rel string) string {
 	return Other
 }
 
-// Patterns are lower-case globs over slash-separated paths, with ** for any folders.
+// Patterns are lower-case globs over slash-separated paths. Their only wildcards are * and, for any folders, **.
 type Patterns []string
 
 // Match reports whether any pattern matches the path, in any letter case.
@@ -147,7 +147,7 @@ func (p Patterns) Match(path string) bool {
 	path = strings.ToLower(path)
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		// Every file meets every pattern, so its plain ends turn most away first.
-		head, tail := strings.IndexAny(pattern, "*?["), strings.LastIndexAny(pattern, "*?]")
+		head, tail := strings.IndexByte(pattern, '*'), strings.LastIndexByte(pattern, '*')
 		if head < 0 {
 			return pattern == path
 		}

@@ -1,0 +1,203 @@
+package bundle
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/locard-dfir/locard/bundle/internal/content"
+)
+
+// forge signs an acquisition with any inventory and pack members, as a compromised host could.
+func forge(t testing.TB, path, inventory string, members ...string) {
+	t.Helper()
+	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	defer a.Close()
+	for _, member := range members {
+		_, _, err := a.packer.Add([]byte(member))
+		check(t, err)
+	}
+	must(a.inventory.Write([]byte(inventory)))
+	must(a.Commit(Receipt{}, nil, testSources, testRoots))
+}
+
+func record(path, data, extents string) string {
+	return fmt.Sprintf(`{"source":"dev","path":%q,"type":"file","change":"new","content":"stored","size":%d,"digest":%q,"extents":[%s]}`+"\n",
+		path, len(data), digest.FromString(data), extents)
+}
+
+func earlier(data string, offset, size int) string {
+	return fmt.Sprintf(`{"earlier":%q,"offset":%d,"size":%d}`, digest.FromString(data), offset, size)
+}
+
+func TestSignedLiesAreRefused(t *testing.T) {
+	const first, second = `{"pack":0,"offset":512,"size":3}`, `{"pack":0,"offset":1536,"size":3}`
+	block := noise(1, content.BlockSize)
+	base := record("base", block, fmt.Sprintf(`{"pack":0,"offset":512,"size":%d}`, len(block)))
+	for name, c := range map[string]struct {
+		inventory string
+		members   []string
+		want      string
+	}{
+		"climbs":          {record("../../etc/cron.d/x", "abc", first), []string{"abc"}, "not a plain relative path"},
+		"climbs, escaped": {record("%2E%2E/x", "abc", first), []string{"abc"}, "not a plain relative path"},
+		"climbs, Windows": {record(`..\x`, "abc", first), []string{"abc"}, "not a plain relative path"},
+		"absolute":        {record("/etc/x", "abc", first), []string{"abc"}, "not a plain relative path"},
+		"NUL":             {record("a%00b", "abc", first), []string{"abc"}, "not a plain relative path"},
+		"path twice":      {record("a", "abc", first) + record("a", "def", second), []string{"abc", "def"}, "recorded twice"},
+		"key twice":       {strings.Replace(record("a", "abc", first), `"size"`, `"path":"b","size"`, 1), []string{"abc"}, "duplicate"},
+		"key's case":      {strings.Replace(record("a", "abc", first), `"size"`, `"Path":"b","size"`, 1), []string{"abc"}, "unknown object member"},
+		"false digest":    {record("a", "xyz", first), []string{"abc"}, "its bytes have the digest"},
+		"false size":      {strings.Replace(record("a", "abc", first), `"size":3,"d`, `"size":9000000000000000000,"d`, 1), []string{"abc"}, "do not add up"},
+		"negative size":   {record("a", "abc", `{"pack":0,"offset":512,"size":-3}`), []string{"abc"}, "do not add up"},
+		"no such pack":    {record("a", "abc", `{"pack":4,"offset":512,"size":3}`), []string{"abc"}, "names no pack"},
+		"past the pack":   {record("a", "abc", `{"pack":0,"offset":9223372036854775807,"size":3}`), []string{"abc"}, "a pack is refused"},
+		"overlap":         {record("a", "abcabc", first+","+first), []string{"abc"}, "a pack is refused"},
+		"part of member":  {record("a", "bc", `{"pack":0,"offset":513,"size":2}`), []string{"abc"}, "a pack is refused"},
+		"hidden member":   {record("a", "abc", first), []string{"abc", "def"}, "no record names"},
+		"loop":            {record("a", "abc", earlier("abc", 0, 3)), nil, "no readable record gives"},
+		"no content":      {record("a", "abc", ""), nil, "no readable record gives"},
+		"doubling":        {base + record("b", block+block, earlier(block, 0, len(block))+","+earlier(block, 0, len(block))), []string{block}, "in their own place"},
+		"slivers":         {base + record("b", block[:1], earlier(block, 0, 1)), []string{block}, "whole blocks"},
+		"base twice":      {base + record("b", block, earlier(block, 0, len(block))) + record("c", block, earlier(block, 0, len(block))), []string{block}, "has built on"},
+		"withheld digest": {strings.Replace(record("a", "abc", ""), "stored", "withheld", 1), nil, "has no digest"},
+		"endless line":    {strings.Repeat(" ", maxInventoryLine+1), nil, "limit of 16 MiB"},
+		"deep nesting":    {`{"examined":` + strings.Repeat("[", 1<<20), nil, "line 1"},
+	} {
+		path := newCasePath(t)
+		forge(t, path, c.inventory, c.members...)
+		opened, _ := openChecked(t, path)
+		if faults := fmt.Sprint(opened.Faults()); !strings.Contains(faults, c.want) {
+			t.Errorf("%s: the faults are %.400s, want %q", name, faults, c.want)
+		}
+	}
+}
+
+func TestAnInventoryUnpacksNoFurtherThanItsReceiptSays(t *testing.T) {
+	path := newCasePath(t)
+	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	check(t, a.write(inventoryLine{Examined: &examined{}}))
+	must(a.inventory.encoder.Write(make([]byte, 64<<20))) // past the count of bytes
+	a.examined = &examined{testSources, testRoots}
+	must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	check(t, a.Close())
+	if c, _ := openChecked(t, path); !strings.Contains(fmt.Sprint(c.Faults()), "does not unpack to the") {
+		t.Errorf("the faults are %v", c.Faults())
+	}
+}
+
+func TestReceiptsHaveOneReading(t *testing.T) {
+	path := newCasePath(t)
+	event := host{"a": "1"}.acquire(t, path, AcquisitionOptions{})
+	signed := string(must(os.ReadFile(filepath.Join(path, "blobs/sha256", event.blobs[1].Digest.Encoded()))))
+	for want, edit := range map[string][2]string{
+		"duplicate":             {`"subject"`, `"subject": "other", "subject"`},
+		"unknown object member": {`"subject"`, `"Subject": "other", "subject"`},
+		"version 2 is unknown":  {`"format": 1`, `"format": 2, "more": 1`},
+		`"wipe" is unknown`:     {`"acquire"`, `"wipe"`},
+		"no format version":     {`"format"`, `"Format"`},
+		"takes no acquisitions": {`"subject"`, `"branch": "b", "subject"`},
+		"not encrypted as":      {`"none"`, `"age"`},
+		"the one before it":     {`"sequence": 1`, `"sequence": 2`},
+	} {
+		if _, err := parseReceipt([]byte(strings.Replace(signed, edit[0], edit[1], 1))); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestExtractWritesOnlyPlainFilesWithDistinctNames(t *testing.T) {
+	path := newCasePath(t)
+	h := host{"x": "was a file"}
+	h.acquire(t, path, AcquisitionOptions{})
+	h = host{"x/y": "now a folder"}
+	for _, name := range []string{"CON", "aux.txt", "a:b", "dot.", "Same", "same", "SAME/in", "caf\u00e9", "cafe\u0301", "SETTIN~1.JSO", "bell\a", "\xff", `..\up`, "rtl\u202e", strings.Repeat("long", 80)} {
+		h[EscapePath(name)] = "content of " + name
+	}
+	h.acquire(t, path, AcquisitionOptions{})
+	_, view := openIntact(t, path)
+	out := filepath.Join(t.TempDir(), "out")
+	var names []string
+	for _, result := range must(view.Extract(t.Context(), out)) {
+		file := filepath.Join(out, result.As)
+		f, info := view.File(result.Name), must(os.Lstat(file))
+		if string(must(os.ReadFile(file))) != text(t, f) || info.ModTime().Unix() != f.Modified.Unix() || info.Mode()&(fs.ModeType|fs.ModeSetuid|0o111) != 0 {
+			t.Errorf("%q came out as %q with the mode %v", result.Name, result.As, info.Mode())
+		}
+		names = append(names, strings.TrimPrefix(result.As, "dev/"))
+	}
+	for _, want := range []string{"%43ON", "%61ux.txt", "a%3Ab", "dot%2E", "SAME/in", "Same%~2", "same%~3", "caf\u00e9%~2", "SETTIN%7E1.JSO", "..%5Cup", "rtl%E2%80%AE", "x", "x%~2/y"} {
+		if !slices.Contains(names, want) {
+			t.Errorf("no file is named %q among %q", want, names)
+		}
+	}
+	if _, err := view.Extract(t.Context(), out); err == nil {
+		t.Error("extract wrote into a folder that is not empty")
+	}
+}
+
+// Whatever a host signs, a file that Check leaves readable has its digest.
+func FuzzInventory(f *testing.F) {
+	f.Add(record("a", "abc", `{"pack":0,"offset":512,"size":3}`)+record("b", "abcdef", earlier("abc", 0, 3)+`,{"pack":0,"offset":1536,"size":3}`)+record("c", "abc", ""), "abc", "def")
+	f.Add(`{"source":"dev","path":"l","type":"link","change":"new","leads_to":"dev/l/l","modified":"@-99999999999.5"}`+"\n"+`{"source":"dev","path":"v","change":"vanished"}`+"\n", "", "")
+	f.Fuzz(func(t *testing.T, inventory, first, second string) {
+		path := newCasePath(t)
+		forge(t, path, inventory, slices.DeleteFunc([]string{first, second}, func(s string) bool { return s == "" })...)
+		c, _ := openChecked(t, path)
+		view := must(c.View(0))
+		for _, file := range view.Files {
+			view.Resolve("dev", "~/"+file.Path)
+			if _, err := c.Content(file); err == nil && digest.FromString(text(t, file)) != file.Digest {
+				t.Errorf("%s passes with other bytes", file.Name())
+			}
+		}
+	})
+}
+
+// A layout with any one document replaced opens without a panic, and is never intact with another head.
+func FuzzLayout(f *testing.F) {
+	path := newCasePath(f)
+	host{"a": "1"}.acquire(f, path, AcquisitionOptions{})
+	original, _ := openIntact(f, path)
+	archive := must(os.ReadFile(must(original.Export(f.Context(), path+".tar"))[0]))
+	f.Add(archive)
+	f.Add(bytes.Replace(archive, []byte(`"schemaVersion":2`), []byte(`"schemaVersion":3`), 2))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file := filepath.Join(t.TempDir(), "case.tar")
+		check(t, os.WriteFile(file, data, 0o600))
+		c, err := Open(file)
+		if err != nil {
+			return
+		}
+		defer c.Close()
+		if checked := must(c.Check(t.Context(), nil)); len(c.Faults()) == 0 && (checked.Good != 1 || text(t, must(c.View(0)).Files[0]) != "1") {
+			t.Errorf("a changed archive passes with the head %s and %+v", c.Head(), checked)
+		}
+	})
+}
+
+func FuzzReceipt(f *testing.F) {
+	path := newCasePath(f)
+	event := host{"a": "1"}.acquire(f, path, AcquisitionOptions{})
+	f.Add(must(os.ReadFile(filepath.Join(path, "blobs/sha256", event.blobs[1].Digest.Encoded()))))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		receipt, err := parseReceipt(data)
+		if err != nil {
+			return
+		}
+		// The readers rely on these.
+		if receipt.Kind == EventAcquire && (receipt.Counts == nil || len(receipt.Layers) == 0) || receipt.Sequence < 1 {
+			t.Errorf("accepted %+v", receipt)
+		}
+		if key, err := signerOf(receipt, data, data); err == nil {
+			t.Errorf("a receipt passes as its own signature by %v", key)
+		}
+	})
+}

@@ -1,0 +1,107 @@
+package signature
+
+import (
+	"bytes"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/base64"
+	"math/big"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hiddeco/sshsig"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/locard-dfir/locard/internal/testenv"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+var message = []byte("a receipt")
+
+func signers() []ssh.Signer {
+	var all []ssh.Signer
+	for _, key := range []any{
+		ed25519.NewKeyFromSeed(make([]byte, 32)), must(rsa.GenerateKey(rand.Reader, 2048)),
+		must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(ecdsa.GenerateKey(elliptic.P521(), rand.Reader)),
+	} {
+		all = append(all, must(ssh.NewSignerFromKey(key)))
+	}
+	return all
+}
+
+func armour(wire []byte) []byte {
+	out := []byte("-----BEGIN SSH SIGNATURE-----\n")
+	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, wire), 70) {
+		out = append(append(out, line...), '\n')
+	}
+	return append(out, "-----END SSH SIGNATURE-----\n"...)
+}
+
+func TestOpenSSHAcceptsEveryKindOfKey(t *testing.T) {
+	keygen, file := testenv.Program(t, "ssh-keygen"), filepath.Join(t.TempDir(), "sig")
+	for _, signer := range signers() {
+		if err := os.WriteFile(file, must(Sign(signer, "ns", message)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		cmd := exec.Command(keygen, "-Y", "check-novalidate", "-n", "ns", "-s", file)
+		cmd.Stdin = bytes.NewReader(message)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v: %s", signer.PublicKey().Type(), err, out)
+		}
+	}
+}
+
+// Each of these is the same valid signature, which anyone could write without the key.
+func TestASignatureHasOneEncoding(t *testing.T) {
+	for _, signer := range signers() {
+		key, good := signer.PublicKey(), must(Sign(signer, "ns", message))
+		parsed := must(sshsig.Unarmor(good))
+		if err := Check(key, "ns", message, armour(parsed.Marshal())); err != nil {
+			t.Fatalf("the test's own armour fails: %v", err)
+		}
+		variants := map[string][]byte{
+			"64 columns":     sshsig.Armor(parsed),
+			"CRLF":           bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")),
+			"text after":     append(slices.Clone(good), '\n'),
+			"reserved field": armour(bytes.Replace(parsed.Marshal(), []byte("ns\x00\x00\x00\x00"), []byte("ns\x00\x00\x00\x01x"), 1)),
+		}
+		parsed.Signature.Rest = []byte("x")
+		variants["bytes after the numbers"] = armour(parsed.Marshal())
+		if parsed.Signature.Rest = nil; curves[key.Type()] != nil {
+			var pair struct{ R, S *big.Int }
+			if err := ssh.Unmarshal(parsed.Signature.Blob, &pair); err != nil {
+				t.Fatal(err)
+			}
+			pair.S.Sub(curves[key.Type()].Params().N, pair.S)
+			parsed.Signature.Blob = ssh.Marshal(pair)
+			variants["high S"] = armour(parsed.Marshal())
+		}
+		for name, variant := range variants {
+			if err := Check(key, "ns", message, variant); err == nil || !strings.Contains(err.Error(), "one valid encoding") {
+				t.Errorf("%s, %s: got %v", key.Type(), name, err)
+			}
+		}
+		if Check(key, "other", message, good) == nil || Check(key, "ns", []byte("another"), good) == nil {
+			t.Errorf("%s: the signature passes for another namespace or message", key.Type())
+		}
+	}
+}
+
+func TestWeakKeysDoNotSign(t *testing.T) {
+	if _, err := Sign(must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 1024)))), "ns", message); err == nil {
+		t.Error("a 1024-bit RSA key signed")
+	}
+}
