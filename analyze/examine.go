@@ -16,7 +16,7 @@ type unitResult struct {
 	transcript.Tally
 	sessions []*sessionResult
 	changes  []*model.TranscriptChange
-	batch    batch
+	batch    *batch
 }
 
 // A sessionResult is all that outlives one model.Session.
@@ -67,7 +67,7 @@ const (
 
 // examine runs on a worker, and does everything that needs a session's events.
 func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResult {
-	result := &unitResult{agent: unit.Agent}
+	result := &unitResult{agent: unit.Agent, batch: batches.Get().(*batch)}
 	result.Tally = readUnit(r, unit, func(s *model.Session) {
 		kept := &sessionResult{Session: summarize(s), earlier: s.Earlier, ids: s.IDs, leftOut: a.chosen != nil && !a.chosen[keyOf(s)]}
 		kept.FirstPrompt = strings.Clone(shaper{redact: !a.NoRedact}.excerpt(kept.FirstPrompt, shortExcerpt))
@@ -82,7 +82,7 @@ func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResu
 		}
 		if !kept.leftOut {
 			kept.detected = a.engine.Session(s)
-			a.addRows(&result.batch, s)
+			a.addRows(result.batch, s)
 		}
 		result.sessions = append(result.sessions, kept)
 	})

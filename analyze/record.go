@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -79,6 +80,14 @@ func (s shaper) excerpt(text string, size int) string {
 	return safetext.Truncate(text, size)
 }
 
+// id masks an identifier, unless it is a UUID as most are.
+func (s shaper) id(id string) string {
+	if len(id) == len("00000000-0000-0000-0000-000000000000") && strings.TrimLeft(id, "0123456789abcdef-") == "" {
+		return id
+	}
+	return s.excerpt(id, shortExcerpt)
+}
+
 // names masks and bounds fields that few records of a session differ in.
 func (s *shaper) names(fields ...*string) {
 	if s.masked == nil {
@@ -108,14 +117,14 @@ func (s *shaper) record(session *model.Session, e *model.Event) (Record, bool) {
 	}
 	r := Record{
 		Kind: string(e.Kind), Actor: string(e.Actor), Origin: string(e.Origin), Time: e.Time, Agent: session.Agent,
-		SessionID: e.SessionID, Causality: string(session.Causality), EventUUID: s.excerpt(e.ID, shortExcerpt), Depth: e.Depth,
+		SessionID: e.SessionID, Causality: string(session.Causality), EventUUID: s.id(e.ID), Depth: e.Depth,
 		Sidechain: e.Sidechain, AgentID: e.AgentID, AgentType: e.AgentType, Plugin: e.Plugin, Skill: e.Skill, Model: e.Model,
 		Withdrawn: e.Withdrawn, PermissionMode: e.Mode.Name, Cwd: e.Cwd, GitBranch: e.GitBranch, Version: e.Version,
 	}
 	if r.ParentUUID = e.ParentID; r.ParentUUID == "" && e.Parent != nil && e.Parent.ID != e.ID {
 		r.ParentUUID = e.Parent.ID
 	}
-	r.ParentUUID = s.excerpt(r.ParentUUID, shortExcerpt)
+	r.ParentUUID = s.id(r.ParentUUID)
 	if r.cite(e.Cite); session.Earlier {
 		r.Digest = e.Cite.Digest
 	}
@@ -139,7 +148,9 @@ func (s *shaper) describe(r *Record, e *model.Event) {
 			size = longExcerpt
 		}
 	case model.KindCall:
-		input, size = e.Call.Input, longExcerpt
+		if input = e.Call.Input; !mostlyContent(e.Call) {
+			size = longExcerpt
+		}
 		s.describeCall(r, e.Call)
 	case model.KindResult:
 		r.Kind, input = string(model.KindMessage), "a result that no recorded call is waiting for"
@@ -161,14 +172,22 @@ func (s *shaper) describe(r *Record, e *model.Event) {
 	r.Input = s.excerpt(input, size)
 }
 
+// mostlyContent reports whether the bulk of a call's input is text for a file or for the
+// conversation. Such text is cut short, and a command or a request is not.
+func mostlyContent(call *model.Call) bool {
+	return !slices.ContainsFunc(call.Actions, func(a model.Action) bool {
+		return a.Kind != model.Write && a.Kind != model.Edit && a.Kind != model.Subagent
+	})
+}
+
 func (s *shaper) describeCall(r *Record, call *model.Call) {
-	r.Tool, r.CallID, r.Outcome = call.Tool, s.excerpt(call.ID, shortExcerpt), string(call.Outcome)
+	r.Tool, r.CallID, r.Outcome = call.Tool, s.id(call.ID), string(call.Outcome)
 	r.Result, r.Stderr = s.excerpt(call.Output, shortExcerpt), s.excerpt(call.Stderr, shortExcerpt)
 	if call.ExitCode != nil {
 		r.ExitCode = strconv.Itoa(*call.ExitCode)
 	}
 	if call.Result != nil {
-		r.ResultUUID = s.excerpt(call.Result.ID, shortExcerpt)
+		r.ResultUUID = s.id(call.Result.ID)
 	}
 	for _, action := range call.Actions {
 		switch action.Kind {

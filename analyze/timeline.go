@@ -9,7 +9,9 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
@@ -52,6 +54,9 @@ type batch struct {
 	rows  []row
 	bytes []byte
 }
+
+// batches are reused, since growing one costs more than filling it.
+var batches = sync.Pool{New: func() any { return new(batch) }}
 
 func (b *batch) add(r row, record *Record) {
 	start := len(b.bytes)
@@ -111,7 +116,13 @@ func (t *timeline) open(keepRecords bool) (err error) {
 	return nil
 }
 
+// add takes the rows of b, which must not be used again.
 func (t *timeline) add(b *batch) error {
+	defer func() {
+		if b.rows, b.bytes = b.rows[:0], b.bytes[:0]; cap(b.bytes) <= 256<<10 {
+			batches.Put(b)
+		}
+	}()
 	for _, r := range b.rows {
 		r.offset += t.size
 		t.rows = append(t.rows, r)
@@ -161,25 +172,33 @@ func (t *timeline) records(yield func(*Record, error) bool) {
 		return
 	}
 	var record Record
-	var packed []byte
-	for rows := t.rows; len(rows) > 0; {
-		// The records of one session mostly lie side by side, and are read together.
-		n, size := 1, int(rows[0].size)
-		for ; n < len(rows) && size < 1<<16 && rows[n].offset == rows[0].offset+int64(size); n++ {
-			size += int(rows[n].size)
-		}
-		packed = slices.Grow(packed[:0], size)[:size]
-		if _, err := t.file.ReadAt(packed, rows[0].offset); err != nil {
-			yield(nil, err)
-			return
-		}
-		for rest := string(packed); n > 0; n, rows = n-1, rows[1:] {
-			if rest = record.unpack(rest); !yield(&record, nil) {
+	// A session's records lie side by side and mostly come in that order, so what
+	// is read past one is kept for the next, under the offset at which it starts.
+	ahead := map[int64][]byte{}
+	for _, r := range t.rows {
+		packed := ahead[r.offset]
+		if delete(ahead, r.offset); len(packed) < int(r.size) {
+			packed = make([]byte, min(max(readAhead, int64(r.size)), t.size-r.offset))
+			if _, err := t.file.ReadAt(packed, r.offset); err != nil {
+				yield(nil, err)
 				return
 			}
 		}
+		if len(ahead) == maxSessionsAhead {
+			clear(ahead)
+		}
+		ahead[r.offset+int64(r.size)] = packed[r.size:]
+		// Nothing writes to these bytes again.
+		if record.unpack(unsafe.String(&packed[0], r.size)); !yield(&record, nil) {
+			return
+		}
 	}
 }
+
+const (
+	readAhead        = 6 << 10
+	maxSessionsAhead = 2048
+)
 
 // parts lists a record's fields by type, for pack and unpack.
 func (r *Record) parts() ([31]*string, [3]*int, [4]*bool) {
@@ -210,8 +229,8 @@ func (r *Record) pack(out []byte) []byte {
 	return out
 }
 
-// unpack reads what pack wrote, and returns what follows it.
-func (r *Record) unpack(in string) string {
+// unpack reads what pack wrote.
+func (r *Record) unpack(in string) {
 	texts, numbers, flags := r.parts()
 	r.Time, in = time.UnixMicro(int64(binary.LittleEndian.Uint64([]byte(in[:8])))).UTC(), in[8:]
 	for _, n := range numbers {
@@ -224,7 +243,6 @@ func (r *Record) unpack(in string) string {
 		end := 2 + int(binary.LittleEndian.Uint16([]byte(in[:2])))
 		*text, in = in[2:end], in[end:]
 	}
-	return in
 }
 
 // activity counts prompts and calls by the hour, and returns how many records have no time.

@@ -68,7 +68,7 @@ func (a *analysis) merge(unit *unitResult) error {
 			t.addMarks(agent, s)
 		}
 	}
-	return a.timeline.add(&unit.batch)
+	return a.timeline.add(unit.batch)
 }
 
 func (t *agentTotals) addTally(tally transcript.Tally) {

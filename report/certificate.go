@@ -37,9 +37,11 @@ type TrustedInput struct {
 var certificateSource string
 
 var certificateTemplate = template.Must(template.New("certificate").Funcs(template.FuncMap{
-	"text":   certificateText,
-	"when":   func(t time.Time) string { return t.UTC().Format("2 January 2006, 15:04:05 UTC") },
-	"count":  func(n int, noun string) string { return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "") },
+	"text": certificateText,
+	"when": func(t time.Time) string { return t.UTC().Format("2 January 2006, 15:04:05 UTC") },
+	"count": func(n int, noun string) string {
+		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+	},
 	"events": eventSpan,
 	"groups": digestGroups,
 	"answer": func(s verify.Status) string {

@@ -3,6 +3,7 @@
 package safetext
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"unicode"
@@ -29,11 +30,12 @@ func Invisible(r rune) bool {
 func visible(s string, keepLayout bool) string {
 	var out strings.Builder
 	copied := 0
-	for i, r := range s {
-		size, escape := utf8.RuneLen(r), ""
-		switch {
-		case r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD"):
-			size, escape = 1, fmt.Sprintf(`\x%02x`, s[i])
+	for next := printable(s); next < len(s); next += printable(s[next:]) {
+		r, size := utf8.DecodeRuneInString(s[next:])
+		i, escape := next, ""
+		switch next += size; {
+		case r == utf8.RuneError && size == 1:
+			escape = fmt.Sprintf(`\x%02x`, s[i])
 		case !Invisible(r), keepLayout && (r == '\n' || r == '\t'):
 			continue
 		case r == '\n':
@@ -47,6 +49,9 @@ func visible(s string, keepLayout bool) string {
 		default:
 			escape = fmt.Sprintf("<U+%04X>", r)
 		}
+		if copied == 0 {
+			out.Grow(len(s) + len(s)/8)
+		}
 		out.WriteString(s[copied:i])
 		out.WriteString(escape)
 		copied = i + size
@@ -54,5 +59,22 @@ func visible(s string, keepLayout bool) string {
 	if copied == 0 {
 		return s
 	}
-	return out.String() + s[copied:]
+	out.WriteString(s[copied:])
+	return out.String()
+}
+
+// printable returns how many bytes of printable ASCII s starts with. A timeline
+// is hundreds of megabytes of little else, so it takes eight at a time.
+func printable(s string) (n int) {
+	const ones = 0x0101010101010101
+	for ; n+8 <= len(s); n += 8 {
+		// A byte's top bit ends up set if it is below a space, or is DEL or above.
+		if word := binary.LittleEndian.Uint64([]byte(s[n : n+8])); (word|(word+ones)|(word-' '*ones))&(0x80*ones) != 0 {
+			break
+		}
+	}
+	for n < len(s) && s[n]-' ' < 0x7f-' ' {
+		n++
+	}
+	return n
 }

@@ -2,6 +2,7 @@
 package codex
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -47,27 +48,25 @@ func threadOfPath(f *model.File) string {
 func (all threads) read(r *transcript.Reader, files []*model.File) {
 	f := files[0]
 	r.Tally.Files++
-	t := rollout{Builder: r.NewSession(f, model.Ordered), reader: r, root: all.root(r, f), endings: map[string]ending{}}
+	t := rollout{Builder: r.NewSession(f, model.Ordered), reader: r, threads: all, endings: map[string]ending{}}
 	t.read(f)
 }
 
-// root returns the session that spawned f's thread, or "" if none did.
-func (all threads) root(r *transcript.Reader, f *model.File) (id string) {
+// root returns the session that spawned the thread with this header, or "" if none did.
+func (all threads) root(source string, header *record.Value) (id string) {
+	var r transcript.Reader // the caller's is in the middle of a file
 	for range maxSpawnDepth {
-		var parent string
-		var depth int64
+		spawn := header.Get("source", "subagent", "thread_spawn")
+		parent := spawn.Get("parent_thread_id").Str()
+		depth, _ := spawn.Get("depth").Int()
+		f := all[[2]string{source, parent}]
+		if id, header = cmp.Or(parent, id), nil; f == nil || depth == 1 {
+			break
+		}
 		r.Peek(f, func(v *record.Value) bool {
-			spawn := v.Get("payload", "source", "subagent", "thread_spawn")
-			parent = spawn.Get("parent_thread_id").Str()
-			depth, _ = spawn.Get("depth").Int()
+			header = v.Get("payload")
 			return false
 		})
-		if parent == "" {
-			break
-		}
-		if id, f = parent, all[[2]string{f.Source, parent}]; f == nil || depth == 1 {
-			break
-		}
 	}
 	return id
 }

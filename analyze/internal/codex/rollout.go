@@ -13,8 +13,8 @@ import (
 // A rollout reads the file of one thread.
 type rollout struct {
 	*transcript.Builder
-	reader *transcript.Reader
-	root   string // the session of a spawned thread
+	reader  *transcript.Reader
+	threads threads
 
 	context  model.Context
 	next     model.Event // what the events of the current record share
@@ -75,7 +75,7 @@ func (t *rollout) readRecord(rec transcript.Record) {
 
 func (t *rollout) readHeader(header *record.Value, rec transcript.Record) {
 	id, source := header.Get("id").Str(), header.Get("source")
-	t.headed, t.ID = true, cmp.Or(t.root, id)
+	t.headed, t.ID = true, cmp.Or(t.threads.root(t.Source, header), id)
 	if !rec.Salvaged {
 		t.Count(t.ID)
 	}

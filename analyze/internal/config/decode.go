@@ -27,7 +27,6 @@ const (
 var (
 	errConverted = fmt.Errorf("%w of %d MiB for YAML, TOML or JSON with comments", model.ErrLimit, maxConverted>>20)
 	errOpenings  = fmt.Errorf("%w of %d lists and tables in YAML, TOML or JSON with comments", model.ErrLimit, maxOpenings)
-	errDepth     = fmt.Errorf("%w of %d levels of nesting", model.ErrLimit, record.MaxDepth)
 )
 
 // decode parses text in the format that name's extension gives. For JSON it also
@@ -96,7 +95,7 @@ func convert(unmarshal func([]byte, any) error, text string) (*record.Value, err
 func encode(e *jx.Encoder, tree any, depth int) error {
 	switch {
 	case depth > record.MaxDepth:
-		return errDepth
+		return record.ErrDepth
 	case len(e.Bytes()) > 2*maxConverted:
 		return errConverted
 	}

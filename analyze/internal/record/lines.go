@@ -8,7 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/go-faster/jx"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
@@ -52,7 +51,7 @@ func (s *Splitter) Lines(f *model.File, visit func(Line) bool) error {
 		r = &capped{unpacked, max(maxExpansion*f.Size, maxWindow)}
 	}
 	if s.in == nil {
-		s.in = bufio.NewReaderSize(nil, 256<<10)
+		s.in = bufio.NewReaderSize(nil, 128<<10)
 	}
 	s.in.Reset(r)
 	for number, offset := 1, int64(0); ; number++ {
@@ -115,19 +114,21 @@ func (c *capped) Read(p []byte) (int, error) {
 // NULs, after a record that was cut, or beside another.
 func Salvage(line []byte) [][]byte {
 	var whole [][]byte
+	var p Parser
 	// Each object that was open at the cut fails once, and may cost a pass over the line.
 	for failures := 0; failures < 16; {
 		start := bytes.Index(line, []byte(`{"`))
 		if start < 0 {
 			break
 		}
-		object, err := jx.DecodeBytes(line[start:]).Raw()
-		if err != nil {
+		_, size := p.first(line[start:])
+		if size == fail {
 			line = line[start+1:]
 			failures++
 			continue
 		}
-		line = bytes.TrimLeft(line[start+len(object):], "\x00 \t\r\n")
+		object := line[start : start+size]
+		line = bytes.TrimLeft(line[start+size:], "\x00 \t\r\n")
 		if len(line) == 0 || line[0] == '{' {
 			whole = append(whole, object)
 		}

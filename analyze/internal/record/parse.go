@@ -2,15 +2,19 @@
 // was expected, lone surrogates, bytes that are not UTF-8, and torn lines.
 //
 // A record is checked and indexed in one pass. A string is copied and unescaped
-// only when it is asked for, which most never are.
+// only when it is asked for, which most never are. That pass is the largest cost
+// of an analysis, and is written here because the fast libraries do not check
+// strings, which the count of unparsed lines needs, and those that do check are
+// much slower. FuzzParse holds it to encoding/json.
 package record
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-
-	"github.com/go-faster/jx"
+	"math/bits"
+	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
@@ -22,37 +26,35 @@ const (
 	MaxValues = 4 << 20
 )
 
-const chunkValues = 1024
-
+// The errors for JSON that passes a limit.
 var (
-	errDepth    = fmt.Errorf("%w of %d levels of nesting", model.ErrLimit, MaxDepth)
-	errValues   = fmt.Errorf("%w of %d values in one record", model.ErrLimit, MaxValues)
-	errTrailing = errors.New("more follows the first JSON value")
+	ErrDepth  = fmt.Errorf("%w of %d levels of nesting", model.ErrLimit, MaxDepth)
+	errValues = fmt.Errorf("%w of %d values in one record", model.ErrLimit, MaxValues)
 )
 
+var errSyntax = errors.New("it is not JSON")
+
+const chunkValues = 256
+
 // A Parser parses one JSON text after another, and reuses its memory.
+//
+// Its methods take the offset at which something starts and return the one at
+// which it ends, or fail.
 type Parser struct {
-	decoder jx.Decoder
-	chunks  []*[chunkValues]Value
-	used    int
+	text   []byte
+	chunks []*[chunkValues]Value
+	used   int
+	err    error
 }
+
+const fail = -1
 
 // Parse indexes text, which must be exactly one JSON value. The result points
 // into text, and lasts until the next call.
 func (p *Parser) Parse(text []byte) (*Value, error) {
-	p.used = 0
-	p.decoder.ResetBytes(text)
-	v, err := p.value(1)
-	switch {
-	case errors.Is(err, errDepth):
-		return nil, errDepth
-	case errors.Is(err, errValues):
-		return nil, errValues
-	case err != nil:
-		return nil, err
-	}
-	if !atEnd(&p.decoder) {
-		return nil, errTrailing
+	v, end := p.first(text)
+	if end == fail || p.space(end) < len(text) {
+		return nil, p.err
 	}
 	return v, nil
 }
@@ -60,36 +62,165 @@ func (p *Parser) Parse(text []byte) (*Value, error) {
 // Parse parses text with a Parser of its own.
 func Parse(text []byte) (*Value, error) { return new(Parser).Parse(text) }
 
-func atEnd(d *jx.Decoder) bool { return d.Skip() == io.EOF } //nolint:errorlint // a wrapped EOF is a cut value
+// first parses the value that text starts with.
+func (p *Parser) first(text []byte) (v *Value, end int) {
+	p.text, p.used, p.err = text, 0, errSyntax
+	v = p.alloc()
+	return v, p.value(v, p.space(0), 1)
+}
 
-func (p *Parser) value(depth int) (*Value, error) {
-	if p.used == MaxValues {
-		return nil, errValues
-	}
+func (p *Parser) alloc() *Value {
 	if p.used/chunkValues == len(p.chunks) {
 		p.chunks = append(p.chunks, new([chunkValues]Value))
 	}
 	v := &p.chunks[p.used/chunkValues][p.used%chunkValues]
+	*v = Value{}
 	p.used++
-	*v = Value{kind: p.decoder.Next()}
-	if v.kind != jx.Object && v.kind != jx.Array {
-		var err error
-		v.raw, err = p.decoder.Raw()
-		return v, err
+	return v
+}
+
+// at returns the byte at i, or 0, which JSON never holds, past the end.
+func (p *Parser) at(i int) byte {
+	if uint(i) < uint(len(p.text)) {
+		return p.text[i]
 	}
+	return 0
+}
+
+func (p *Parser) space(i int) int {
+	for c := p.at(i); c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); c = p.at(i) {
+		i++
+	}
+	return i
+}
+
+func (p *Parser) value(v *Value, i, depth int) (end int) {
+	switch v.kind = p.at(i); v.kind {
+	case '{', '[':
+		return p.container(v, i, depth)
+	case '"':
+		end, v.escaped = p.str(i)
+	case 't':
+		end = p.word(i, "true")
+	case 'f':
+		end = p.word(i, "false")
+	case 'n':
+		end = p.word(i, "null")
+	default:
+		v.kind, end = '0', p.number(i)
+	}
+	if end != fail {
+		v.raw = p.text[i:end]
+	}
+	return end
+}
+
+func (p *Parser) container(v *Value, i, depth int) int {
 	if depth > MaxDepth {
-		return nil, errDepth
+		p.err = ErrDepth
+		return fail
 	}
-	tail := &v.first
-	member := func(_ *jx.Decoder, key []byte) error {
-		child, err := p.value(depth + 1)
-		if err == nil {
-			child.key, *tail, tail = key, child, &child.next
+	closer := v.kind + 2 // in ASCII, of both kinds of bracket
+	if i = p.space(i + 1); p.at(i) == closer {
+		return i + 1
+	}
+	for tail := &v.first; p.used < MaxValues; i = p.space(i + 1) {
+		child := p.alloc()
+		if *tail, tail = child, &child.next; v.kind == '{' {
+			i = p.key(child, i)
 		}
-		return err
+		if i = p.space(p.value(child, i, depth+1)); p.at(i) == closer {
+			return i + 1
+		} else if p.at(i) != ',' {
+			return fail
+		}
 	}
-	if v.kind == jx.Object {
-		return v, p.decoder.ObjBytes(member)
+	p.err = errValues
+	return fail
+}
+
+// key reads up to a member's value.
+func (p *Parser) key(member *Value, i int) int {
+	if p.at(i) != '"' {
+		return fail
 	}
-	return v, p.decoder.Arr(func(d *jx.Decoder) error { return member(d, nil) })
+	end, escaped := p.str(i)
+	colon := p.space(end)
+	if p.at(colon) != ':' {
+		return fail
+	}
+	if member.key = p.text[i+1 : end-1]; escaped {
+		member.key = unescape(member.key)
+	}
+	return p.space(colon + 1)
+}
+
+func (p *Parser) str(i int) (end int, escaped bool) {
+	for i = plainRun(p.text, i+1); ; i = plainRun(p.text, i+2) {
+		switch c, next := p.at(i), p.at(i+1); {
+		case c == '"':
+			return i + 1, escaped
+		case c != '\\', escapes[next] == 0 && (next != 'u' || codeUnit(p.text[i:]) < 0):
+			return fail, false
+		}
+		escaped = true
+	}
+}
+
+// plainRun returns the offset of the first quote, backslash or control character from i on.
+func plainRun(text []byte, i int) int {
+	const ones = 0x0101010101010101
+	for ; i+8 <= len(text); i += 8 {
+		// Subtracting sets the top bit of a byte that was less. Flipping one bit first
+		// puts the quote just above the control characters, so one test finds them all.
+		word := binary.LittleEndian.Uint64(text[i:])
+		if found := (((word ^ 2*ones) - 0x21*ones) | ((word ^ '\\'*ones) - ones)) &^ word & (0x80 * ones); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+func (p *Parser) word(i int, word string) int {
+	if !bytes.HasPrefix(p.text[i:], []byte(word)) {
+		return fail
+	}
+	return i + len(word)
+}
+
+func (p *Parser) number(i int) int {
+	if i = p.skip(i, "-"); p.at(i) == '0' {
+		i++
+	} else {
+		i = p.digits(i)
+	}
+	if p.at(i) == '.' {
+		i = p.digits(i + 1)
+	}
+	if p.at(i) == 'e' || p.at(i) == 'E' {
+		i = p.digits(p.skip(i+1, "+-"))
+	}
+	return i
+}
+
+// skip passes over one of the given bytes, if it is there.
+func (p *Parser) skip(i int, optional string) int {
+	if strings.IndexByte(optional, p.at(i)) >= 0 {
+		return i + 1
+	}
+	return i
+}
+
+func (p *Parser) digits(start int) int {
+	i := start
+	for p.at(i)-'0' < 10 {
+		i++
+	}
+	if i == start {
+		return fail
+	}
+	return i
 }

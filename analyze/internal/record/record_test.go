@@ -135,7 +135,8 @@ func TestACompressionBombIsCut(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-2.5e3,true,null,"x\u00e9\n"]}`, `{"a":1}{"b":2}`, `{"a":1,}`, `{"a":"\q"}`, "{\"a\":\"\x00\"}", `[01]`, `{"a":tru}`,
-		`"\ud83d\u0041"`, `{"a":1} x`, `{"a":1} "`, `{} ,`, `1.`, `-`, ``, "{}\r\n", "{}\x00", `{"a" 1}`, `[1 2]`, `{"\ud83d":0}`,
+		`"\ud83d\u0041"`, `"\ud83d\ud83d\ude00 and then more than eight bytes"`, `"\u12g4"`, "\"long enough !#\x1f\"",
+		`{"a":1} x`, `{"a":1} "`, `{} ,`, `1.`, `-`, ``, "{}\r\n", "{}\x00", `{"a" 1}`, `[1 2]`, `{"\ud83d":0}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -145,8 +146,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%q gives %v", text, err)
 		}
 		var want string
-		// Readers differ on how much a run of broken surrogates spoils.
-		if v.IsString() && bytes.Count(bytes.ToLower(text), []byte(`\ud`)) < 2 && json.Unmarshal(text, &want) == nil && string([]rune(v.Str())) != want {
+		if v.IsString() && json.Unmarshal(text, &want) == nil && string([]rune(v.Str())) != want {
 			t.Fatalf("%q gives %q, want %q", text, v.Str(), want)
 		}
 		Salvage(text)

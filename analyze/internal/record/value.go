@@ -1,38 +1,36 @@
 package record
 
 import (
-	"bytes"
 	"iter"
 	"strconv"
 	"time"
 	"unsafe"
-
-	"github.com/go-faster/jx"
 )
 
 // A Value is a JSON value. Every method takes a nil Value as one that is
 // absent, and gives a zero result for a value of the wrong type.
 type Value struct {
-	kind        jx.Type
+	kind        byte // its first, or '0' for any number
+	escaped     bool // a string has a backslash
 	key         []byte
 	raw         []byte // of a scalar
 	first, next *Value
 }
 
 // IsObject reports whether v is an object.
-func (v *Value) IsObject() bool { return v != nil && v.kind == jx.Object }
+func (v *Value) IsObject() bool { return v != nil && v.kind == '{' }
 
 // IsArray reports whether v is an array.
-func (v *Value) IsArray() bool { return v != nil && v.kind == jx.Array }
+func (v *Value) IsArray() bool { return v != nil && v.kind == '[' }
 
 // IsString reports whether v is a string.
-func (v *Value) IsString() bool { return v != nil && v.kind == jx.String }
+func (v *Value) IsString() bool { return v != nil && v.kind == '"' }
 
 // True reports whether v is true.
-func (v *Value) True() bool { return v != nil && v.kind == jx.Bool && v.raw[0] == 't' }
+func (v *Value) True() bool { return v != nil && v.kind == 't' }
 
 // False reports whether v is false, rather than absent.
-func (v *Value) False() bool { return v != nil && v.kind == jx.Bool && v.raw[0] == 'f' }
+func (v *Value) False() bool { return v != nil && v.kind == 'f' }
 
 // Key returns the name of an object's member. It is not a copy.
 func (v *Value) Key() []byte {
@@ -62,7 +60,7 @@ func (v *Value) Get(keys ...string) *Value {
 // Any returns the first of the named members that is present and not null.
 func (v *Value) Any(keys ...string) *Value {
 	for _, key := range keys {
-		if member := v.Get(key); member != nil && member.kind != jx.Null {
+		if member := v.Get(key); member != nil && member.kind != 'n' {
 			return member
 		}
 	}
@@ -82,32 +80,19 @@ func (v *Value) All() iter.Seq[*Value] {
 
 // Bytes returns a string's content, which lasts no longer than v.
 func (v *Value) Bytes() []byte {
-	content, _ := v.content()
-	return content
-}
-
-// content returns a string's content, and whether it had to be copied.
-func (v *Value) content() (content []byte, copied bool) {
-	if !v.IsString() {
-		return nil, false
+	switch {
+	case !v.IsString():
+		return nil
+	case v.escaped:
+		return unescape(v.raw[1 : len(v.raw)-1])
 	}
-	inner := v.raw[1 : len(v.raw)-1]
-	if bytes.IndexByte(inner, '\\') < 0 {
-		return inner, false
-	}
-	var d jx.Decoder
-	d.ResetBytes(v.raw)
-	content, err := d.StrAppend(make([]byte, 0, len(inner)))
-	if err != nil {
-		return inner, false
-	}
-	return content, true
+	return v.raw[1 : len(v.raw)-1]
 }
 
 // Str returns a copy of a string's content.
 func (v *Value) Str() string {
-	content, copied := v.content()
-	if copied {
+	content := v.Bytes()
+	if content != nil && v.escaped {
 		// Nothing else holds this copy, and results run to megabytes.
 		return unsafe.String(unsafe.SliceData(content), len(content))
 	}
@@ -126,7 +111,7 @@ func (v *Value) Update(s *string) {
 
 // Scalar returns a string's content, or a number or boolean as it is written.
 func (v *Value) Scalar() string {
-	if v != nil && (v.kind == jx.Number || v.kind == jx.Bool) {
+	if v != nil && (v.kind == '0' || v.True() || v.False()) {
 		return string(v.raw)
 	}
 	return v.Str()
@@ -139,7 +124,7 @@ func (v *Value) Strings() []string {
 	}
 	var list []string
 	for item := range v.All() {
-		if item.raw != nil && item.kind != jx.Null {
+		if item.raw != nil && item.kind != 'n' {
 			list = append(list, item.Scalar())
 		}
 	}
@@ -148,7 +133,7 @@ func (v *Value) Strings() []string {
 
 // Int returns a number's whole part.
 func (v *Value) Int() (n int64, ok bool) {
-	if v == nil || v.kind != jx.Number {
+	if v == nil || v.kind != '0' {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(string(v.raw), 64)
@@ -191,14 +176,14 @@ func plausible(t time.Time) time.Time {
 func (v *Value) Walk(visit func(key []byte, scalar *Value)) { v.walk(nil, visit) }
 
 func (v *Value) walk(key []byte, visit func([]byte, *Value)) {
-	if v == nil || v.kind == jx.Null {
+	if v == nil || v.kind == 'n' {
 		return
 	}
 	if v.raw != nil {
 		visit(key, v)
 	}
 	for child := v.first; child != nil; child = child.next {
-		if v.kind == jx.Object {
+		if v.kind == '{' {
 			key = child.key
 		}
 		child.walk(key, visit)

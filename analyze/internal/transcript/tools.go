@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,12 @@ func (t Tools) Call(id, tool string, args *record.Value, dialect model.Dialect) 
 		call.Input = call.Actions[0].Script
 	}
 	if call.Input == "" {
-		call.Input = display(Arguments(args))
+		// The path goes first, so that it is in any excerpt.
+		list := Arguments(args)
+		if i := slices.IndexFunc(list, func(a model.Arg) bool { return slices.Contains(pathKeys, a.Key) }); i > 0 {
+			list = slices.Concat(list[i:i+1], list[:i], list[i+1:])
+		}
+		call.Input = display(list)
 	}
 	return call
 }
@@ -58,10 +64,12 @@ func NativeDialect(cwd string) model.Dialect {
 	return model.POSIX
 }
 
+var pathKeys = []string{"file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"}
+
 // actions reads a tool's arguments under every name that some agent gives them.
 func actions(kind model.ActionKind, args *record.Value, dialect model.Dialect) []model.Action {
 	a := model.Action{Kind: kind}
-	path := args.Any("file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path").Str()
+	path := args.Any(pathKeys...).Str()
 	switch kind {
 	case model.Shell:
 		command := args.Any("command", "cmd")
