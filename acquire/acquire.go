@@ -150,6 +150,9 @@ type Agent struct {
 	Skipped   []string `json:"skipped,omitempty"`
 }
 
+// Variables returns the environment variables that move an agent's files.
+func Variables() []string { return slices.Clone(catalog.Load().Variables()) }
+
 // Agents returns the catalog.
 func Agents() []Agent {
 	known := catalog.Load()

@@ -159,6 +159,14 @@ func (l Layer) descriptor() v1.Descriptor {
 // A branch name must fit in a registry tag, and holds no dot, which sets off a volume's number.
 var branchName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 
+// CheckBranch returns an error unless name is empty or can name a branch.
+func CheckBranch(name string) error {
+	if name != "" && !branchName.MatchString(name) {
+		return fmt.Errorf("the branch name %.50q is not up to 40 lower-case letters, digits, - and _", name)
+	}
+	return nil
+}
+
 // parseReceipt refuses repeated keys, keys in another letter case and unknown keys.
 func parseReceipt(data []byte) (*Receipt, error) {
 	var head struct {
@@ -192,8 +200,8 @@ func (r *Receipt) validate() error {
 		return errors.New("every event but the first must name the one before it")
 	case r.Started.IsZero() || r.Ended.IsZero():
 		return errors.New("it lacks a start or an end")
-	case r.Branch != "" && !branchName.MatchString(r.Branch):
-		return fmt.Errorf("the branch name %.50q is not up to 40 lower-case letters, digits, - and _", r.Branch)
+	case CheckBranch(r.Branch) != nil:
+		return CheckBranch(r.Branch)
 	case r.Branch != "" && isAcquisition:
 		return errors.New("a branch takes no acquisitions")
 	case isAcquisition != (r.Counts != nil) || (r.Kind == EventCustody) != (r.Custody != nil) || (r.Kind == EventAnalysis) != (r.Analysis != nil):

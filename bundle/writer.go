@@ -114,10 +114,7 @@ func (w *Writer) Record(ctx context.Context, receipt Receipt, signer ssh.Signer,
 	}
 	volume := w.volumes[len(w.volumes)-1]
 	head := volume.head()
-	receipt.Branch = cmp.Or(receipt.Branch, head.Receipt.Branch)
-	if _, err := os.Lstat(filepath.Join(volume.Path, originMarker)); err != nil && receipt.Branch == "" {
-		receipt.Branch = branchFor(receipt.Operator)
-	}
+	receipt.Branch = volume.branchOfNext(receipt)
 	receipt.Volume, receipt.Recipients, receipt.Layers = volume.Number, head.Receipt.Recipients, make([]Layer, len(attachments))
 	for i, attachment := range attachments {
 		if err := errors.Join(ctx.Err(), volume.attach(attachment, receipt.Recipients, &receipt.Layers[i])); err != nil {
@@ -125,6 +122,21 @@ func (w *Writer) Record(ctx context.Context, receipt Receipt, signer ssh.Signer,
 		}
 	}
 	return volume.addEvent(head, receipt, signer)
+}
+
+// BranchOfNext returns the branch on which Record would put this receipt, or "" for the main line.
+func (c *Case) BranchOfNext(receipt Receipt) string {
+	return c.Volumes[len(c.Volumes)-1].branchOfNext(receipt)
+}
+
+func (v *Volume) branchOfNext(receipt Receipt) string {
+	if head := v.head(); head != nil && head.Receipt != nil {
+		receipt.Branch = cmp.Or(receipt.Branch, head.Receipt.Branch)
+	}
+	if _, err := os.Lstat(filepath.Join(v.Path, originMarker)); err != nil && receipt.Branch == "" {
+		return branchFor(receipt.Operator)
+	}
+	return receipt.Branch
 }
 
 var notInBranchName = regexp.MustCompile(`[^a-z0-9_]+`)

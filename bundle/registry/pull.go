@@ -74,7 +74,7 @@ func (s *stage) pull(ctx context.Context, volumes []*volume, folder string, iden
 	if result.Events > 0 {
 		result.Head, result.Branch = pulled.Head(), lastOf(pulled.Events).Receipt.Branch
 	}
-	result.Blobs, result.Bytes = s.blobs, s.bytes
+	result.Blobs, result.Bytes, result.Sealed = s.blobs, s.bytes, s.sealed
 	return bundle.Import(ctx, folder, pulled)
 }
 

@@ -50,8 +50,11 @@ type pushedVolume struct {
 // A registry cannot move a tag on condition. The tag is read again just before
 // it is moved, which leaves the time of one request for two writers to collide.
 func (c *Client) Push(ctx context.Context, local *bundle.Case, reference string) (*Transfer, error) {
+	if err := usable(local, local.Volumes[0].Path); err != nil {
+		return nil, err
+	}
 	for races := 0; ; races++ {
-		p, err := c.planPush(ctx, local, reference)
+		p, err := c.planPush(ctx, local, reference, lastOf(local.Events).Receipt.Branch)
 		if err != nil {
 			return nil, err
 		}
@@ -63,16 +66,17 @@ func (c *Client) Push(ctx context.Context, local *bundle.Case, reference string)
 	}
 }
 
-// CanPush returns the error with which Push would refuse, and sends nothing.
-func (c *Client) CanPush(ctx context.Context, local *bundle.Case, reference string) error {
-	_, err := c.planPush(ctx, local, reference)
+// CanPushNext returns the error with which Push would refuse the case once it
+// has one more event, on a branch or on the main line. It sends nothing.
+func (c *Client) CanPushNext(ctx context.Context, local *bundle.Case, reference, branch string) error {
+	if err := usable(local, local.Volumes[0].Path); err != nil {
+		return err
+	}
+	_, err := c.planPush(ctx, local, reference, branch)
 	return err
 }
 
-func (c *Client) planPush(ctx context.Context, local *bundle.Case, reference string) (*push, error) {
-	if err := usable(local, local.Volumes[0].Path); err != nil {
-		return nil, err
-	}
+func (c *Client) planPush(ctx context.Context, local *bundle.Case, reference, branch string) (*push, error) {
 	r, parsed, err := c.connect(ctx, reference, true)
 	if err != nil {
 		return nil, err
@@ -80,7 +84,7 @@ func (c *Client) planPush(ctx context.Context, local *bundle.Case, reference str
 	if _, isTag := parsed.(name.Tag); !isTag {
 		return nil, errors.New("a push needs a tag, not a digest")
 	}
-	first, branch := local.Volumes[0].Number, lastOf(local.Events).Receipt.Branch
+	first := local.Volumes[0].Number
 	base := baseOf(parsed.Identifier(), first)
 	trunk := base
 	if branch != "" {

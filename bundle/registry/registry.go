@@ -83,6 +83,8 @@ type Transfer struct {
 	Bytes int64 `json:"bytes"`
 	// Ahead counts, after a pull, the local events that the registry lacks.
 	Ahead int `json:"ahead,omitempty"`
+	// Sealed is set when a pull could check only the stored bytes of an encrypted case.
+	Sealed bool `json:"sealed,omitempty"`
 }
 
 const branchSeparator = "--"

@@ -30,6 +30,8 @@ type stage struct {
 	held map[digest.Digest]string
 	// refused is set once what arrived is known to be of no use to a later pull.
 	refused bool
+	// sealed is set if no identity opened some of the content.
+	sealed bool
 }
 
 // stagedBlob is a blob with the volume's folder that it belongs in.
@@ -183,7 +185,8 @@ func (s *stage) check(ctx context.Context, first string, identities []age.Identi
 	if err != nil {
 		return nil, err
 	}
-	if _, err = c.Check(ctx, nil); err == nil && len(c.Faults()) > 0 {
+	checked, err := c.Check(ctx, nil)
+	if s.sealed = len(checked.Sealed) > 0; err == nil && len(c.Faults()) > 0 {
 		what := "the case in the registry"
 		if s.refused = true; s.held[c.Faults()[0].Blob] != "" {
 			what = "the local copy"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/locard-dfir/locard/acquire"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
 )
 
 // acquireFlags are shared by every command that acquires.
@@ -148,13 +149,14 @@ type acquired struct {
 	Mixed      []string        `json:"mixed"`
 	Sources    []bundle.Source `json:"sources"`
 	Roots      []bundle.Root   `json:"roots"`
+	Anchor     *stamps.Stamped `json:"anchor,omitempty"`
 }
 
 func describeAcquisition(r *acquire.Result) acquired {
 	list := func(names []string) []string { return append([]string{}, names...) }
 	return acquired{
 		r.Head.Digest, r.Head.Sequence, r.Head.Receipt.Volume, r.Recorded, r.Encrypted, r.Counts,
-		list(r.Vanished), list(r.Withheld), list(r.Unreadable), list(r.Unstable), list(r.Mixed), r.Sources, r.Roots,
+		list(r.Vanished), list(r.Withheld), list(r.Unreadable), list(r.Unstable), list(r.Mixed), r.Sources, r.Roots, nil,
 	}
 }
 
@@ -176,6 +178,7 @@ func printAcquisition(cmd *cobra.Command, casePath string, r *acquire.Result) {
 
 func newAcquireCommand() *cobra.Command {
 	var flags acquireFlags
+	var anchoring anchorFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "acquire CASE",
@@ -189,18 +192,27 @@ policy files. Otherwise it is only what you name.`,
 		Example: "  locard acquire case --key ~/.ssh/locard\n  locard acquire case --root /mnt/image --host laptop-17 --key ~/.ssh/locard",
 		Args:    operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := anchoring.check(); err != nil {
+				return err
+			}
 			result, err := flags.run(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return printJSON(cmd, describeAcquisition(result))
+				described := describeAcquisition(result)
+				described.Anchor = anchoring.stampIfAble(cmd, args[0])
+				return printJSON(cmd, described)
 			}
 			printAcquisition(cmd, args[0], result)
+			if stamped := anchoring.stampIfAble(cmd, args[0]); stamped != nil {
+				sayStamped(cmd, stamped)
+			}
 			return nil
 		},
 	}
 	flags.register(cmd)
+	anchoring.register(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
 }

@@ -8,50 +8,13 @@ import (
 	"github.com/opencontainers/go-digest"
 	"github.com/spf13/cobra"
 
-	"github.com/locard-dfir/locard/anchor"
 	"github.com/locard-dfir/locard/cas"
 	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
 )
 
-// commandGroup returns a command that only holds others. By itself cobra would answer a mistyped one with help and exit code 0.
-func commandGroup(name, short string, members ...*cobra.Command) *cobra.Command {
-	var names []string
-	for _, member := range members {
-		if !member.Hidden {
-			names = append(names, member.Name())
-		}
-	}
-	group := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, _ []string) error {
-		return fmt.Errorf("expected one of %s after '%s'", strings.Join(names, ", "), cmd.CommandPath())
-	}}
-	group.AddCommand(members...)
-	return group
-}
-
 func newAnchorCommand() *cobra.Command {
 	return commandGroup("anchor", "Prove by when a case existed, with OpenTimestamps or RFC 3161",
 		newStampCommand(), newUpgradeCommand(), newAnchorImportCommand(), newAnchorExportCommand())
-}
-
-// witnessFlags name whom to ask for a timestamp.
-type witnessFlags struct{ stamps.Witnesses }
-
-func (f *witnessFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.Calendars, "calendar", nil, "ask the OpenTimestamps calendar at this `URL`, not the public ones (repeatable)")
-	cmd.Flags().StringArrayVar(&f.Authorities, "tsa", nil, "ask the RFC 3161 timestamp authority at this `URL`, not the public calendars (repeatable)")
-}
-
-func (f *witnessFlags) check() error {
-	return errors.Join(checkServers("--calendar", f.Calendars), checkServers("--tsa", f.Authorities))
-}
-
-func checkServers(flag string, addresses []string) error {
-	for _, address := range addresses {
-		if _, err := anchor.ParseServer(address); err != nil {
-			return fmt.Errorf("%s: %w", flag, err)
-		}
-	}
-	return nil
 }
 
 func newStampCommand() *cobra.Command {

@@ -94,6 +94,10 @@ func readRecipients(values []string) (keys []string, err error) {
 // warnIfUnencrypted is called once by each command through which a case leaves the host.
 func warnIfUnencrypted(cmd *cobra.Command, c *bundle.Case) {
 	if !c.Encrypted() {
-		tell(cmd, "warning: this case is not encrypted. Whoever can read it can read its transcripts, with any secrets in them. 'acquire --encrypt-to' starts an encrypted case.")
+		warnUnencrypted(cmd)
 	}
+}
+
+func warnUnencrypted(cmd *cobra.Command) {
+	tell(cmd, "warning: this case is not encrypted. Whoever can read it can read its transcripts, with any secrets in them. 'acquire --encrypt-to' starts an encrypted case.")
 }

@@ -71,11 +71,15 @@ run; 3 a condition that you set was not met.`,
 		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newAnchorCommand(),
 		newScanCommand(),
 		newAcquireCommand(),
 		newAnalyzeCommand(),
 		newVerifyCommand(),
+		newAnchorCommand(),
+		newCustodyCommand(),
+		newPushCommand(),
+		newPullCommand(),
+		newScheduleCommand(),
 		newExportCommand(),
 		newLsCommand(),
 		newCatCommand(),

@@ -62,3 +62,18 @@ func counted(n int, noun string) string {
 	}
 	return humanize.Comma(int64(n)) + " " + noun + "s"
 }
+
+// commandGroup returns a command that only holds others. By itself cobra would answer a mistyped one with help and exit code 0.
+func commandGroup(name, short string, members ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, member := range members {
+		if !member.Hidden {
+			names = append(names, member.Name())
+		}
+	}
+	group := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, _ []string) error {
+		return fmt.Errorf("expected one of %s after '%s'", strings.Join(names, ", "), cmd.CommandPath())
+	}}
+	group.AddCommand(members...)
+	return group
+}

@@ -19,6 +19,10 @@ func readText(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decodeText(name, raw)
+}
+
+func decodeText(name string, raw []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

@@ -17,12 +17,15 @@ import (
 // trustFlags are what a verifier knows from outside a case, and the conditions that it sets.
 type trustFlags struct {
 	identityFlags
+	times           timeSourceFlags
+	trusted         trustedFiles
 	signers, expect string
 	require         []string
 }
 
 func (f *trustFlags) register(cmd *cobra.Command) {
 	f.identityFlags.register(cmd)
+	f.times.register(cmd)
 	cmd.Flags().StringVar(&f.signers, "signers", "", "require every event to be signed by a key in this allowed_signers `FILE`")
 	cmd.Flags().StringVar(&f.expect, "expect", "", "require the case to have this `HEAD`, or to extend it")
 	cmd.Flags().StringSliceVar(&f.require, "require", nil, "require these `CLAIMS` to be yes: intact, authentic, anchored")
@@ -42,14 +45,19 @@ func (f *trustFlags) options(cmd *cobra.Command) (options verify.Options, err er
 		}
 	}
 	if cmd.Flags().Changed("signers") {
-		text, err := readText(f.signers)
+		text, err := f.trusted.read("List of permitted signers", f.signers)
+		if err == nil {
+			text, err = decodeText(f.signers, text)
+		}
 		if err != nil {
 			return options, fmt.Errorf("--signers: %w", err)
 		}
-		options.Signers, err = verify.ParseSigners(f.signers, text)
-		return options, err
+		if options.Signers, err = verify.ParseSigners(f.signers, text); err != nil {
+			return options, err
+		}
 	}
-	return options, nil
+	err = f.times.apply(cmd, &options, &f.trusted)
+	return options, err
 }
 
 // check states the verdict on an open case, with a progress bar.
@@ -93,6 +101,9 @@ func (f *trustFlags) conditions(v *verify.Verdict) error {
 		if (c.isSet || slices.Contains(f.require, c.name)) && c.claim.Status != verify.Yes {
 			unmet = append(unmet, fmt.Sprintf("the case is not shown to be %s: %s", c.name, c.claim.Reason))
 		}
+	}
+	if v.Reports != nil && v.Reports.Status != verify.Yes {
+		unmet = append(unmet, "the reports are not shown to be the recorded ones: "+v.Reports.Reason)
 	}
 	if unmet != nil {
 		return exitError{exitConditionMiss, errors.New(strings.Join(unmet, "\n"))}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 
 func newVerifyCommand() *cobra.Command {
 	var flags trustFlags
+	var reports, certificate string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "verify-package CASE",
@@ -31,6 +34,17 @@ It contacts nothing unless you name a server, and never writes to the case.`,
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("reports") {
+				if _, err := os.ReadDir(reports); err != nil {
+					return fmt.Errorf("--reports: %w", err)
+				}
+				options.Reports = os.DirFS(reports)
+			}
+			if cmd.Flags().Changed("certificate") {
+				if err := checkCertificateName(certificate); err != nil {
+					return err
+				}
+			}
 			c, err := flags.open(cmd, args[0])
 			if err != nil {
 				return err
@@ -41,13 +55,21 @@ It contacts nothing unless you name a server, and never writes to the case.`,
 				return err
 			}
 			if asJSON {
-				return cmp.Or(printJSON(cmd, verdict), flags.outcome(verdict))
+				err = printJSON(cmd, verdict)
+			} else {
+				printVerdict(cmd, verdict)
 			}
-			printVerdict(cmd, verdict)
-			return flags.outcome(verdict)
+			if err == nil && certificate != "" {
+				if err = writeCertificate(certificate, c, verdict, flags.trusted); err == nil {
+					tell(cmd, "Wrote the certificate %s.", certificate)
+				}
+			}
+			return errors.Join(flags.outcome(verdict), err)
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().StringVar(&reports, "reports", "", "require the reports in `DIR` to be ones that 'analyze --record' recorded")
+	cmd.Flags().StringVar(&certificate, "certificate", "", "write the verdict and the chain of custody to `FILE`, as an HTML page to print")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
 	return cmd
 }
@@ -82,6 +104,9 @@ func printVerdict(cmd *cobra.Command, v *verify.Verdict) {
 	printClaim(cmd, "anchored", v.Anchored.Claim)
 	if v.Expected != nil {
 		printClaim(cmd, "expected", *v.Expected)
+	}
+	if v.Reports != nil {
+		printClaim(cmd, "reports", v.Reports.Claim)
 	}
 	for _, note := range v.Notes {
 		say(cmd, "note: %s", note)
