@@ -208,25 +208,37 @@ func (f *analyzeFlags) conclude(cmd *cobra.Command, a *analysis) (err error) {
 
 func newAnalyzeCommand() *cobra.Command {
 	var flags analyzeFlags
+	var record recordFlags
 	cmd := &cobra.Command{
 		Use:   "analyze CASE",
 		Short: "Check a case, and write findings, a timeline and reports",
 		Long: `Check that a case is intact, and write findings, a timeline and reports on it.
 
-It reads only the case, and contacts nothing. Secrets are masked in every output.`,
+It reads only the case, and contacts nothing unless you name a source of block
+headers. Secrets are masked in every output.`,
 		Example: "  locard analyze case --out-dir reports\n  locard analyze case.tar --since-days 7 --fail-on high",
 		Args:    operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.prepare(cmd); err != nil {
 				return err
 			}
+			recorder, err := record.prepare(cmd, args[0])
+			if err != nil {
+				return err
+			}
 			done, err := flags.analyze(cmd, args[0])
 			if err != nil {
 				return err
+			}
+			if recorder != nil {
+				if err := recorder.analysis(cmd, done, flags.outDir); err != nil {
+					return fmt.Errorf("the reports were written, but not recorded: %w", err)
+				}
 			}
 			return flags.conclude(cmd, done)
 		},
 	}
 	flags.register(cmd)
+	record.registerOptional(cmd, "add a signed event that holds the reports to the case")
 	return cmd
 }

@@ -61,7 +61,7 @@ func repeatCommand(v *verify.Verdict) string {
 		words = append(words, "--expect", v.Head.String())
 	}
 	for i, word := range words {
-		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
+		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil && !syntax.IsKeyword(word) {
 			words[i] = quoted
 		}
 	}

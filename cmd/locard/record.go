@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/verify"
 )
 
 // recordFlags are shared by the commands that add a custody or analysis event.
@@ -66,6 +67,24 @@ func (r *recorder) custody(cmd *cobra.Command, details bundle.Custody, exhibits 
 	receipt := r.flags.receipt()
 	receipt.Kind, receipt.Custody = bundle.EventCustody, &details
 	return r.record(cmd, receipt, exhibits)
+}
+
+// analysis records the reports that an analysis has just written.
+func (r *recorder) analysis(cmd *cobra.Command, done *analysis, outDir string) error {
+	if done.Verdict.Intact.Status == verify.No {
+		return fmt.Errorf("%s is %w, and nothing is added to it", r.casePath, bundle.ErrDamaged)
+	}
+	receipt := r.flags.receipt()
+	receipt.Kind, receipt.Analysis = bundle.EventAnalysis, &bundle.Analysis{Head: done.Verdict.Head}
+	var reports []string
+	for _, output := range done.outputs {
+		reports = append(reports, filepath.Join(outDir, output.Name))
+	}
+	event, err := r.record(cmd, receipt, reports)
+	if err == nil {
+		tell(cmd, "%s The head is now %s.", describeRecorded(event), event.Digest)
+	}
+	return err
 }
 
 func (r *recorder) record(cmd *cobra.Command, receipt bundle.Receipt, files []string) (_ *bundle.Event, err error) {

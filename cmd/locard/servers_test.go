@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"testing"
 	"time"
@@ -19,9 +20,11 @@ func TestScriptsWithServers(t *testing.T) {
 
 // scriptServers is what one script has started.
 type scriptServers struct {
-	t         testing.TB
-	calendars []*notary.Calendar
-	chain     *notary.Chain
+	t                testing.TB
+	calendars        []*notary.Calendar
+	chain            *notary.Chain
+	proxy            *testregistry.Proxy
+	registryRequests int
 }
 
 type scriptServersKey struct{}
@@ -29,10 +32,12 @@ type scriptServersKey struct{}
 // withServers adds these commands to scripts:
 //
 //	needs PROGRAM...      skip unless they are installed
+//	expand FROM TO        copy a file, filling in its variables
 //	start-registry        set $REGISTRY to a plain registry's host
 //	start-registry secure set $SECURE, $CA, $USERNAME and $PASSWORD for one with TLS and a password
 //	start-witnesses       set $CALENDAR, $CALENDAR2, $TSA, $ESPLORA, $RPC and $DOWN, a URL that only fails; write tsa-root.pem
 //	mine                  put what the calendars hold into blocks; write headers.txt
+//	requests              print how many requests the plain registry and the calendars have had
 func withServers(params testscript.Params) testscript.Params {
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
@@ -40,9 +45,11 @@ func withServers(params testscript.Params) testscript.Params {
 		return setup(env)
 	}
 	for name, run := range map[string]func(*scriptServers, *testscript.TestScript, []string){
+		"expand":          (*scriptServers).expand,
 		"needs":           (*scriptServers).needs,
 		"start-registry":  (*scriptServers).startRegistry,
 		"start-witnesses": (*scriptServers).startWitnesses,
+		"requests":        (*scriptServers).requests,
 		"mine":            (*scriptServers).mine,
 	} {
 		params.Cmds[name] = func(ts *testscript.TestScript, _ bool, args []string) {
@@ -58,9 +65,14 @@ func (s *scriptServers) needs(_ *testscript.TestScript, programs []string) {
 	}
 }
 
+func (*scriptServers) expand(ts *testscript.TestScript, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
+}
+
 func (s *scriptServers) startRegistry(ts *testscript.TestScript, args []string) {
 	if len(args) == 0 {
-		ts.Setenv("REGISTRY", testregistry.Start(s.t).Host)
+		s.proxy = testregistry.Start(s.t).Proxy(s.t)
+		ts.Setenv("REGISTRY", s.proxy.Host)
 		return
 	}
 	registry := testregistry.StartSecure(s.t)
@@ -87,4 +99,9 @@ func (s *scriptServers) mine(ts *testscript.TestScript, _ []string) {
 		calendar.Confirm(s.chain, time.Now())
 	}
 	ts.Check(os.WriteFile(ts.MkAbs("headers.txt"), []byte(s.chain.HeadersFile()), 0o600))
+}
+
+func (s *scriptServers) requests(ts *testscript.TestScript, _ []string) {
+	s.registryRequests += len(s.proxy.Requests())
+	fmt.Fprintln(ts.Stdout(), s.registryRequests+s.calendars[0].Requests()+s.calendars[1].Requests())
 }
