@@ -139,14 +139,29 @@ func (p page) finding(f *analyze.Finding) {
 		items = append(items, "Seen: "+sight(since.Sight), counted("Sessions in which it could have run: %s", since.SessionCount))
 	}
 	p.list(append(items, labelled("Techniques", prose(strings.Join(f.Techniques, ", ")), "Cited", strings.Join(places, ", "))...))
-	for i, step := range f.Chain {
-		fmt.Fprintf(p, "%d. **%s** %s %s at %s\n", i+1, step.Role, prose(step.Tool), code(step.Text), code(step.Cite.Place()))
-	}
-	if len(f.Chain) > 0 {
-		fmt.Fprintln(p)
-	}
+	p.chain(f)
 	if f.Change != nil {
 		p.block(f.Change.Diff)
+	}
+}
+
+// chain writes the steps that matter, and counts those between them.
+func (p page) chain(f *analyze.Finding) {
+	var steps []string
+	between := 0
+	for _, step := range f.Chain {
+		if between += step.Omitted; step.Role == "between" {
+			between++
+			continue
+		}
+		if between > 0 {
+			steps, between = append(steps, counted("*records between: %s*", between)), 0
+		}
+		role := strings.TrimSpace("**" + string(step.Role) + "** " + prose(step.Tool))
+		steps = append(steps, role+" "+code(step.Text)+" at "+code(step.Cite.Place()))
+	}
+	if steps != nil {
+		p.paragraph("The chain, by the records' own links:\n\n1. %s", strings.Join(steps, "\n1. "))
 	}
 }
 
