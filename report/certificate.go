@@ -62,7 +62,7 @@ func Certificate(w io.Writer, verdict *verify.Verdict, chain []verify.Entry, how
 			page.CaseNumber = entry.Receipt.CaseNumber
 		}
 		if entry.Receipt.Counts != nil {
-			page.Acquisitions = append(page.Acquisitions, entry)
+			page.Acquisitions, page.Subject = append(page.Acquisitions, entry), entry.Receipt.Subject
 		}
 	}
 	return certificateTemplate.Execute(w, page)
@@ -70,7 +70,9 @@ func Certificate(w io.Writer, verdict *verify.Verdict, chain []verify.Entry, how
 
 type certificatePage struct {
 	*verify.Verdict
-	How          Verification
+	How Verification
+	// Subject is as an acquisition names it. Someone who may sign only custody events cannot change it.
+	Subject      string
 	CaseNumber   string
 	Acquisitions []verify.Entry
 	Rows         []certificateRow
@@ -121,9 +123,9 @@ func certificateText(text any) string {
 
 func eventSpan(first, last int) string {
 	if first == last {
-		return fmt.Sprintf("entry %d", first)
+		return fmt.Sprintf("event %d", first)
 	}
-	return fmt.Sprintf("entries %d to %d", first, last)
+	return fmt.Sprintf("events %d to %d", first, last)
 }
 
 // digestGroups splits a digest so that it can be read aloud and compared on paper.

@@ -63,8 +63,11 @@ func (s *stage) pull(ctx context.Context, volumes []*volume, folder string, iden
 	if err := usable(local, folder); err != nil {
 		return err
 	}
-	if volumes, err = s.compare(ctx, local, volumes, result); err != nil || result.Events+result.Proofs == 0 {
+	if volumes, err = s.compare(ctx, local, volumes, result); err != nil {
 		return err
+	}
+	if result.Events+result.Proofs == 0 {
+		return s.clearUp(ctx, folder)
 	}
 	pulled, err := s.assemble(ctx, volumes, local, identities)
 	if err != nil {
@@ -76,6 +79,18 @@ func (s *stage) pull(ctx context.Context, volumes []*volume, folder string, iden
 	}
 	result.Blobs, result.Bytes, result.Sealed = s.blobs, s.bytes, s.sealed
 	return bundle.Import(ctx, folder, pulled)
+}
+
+// clearUp finishes after a pull that was killed as it committed: a writer clears what the last one left.
+func (s *stage) clearUp(ctx context.Context, folder string) error {
+	if s.isEmpty() {
+		return nil
+	}
+	w, err := bundle.Append(ctx, folder)
+	if err != nil {
+		return err
+	}
+	return w.Close()
 }
 
 // compare counts what is new, and returns the remote volumes from the local case's first on.

@@ -55,10 +55,15 @@ func openStage(ctx context.Context, r *repository, folder string, progress func(
 // close removes the stage, unless it holds blobs from which a later pull can resume.
 func (s *stage) close(done bool) error {
 	err := s.lock.Close()
-	if entries, _ := os.ReadDir(s.path); done || s.refused || len(entries) <= 1 {
+	if done || s.refused || s.isEmpty() {
 		err = errors.Join(err, os.RemoveAll(s.path))
 	}
 	return err
+}
+
+func (s *stage) isEmpty() bool {
+	entries, _ := os.ReadDir(s.path)
+	return !slices.ContainsFunc(entries, fs.DirEntry.IsDir)
 }
 
 func (s *stage) folder(v *volume) string {

@@ -76,10 +76,8 @@ func Upgrade(ctx context.Context, path string, calendars []string, onlyPending b
 			added = append(added, bundle.Proof{Event: a.parts[0].Event, Kind: bundle.OpenTimestamps, Data: a.after.Bytes()})
 		}
 	}
-	if len(added) > 0 {
-		err = replace(ctx, path, superseded, added)
-	}
-	return summarize(attempts), err
+	// Even with nothing to add, this clears what an upgrade that was killed has left.
+	return summarize(attempts), replace(ctx, path, superseded, added)
 }
 
 // UpgradeFile completes the proof in a .ots file, in place.
