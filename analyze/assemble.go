@@ -22,11 +22,8 @@ func (a *analysis) result(c *bundle.Case, detected *detect.Result) *Result {
 	r.Findings = slices.DeleteFunc(detected.Findings, func(f *Finding) bool {
 		return f.SessionID != "" && !a.inWindow(f.Time, cmp.Or(f.LastTime, f.Time))
 	})
-	r.Sessions = make([]Session, len(a.totals.order))
-	slices.SortStableFunc(a.totals.order, func(x, y *Session) int { return y.End.Compare(x.End) })
-	for i, s := range a.totals.order {
-		r.Sessions[i] = *s
-	}
+	r.Sessions = a.totals.order
+	slices.SortStableFunc(r.Sessions, func(x, y *Session) int { return y.End.Compare(x.End) })
 	r.Indicators = indicators(r.Findings)
 	r.Summary = a.summary(r, detected)
 	r.Summary.Head, r.Summary.Damaged = c.Head().String(), len(c.Faults()) > 0

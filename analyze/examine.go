@@ -32,6 +32,7 @@ type sessionResult struct {
 	detected *detect.Partial
 
 	records []uint64 // hashes of their IDs
+	calls   []callNote
 	marks   []mark
 }
 
@@ -39,7 +40,6 @@ type sessionResult struct {
 type mark struct {
 	key   uint64
 	kind  markKind
-	state callState
 	count int
 	time  time.Time
 	uses  []componentKey
@@ -48,29 +48,43 @@ type mark struct {
 type markKind uint8
 
 const (
-	markCall markKind = iota
-	markUse
+	markUse markKind = iota
 	markCompaction
 	markRewind
 	markWithdrawn
 	markMissingParent
 )
 
-// A callState is what any file says of a call.
-type callState uint8
+// A callNote is what one event says of a call: a hash of the call's ID, with these as its lowest bits.
+type callNote uint64
 
 const (
-	called callState = 1 << iota
+	called callNote = 1 << iota
 	answered
 	failed
+	callStates = called | answered | failed
 )
+
+// joinNotes leaves one note for each call.
+func joinNotes(notes []callNote) []callNote {
+	slices.Sort(notes)
+	joined := notes[:0]
+	for _, note := range notes {
+		if last := len(joined) - 1; last >= 0 && joined[last]|callStates == note|callStates {
+			joined[last] |= note
+		} else {
+			joined = append(joined, note)
+		}
+	}
+	return joined
+}
 
 // examine runs on a worker, and does everything that needs a session's events.
 func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResult {
 	result := &unitResult{agent: unit.Agent, batch: batches.Get().(*batch)}
 	result.Tally = readUnit(r, unit, func(s *model.Session) {
 		kept := &sessionResult{Session: summarize(s), earlier: s.Earlier, ids: s.IDs, leftOut: a.chosen != nil && !a.chosen[keyOf(s)]}
-		kept.FirstPrompt = strings.Clone(shaper{redact: !a.NoRedact}.excerpt(kept.FirstPrompt, shortExcerpt))
+		kept.FirstPrompt = strings.Clone(shaper{redact: !a.NoRedact}.excerpt(kept.FirstPrompt, titleSize))
 		if kept.recalled = a.history.match(s); !unit.Replaced {
 			kept.file = a.files.Named(s.Cite.Path)
 		}
@@ -80,7 +94,7 @@ func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResu
 		for _, e := range s.Events {
 			kept.note(s, e)
 		}
-		if !kept.leftOut {
+		if kept.calls = joinNotes(kept.calls); !kept.leftOut {
 			kept.detected = a.engine.Session(s)
 			a.addRows(result.batch, s)
 		}
@@ -125,20 +139,20 @@ func projectName(folder string) string {
 
 // note keeps what the totals need of an event.
 func (r *sessionResult) note(s *model.Session, e *model.Event) {
-	if e.ID != "" {
+	if e.ID != "" && (e.Index == 0 || s.Events[e.Index-1].ID != e.ID) {
 		r.records = append(r.records, transcript.Hash(e.ID))
 	}
 	if e.Version != "" && !slices.Contains(r.versions[max(0, len(r.versions)-4):], e.Version) {
 		r.versions = append(r.versions, e.Version)
 	}
 	if e.Call != nil && !e.Call.Uncounted && !e.Salvaged {
-		m := mark{key: transcript.Hash(s.Source, e.Call.ID), kind: markCall, state: called}
+		state := called
 		if e.Kind == model.KindResult {
-			if m.state = answered; e.Call.Outcome != model.OK && e.Call.Outcome != model.Unknown {
-				m.state |= failed
+			if state = answered; e.Call.Outcome != model.OK && e.Call.Outcome != model.Unknown {
+				state |= failed
 			}
 		}
-		r.marks = append(r.marks, m)
+		r.calls = append(r.calls, callNote(transcript.Hash(s.Source, e.Call.ID))&^callStates|state)
 	}
 	add := func(m mark) {
 		m.key = transcript.Hash(s.Source, s.Agent) ^ e.Fingerprint + uint64(m.kind)
@@ -151,9 +165,12 @@ func (r *sessionResult) note(s *model.Session, e *model.Event) {
 		add(mark{kind: markMissingParent, count: 1})
 	}
 	if w := e.Withdrawal; w != nil {
-		if kind, whole := map[model.WithdrawalKind]markKind{model.Compacted: markCompaction, model.Rewound: markRewind}[w.Kind]; whole {
-			add(mark{kind: kind, count: 1})
-		} else {
+		switch w.Kind {
+		case model.Compacted:
+			add(mark{kind: markCompaction, count: 1})
+		case model.Rewound:
+			add(mark{kind: markRewind, count: 1})
+		default:
 			add(mark{kind: markWithdrawn, count: len(w.IDs)})
 		}
 	}

@@ -63,6 +63,7 @@ type Record struct {
 
 // The sizes, in bytes, to which text is cut.
 const (
+	titleSize    = 160
 	shortExcerpt = 300
 	longExcerpt  = 4000
 )

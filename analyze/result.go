@@ -38,7 +38,7 @@ type Result struct {
 	Findings []*Finding // by severity; suppressed ones last
 	Triage   Triage
 
-	Sessions   []Session  // the newest first
+	Sessions   []*Session // the newest first
 	Activity   []Activity // the hours in which anything happened
 	Hosts      []Touched  // contacted by tool calls
 	Files      []Touched  // changed by tool calls

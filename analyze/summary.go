@@ -121,7 +121,7 @@ func (c *Counts) add(more Counts) {
 func (t *agentTotals) summary() *AgentSummary {
 	s := &AgentSummary{Counts: t.Counts, Versions: slices.AppendSeq([]string{}, maps.Keys(t.versions)), Drift: []Drift{}}
 	slices.SortFunc(s.Versions, func(x, y string) int { return cmp.Or(slices.Compare(numbersIn(x), numbersIn(y)), cmp.Compare(x, y)) })
-	for _, state := range t.calls {
+	for _, state := range joinNotes(t.calls) {
 		if state&called != 0 {
 			s.ToolCalls++
 			s.ErrorResults += one(state&failed != 0)

@@ -27,7 +27,7 @@ type totals struct {
 
 type agentTotals struct {
 	Counts
-	calls    map[uint64]callState
+	calls    []callNote
 	versions map[string]bool
 	drift    map[transcript.Drift]int
 }
@@ -45,7 +45,7 @@ func (a *analysis) merge(unit *unitResult) error {
 	t := &a.totals
 	agent := t.agents[unit.agent]
 	if agent == nil {
-		agent = &agentTotals{calls: map[uint64]callState{}, versions: map[string]bool{}, drift: map[transcript.Drift]int{}}
+		agent = &agentTotals{versions: map[string]bool{}, drift: map[transcript.Drift]int{}}
 		t.agents[unit.agent] = agent
 	}
 	agent.addTally(unit.Tally)
@@ -103,10 +103,9 @@ func (t *totals) addMarks(agent *agentTotals, s *sessionResult) {
 	for _, version := range s.versions {
 		agent.versions[version] = true
 	}
+	agent.calls = append(agent.calls, s.calls...)
 	for _, m := range s.marks {
-		if m.kind == markCall {
-			agent.calls[m.key] |= m.state
-		} else if !t.marked[m.key] {
+		if !t.marked[m.key] {
 			t.marked[m.key] = true
 			t.counts[m.kind] += m.count
 			for _, key := range m.uses {

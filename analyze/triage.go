@@ -107,10 +107,10 @@ func actNow(findings []*Finding) []Urgent {
 	return headings
 }
 
-func rank(findings []*Finding, sessions []Session) []Rank {
+func rank(findings []*Finding, sessions []*Session) []Rank {
 	known := make(map[sessionKey]*Session, len(sessions))
-	for i, s := range sessions {
-		known[sessionKey{s.Home, s.Agent, s.ID}] = &sessions[i]
+	for _, s := range sessions {
+		known[sessionKey{s.Home, s.Agent, s.ID}] = s
 	}
 	var ranks []Rank
 	index := map[sessionKey]int{}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -139,6 +140,7 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, 
 	if err := f.admit(cmd, verdict); err != nil {
 		return nil, err
 	}
+	paceCollector(verdict.Intact.Files)
 	options := f.options
 	var done func()
 	options.Progress, done = startProgress("analyzing", -1)
@@ -153,6 +155,15 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, 
 	}
 	a.outputs, err = a.Write(cmd.Context(), f.outDir)
 	return a, err
+}
+
+// paceCollector trades memory against time, unless the user has. What an analysis
+// keeps grows with the number of files, and Go by default takes as much again.
+func paceCollector(files int) {
+	const manyFiles = 40_000
+	if files > manyFiles && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(35)
+	}
 }
 
 // admit refuses a case that is damaged, unless that is allowed, or that cannot be read.
