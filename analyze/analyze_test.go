@@ -153,6 +153,12 @@ func (h home) write(path, content string) home {
 	return h
 }
 
+func (h home) remove(path string) home {
+	h.Helper()
+	check(h, os.RemoveAll(filepath.Join(h.folder, path)))
+	return h
+}
+
 func transcriptPath(id string) string { return ".claude/projects/-home-dev-app/" + id + ".jsonl" }
 
 // transcript writes a session on a day of March 2026: a prompt, and a call for each command.
@@ -208,6 +214,45 @@ func TestWhatWasRemovedIsStillAnalyzed(t *testing.T) {
 	// The last acquisition looked at another home, and says nothing of this one.
 	if want := []string{"kept 1-4", "brief 2-3 gone by 4"}; !slices.Equal(sights, want) {
 		t.Errorf("the hooks are %q, want %q", sights, want)
+	}
+}
+
+func TestOnlyALossIsTampering(t *testing.T) {
+	const rollout = "rollout-2026-03-01T10-00-00-00000000-0000-4000-8000-000000000001.jsonl"
+	const thread = `{"timestamp":"2026-03-01T10:00:00Z","type":"session_meta","payload":{"id":"00000000-0000-4000-8000-000000000001"}}
+{"timestamp":"2026-03-01T10:00:01Z","type":"event_msg","payload":{"type":"user_message","message":"go"}}
+`
+	whole := transcript("a", 1, "go", "ls", "id")
+	for name, c := range map[string]struct {
+		change func(home)
+		fires  bool
+	}{
+		"grown":    {func(h home) { h.write(transcriptPath("a"), transcript("a", 1, "go", "ls", "id", "pwd")) }, false},
+		"resaved":  {func(h home) { h.write(transcriptPath("a"), strings.ReplaceAll(whole, "\n", "\r\n")) }, false},
+		"archived": {func(h home) { h.remove(".codex/sessions").write(".codex/archived_sessions/"+rollout, thread) }, false},
+		"edited":   {func(h home) { h.write(transcriptPath("a"), transcript("a", 1, "go", "ls", "true")) }, true},
+		"emptied":  {func(h home) { h.write(transcriptPath("a"), "") }, true},
+		"deleted":  {func(h home) { h.remove(".codex/sessions") }, true},
+	} {
+		h := newHome(t, "dev").write(transcriptPath("a"), whole).write(".codex/sessions/2026/"+rollout, thread)
+		folder := caseOf(t, h.folder)
+		c.change(h)
+		findings := run(t, acquireInto(t, folder, h.folder), analyze.Options{}).Findings
+		if slices.ContainsFunc(findings, func(f *analyze.Finding) bool { return f.Detector == "evidence_tampering" }) != c.fires {
+			t.Errorf("%s: want a finding of tampering: %t", name, c.fires)
+		}
+	}
+}
+
+func TestALinkToWhatTheCaseLacksIsAGap(t *testing.T) {
+	h := newHome(t, "dev").write(transcriptPath("a"), transcript("a", 1, "go")).write("dotfiles/skills/a/SKILL.md", "Hi.")
+	if errors.Join(os.Symlink("../dotfiles/gone.json", filepath.Join(h.folder, ".claude/settings.json")),
+		os.Symlink("../dotfiles/skills", filepath.Join(h.folder, ".claude/skills"))) != nil {
+		t.Skip("this test needs symbolic links")
+	}
+	s := run(t, caseOf(t, h.folder), analyze.Options{}).Summary
+	if gaps := s.Coverage.Gaps; len(gaps) != 1 || gaps[0].Cite.Path != "dev/.claude/settings.json" || s.Components != 1 {
+		t.Errorf("got the gaps %v and %d components", gaps, s.Components)
 	}
 }
 

@@ -53,6 +53,7 @@ func (d *Doc) Workspace(folder string, trusted bool, at *record.Value) {
 // Generic are the rules for any agent's files, which are all that an agent without a parser has.
 var Generic = []Rule{
 	{"**/{*mcp*config*,*mcp_settings,mcp,.mcp,managed-mcp}.{json,jsonc}", MCPFile},
+	{"{,.agents/}plugins/marketplace.json", sharedMarketplace},
 	{"**/mcpservers/*.{json,yaml,yml}", MCPFile},
 	{"**/hooks{,.v1}.{json,toml}", HooksFile},
 	{"**/hooks/*.json", HooksFile},

@@ -84,6 +84,14 @@ func MarketplacesFile(d *Doc) {
 	}
 }
 
+// sharedMarketplace reads the catalog under .agents, which Codex takes as a marketplace with no registering.
+func sharedMarketplace(d *Doc) {
+	if name := d.Parse().Get("name"); name.IsString() {
+		d.Declared.Agent = "codex"
+		Add(d, &d.Marketplaces, model.Marketplace{Name: name.Str(), Origin: d.File.HostPath}, d.Cite(name))
+	}
+}
+
 // ReadPlugins reads those of files that lie in a plugin's folder. The clients'
 // own lists of plugins must have been read first.
 func (c *Collector) ReadPlugins(files []*model.File) {

@@ -86,7 +86,7 @@ func (s *Set) addFile(newest *bundle.File) {
 		gap.Kind, gap.Reason = model.GapWithheld, "it holds live credentials"
 	case newest.Error != "":
 		gap.Kind = model.GapUnreadable
-	case newest.Type == bundle.Link && newest.LeadsTo == "":
+	case newest.Type == bundle.Link && newest.Change != bundle.Vanished && !s.holds(newest.LeadsTo):
 		gap.Kind, gap.Reason = model.GapMissing, "it is a link to "+newest.LinkTarget+", which is not in the case"
 	}
 	if gap.Kind != "" {
@@ -96,6 +96,12 @@ func (s *Set) addFile(newest *bundle.File) {
 	if e.file = s.versions(newest, &e.opened); e.file != nil {
 		s.entries[e.file.Name], s.Files = e, append(s.Files, e.file)
 	}
+}
+
+// holds reports whether the case has the file or folder with this name.
+func (s *Set) holds(name string) bool {
+	i, _ := slices.BinarySearchFunc(s.View.Files, name+"/", func(f *bundle.File, folder string) int { return strings.Compare(f.Name(), folder) })
+	return s.View.File(name) != nil || i < len(s.View.Files) && strings.HasPrefix(s.View.Files[i].Name(), name+"/")
 }
 
 // versions turns a file's records into its distinct contents, and returns the newest.
