@@ -159,13 +159,13 @@ func Agents() []Agent {
 	agents := make([]Agent, len(known.Agents))
 	for i, a := range known.Agents {
 		agents[i] = Agent{
-			ID: a.ID, Name: a.Name, Parsed: a.Parsed, Project: known.Expand(a.Project...),
-			Withheld: a.Credentials, Mixed: a.Mixed, Skipped: a.Skip,
+			ID: a.ID, Name: a.Name, Parsed: a.Parsed, Project: slices.Clone(a.Project),
+			Withheld: slices.Clone(a.Credentials), Mixed: slices.Clone(a.Mixed), Skipped: slices.Clone(a.Skip),
 		}
-		for _, store := range known.Expand(slices.Concat(a.Stores, a.Siblings)...) {
+		for _, store := range slices.Concat(a.Stores, a.Siblings) {
 			agents[i].Stores = append(agents[i].Stores, "~/"+plainPattern(store))
 		}
-		for _, store := range known.Expand(a.System...) {
+		for _, store := range a.System {
 			agents[i].System = append(agents[i].System, "/"+store)
 		}
 		for variable := range a.Variables {

@@ -172,7 +172,7 @@ func (c *collector) collectPlugin(in *source, name string, r role, root bundle.R
 		return nil
 	}
 	r.root = ""
-	for _, pattern := range c.catalog.Expand(c.catalog.Everywhere.Plugin...) {
+	for _, pattern := range c.catalog.Everywhere.Plugin {
 		for _, part := range c.glob(at.in, at.real, pattern) {
 			if part.isAbsent() {
 				continue

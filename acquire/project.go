@@ -58,7 +58,7 @@ func (c *collector) searchProject(p project) (heldSomething bool, err error) {
 	before := len(c.seen)
 	for _, agent := range c.catalog.Agents {
 		r := role{agent: agent, scope: bundle.ScopeProject, root: p.path, home: p.home}
-		for _, pattern := range c.catalog.Expand(agent.Project...) {
+		for _, pattern := range agent.Project {
 			for _, at := range c.glob(p.in, p.path, pattern) {
 				if at.isAbsent() || at.in.partial && at.err != nil {
 					continue

@@ -133,7 +133,7 @@ func (f found) folder() (*hostfs.Folder, error) {
 // glob finds a pattern below a folder, and leaves a link at the end of a match
 // unfollowed. A pattern with no wildcard always gives one result, if only a failure.
 func (r *resolver) glob(in *source, folder, pattern string) (all []found) {
-	wildcard := strings.IndexAny(pattern, "*?[")
+	wildcard := strings.IndexByte(pattern, '*')
 	if wildcard < 0 {
 		return []found{r.resolve(in, path.Join(folder, pattern), false)}
 	}

@@ -45,7 +45,7 @@ func (c *collector) collectCatalog(s *source) error {
 		if scope == bundle.ScopeSystem {
 			stores = agent.System
 		}
-		for i, store := range c.catalog.Expand(stores...) {
+		for i, store := range stores {
 			if err := c.collectStore(s, store, r, agent.Parsed && i == 0); err != nil {
 				return err
 			}
@@ -67,6 +67,10 @@ func (c *collector) collectStore(s *source, store string, r role, noteAbsence bo
 	for _, at := range c.glob(s, "", plainPattern(store)) {
 		// A partial home has no top to stand for its absent places, so each is noted.
 		if at.isAbsent() && !noteAbsence && (!s.partial || !r.agent.Parsed) || errors.Is(at.err, hostfs.ErrNotMounted) {
+			continue
+		}
+		// Names are found in any letter case, but .config/claude and .config/Claude are two agents'.
+		if at.path != store && c.catalog.IsStoreOfAnother(r.agent, at.path) {
 			continue
 		}
 		if r.root = at.path; hasNames {
@@ -112,10 +116,10 @@ func (c *collector) moved(home *source, variable, value, where string) {
 			c.follow(r, root, func(in *source, name string, root bundle.Root) error { return c.collectMoved(in, name, r, root) }, base == leads.Absolute)
 		}
 		folder, isXDG := c.catalog.Everywhere.Variables[variable]
-		for _, store := range c.catalog.Expand(agent.Stores...) {
+		for _, store := range agent.Stores {
 			rest, isBelow := strings.CutPrefix(store, folder+"/")
 			in, name, ok := c.locate(home, hostPath)
-			if isXDG && isBelow && ok && base == leads.Absolute && !strings.ContainsAny(name, "*?[") && (in != home || name != folder) {
+			if isXDG && isBelow && ok && base == leads.Absolute && !strings.Contains(name, "*") && (in != home || name != folder) {
 				c.later(func() error { return c.collectStore(in, name+"/"+rest, r, false) })
 			}
 		}

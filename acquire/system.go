@@ -159,7 +159,7 @@ func holdsAgent(paths *resolver, system *source, home string) bool {
 		return false
 	}
 	return slices.ContainsFunc(known.Agents, func(agent *catalog.Agent) bool {
-		return agent.Kind == "" && slices.ContainsFunc(known.Expand(agent.Stores...), func(store string) bool {
+		return agent.Kind == "" && slices.ContainsFunc(agent.Stores, func(store string) bool {
 			return slices.ContainsFunc(paths.glob(system, home, plainPattern(store)), func(f found) bool { return f.err == nil })
 		})
 	})

@@ -67,15 +67,18 @@ var Load = sync.OnceValue(func() *Catalog {
 	if err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(c); err != nil {
 		panic("catalog.toml: " + err.Error())
 	}
+	c.Everywhere.Plugin = c.expand(c.Everywhere.Plugin...)
 	lists := []*Patterns{&c.Everywhere.Skip, &c.Everywhere.Credentials, &c.Everywhere.ProjectLists}
 	for i := range c.Kinds {
 		lists = append(lists, &c.Kinds[i].Match)
 	}
 	for _, agent := range c.Agents {
+		agent.Stores, agent.System = c.expand(agent.Stores...), c.expand(agent.System...)
+		agent.Siblings, agent.Project = c.expand(agent.Siblings...), c.expand(agent.Project...)
 		lists = append(lists, &agent.Transcripts, &agent.Credentials, &agent.Mixed, &agent.Skip)
 	}
 	for _, list := range lists {
-		*list = c.Expand(*list...)
+		*list = c.expand(*list...)
 		for i, pattern := range *list {
 			(*list)[i] = strings.ToLower(pattern)
 		}
@@ -83,8 +86,8 @@ var Load = sync.OnceValue(func() *Catalog {
 	return c
 })
 
-// Expand spells out the places and braces in patterns, leaving only wildcards.
-func (c *Catalog) Expand(patterns ...string) (plain []string) {
+// expand spells out the places and braces in patterns, leaving only wildcards.
+func (c *Catalog) expand(patterns ...string) (plain []string) {
 	for _, pattern := range patterns {
 		var before, after string
 		var choices []string
@@ -97,7 +100,7 @@ func (c *Catalog) Expand(patterns ...string) (plain []string) {
 			plain = append(plain, pattern)
 		}
 		for _, choice := range choices {
-			plain = append(plain, c.Expand(before+choice+after)...)
+			plain = append(plain, c.expand(before+choice+after)...)
 		}
 	}
 	return plain
@@ -109,6 +112,11 @@ func (c *Catalog) Agent(id string) *Agent {
 		return c.Agents[i]
 	}
 	return nil
+}
+
+// IsStoreOfAnother reports whether a different agent has a store with exactly this path.
+func (c *Catalog) IsStoreOfAnother(agent *Agent, path string) bool {
+	return slices.ContainsFunc(c.Agents, func(other *Agent) bool { return other != agent && slices.Contains(other.Stores, path) })
 }
 
 // Variables returns every variable that moves a store, sorted.
