@@ -219,7 +219,8 @@ func TestWhatWasRemovedIsStillAnalyzed(t *testing.T) {
 
 func TestOnlyALossIsTampering(t *testing.T) {
 	const rollout = "rollout-2026-03-01T10-00-00-00000000-0000-4000-8000-000000000001.jsonl"
-	const thread = `{"timestamp":"2026-03-01T10:00:00Z","type":"session_meta","payload":{"id":"00000000-0000-4000-8000-000000000001"}}
+	// A transcript that goes long after its last use has only been swept.
+	thread := `{"timestamp":"` + time.Now().Format(time.RFC3339) + `","type":"session_meta","payload":{"id":"00000000-0000-4000-8000-000000000001"}}
 {"timestamp":"2026-03-01T10:00:01Z","type":"event_msg","payload":{"type":"user_message","message":"go"}}
 `
 	whole := transcript("a", 1, "go", "ls", "id")

@@ -75,7 +75,7 @@ func (d *Doc) Instruction(kind model.InstructionKind, name string, text *model.F
 	instruction := &model.Instruction{Declared: d.Declared, Kind: kind, Name: name, File: text}
 	instruction.Cite = text.Cite()
 	d.seen[fmt.Sprint(instruction.Cite)] = &instruction.Declared
-	d.Host.Instructions = append(d.Host.Instructions, instruction)
+	d.Instructions = append(d.Instructions, instruction)
 }
 
 // frontMatter reads the hooks and servers that a skill or a subagent declares.
