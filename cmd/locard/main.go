@@ -54,6 +54,9 @@ func exitCode(err error) int {
 	return exitCannotRun
 }
 
+// buildCommands are added by build tags, and are in no release.
+var buildCommands []*cobra.Command
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "locard",
@@ -89,5 +92,6 @@ run; 3 a condition that you set was not met.`,
 		newAgentsCommand(),
 		newVersionCommand(),
 	)
+	root.AddCommand(buildCommands...)
 	return root
 }

@@ -1,0 +1,184 @@
+//go:build unix
+
+// Bench runs each of Locard's jobs beside its baseline on one home folder, and
+// prints the ratios. docs/performance.md gives the method.
+//
+//	go run ./internal/tools/bench [-runs N] [-only JOB] HOME
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+	"time"
+)
+
+// job is one comparison. Its commands are bash, run in a scratch folder with the home in $SOURCE.
+type job struct {
+	name string
+	// prepare runs once, and reset before every run. Neither is timed.
+	prepare, reset   string
+	locard, baseline string
+	target           float64
+	needs            []string
+}
+
+const (
+	acquire = `./locard acquire case --home "$SOURCE" --key key`
+	archive = `tar -C "$SOURCE" -cf - . | tee >(openssl sha256) | zstd -q -3 -T0 >home.tar.zst && sync home.tar.zst`
+	backup  = `restic -q -r restic backup "$SOURCE"`
+	// The jobs after the first use what it leaves, or make it.
+	haveCase = `test -e case || ` + acquire
+)
+
+var jobs = []job{
+	{
+		name: "acquire", locard: acquire, baseline: archive, target: 0.6, needs: []string{"tar", "openssl", "zstd"},
+		reset: `rm -rf case home.tar.zst && sync`,
+	},
+	{
+		name: "unchanged", locard: acquire, baseline: backup, target: 0.25, needs: []string{"restic"},
+		prepare: haveCase + ` && restic -q -r restic init && ` + backup + ` && sync`,
+	},
+	{
+		name: "verify", locard: `./locard verify-package case --signers allowed`, baseline: `zstd -dc home.tar.zst | openssl sha256`, target: 0.7,
+		needs: []string{"tar", "openssl", "zstd"}, prepare: haveCase + ` && ` + archive,
+	},
+	{
+		name: "analyze", locard: `./locard analyze case --out-dir out`, target: 0.65, needs: []string{"jq"},
+		baseline: `find "$SOURCE" -name '*.jsonl' -print0 | xargs -0 -P` + fmt.Sprint(runtime.NumCPU()) + ` -n200 jq -c .type`,
+		prepare:  haveCase, reset: `rm -rf out && sync`,
+	},
+}
+
+type bench struct {
+	folder, source string
+	runs           int
+}
+
+type sample struct {
+	wall   time.Duration
+	peakMB float64
+}
+
+func main() {
+	runs := flag.Int("runs", 5, "how many timed runs of each command")
+	only := flag.String("only", "", "run only these jobs, such as acquire,verify")
+	flag.Parse()
+	if flag.NArg() != 1 || *runs < 1 {
+		fmt.Fprintln(os.Stderr, "usage: bench [-runs N] [-only JOB] HOME")
+		os.Exit(2)
+	}
+	if err := run(flag.Arg(0), *runs, *only); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(home string, runs int, only string) (err error) {
+	b := bench{runs: runs}
+	if b.source, err = filepath.Abs(home); err != nil {
+		return err
+	}
+	if b.folder, err = os.MkdirTemp("", "locard-bench"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.folder)) }()
+	build := exec.Command("go", "build", "-trimpath", "-o", filepath.Join(b.folder, "locard"), "github.com/locard-dfir/locard/cmd/locard")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := build.Run(); err != nil {
+		return err
+	}
+	if _, err := b.time(`./locard keygen key >allowed`); err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "job\tlocard\tbaseline\tratio\ttarget\tpeak memory\n")
+	for _, j := range jobs {
+		if only != "" && !slices.Contains(strings.Split(only, ","), j.name) {
+			continue
+		}
+		row, err := b.compare(j)
+		if err != nil {
+			return fmt.Errorf("%s: %w", j.name, err)
+		}
+		fmt.Fprintf(table, "%s\t%s\n", j.name, row)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Printf("\nMedians of %d on %d cores. The home is %.0f MB, its case %.0f MB, and the baseline's archive %.0f MB.\n",
+		runs, runtime.NumCPU(), megabytes(b.source), megabytes(filepath.Join(b.folder, "case")), megabytes(filepath.Join(b.folder, "home.tar.zst")))
+	return nil
+}
+
+// compare alternates the two commands, after one pair that warms the page cache.
+func (b bench) compare(j job) (string, error) {
+	for _, program := range j.needs {
+		if _, err := exec.LookPath(program); err != nil {
+			return "not run: it needs " + program, nil
+		}
+	}
+	if _, err := b.time(j.prepare); err != nil {
+		return "", err
+	}
+	var ours, theirs []time.Duration
+	var peak float64
+	for i := 0; i <= b.runs; i++ {
+		var pair [2]sample
+		for k, command := range []string{j.baseline, j.locard} {
+			_, err := b.time(j.reset)
+			if err == nil {
+				pair[k], err = b.time(command)
+			}
+			if err != nil {
+				return "", err
+			}
+		}
+		if i > 0 {
+			theirs, ours, peak = append(theirs, pair[0].wall), append(ours, pair[1].wall), max(peak, pair[1].peakMB)
+		}
+	}
+	a, z := median(ours), median(theirs)
+	return fmt.Sprintf("%.2f s\t%.2f s\t%.2f\t%.2f\t%.0f MB", a, z, a/z, j.target, peak), nil
+}
+
+func (b bench) time(command string) (sample, error) {
+	cmd := exec.Command("bash", "-o", "pipefail", "-c", command)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stderr = b.folder, &stderr
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.folder, "SOURCE=" + b.source, "RESTIC_PASSWORD=bench"}
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return sample{}, fmt.Errorf("%s: %w\n%s", command, err, stderr.String())
+	}
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" { // which alone counts bytes
+		peak *= 1024
+	}
+	return sample{wall: time.Since(start), peakMB: peak / 1e6}, nil
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds()
+}
+
+func megabytes(path string) (total float64) {
+	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error { // what is absent counts as nothing
+		if err == nil && info.Mode().IsRegular() {
+			total += float64(info.Size()) / 1e6
+		}
+		return nil
+	})
+	return total
+}
