@@ -87,6 +87,13 @@ func TestGemini(t *testing.T) {
 		denied user /home/dev/repo`)
 }
 
+func TestGeminiKeepsMessagesThatWereReplaced(t *testing.T) {
+	expect(t, home{".gemini/tmp/repo/chats/session-1.jsonl": `{"id":"1","type":"user","content":"kept"}
+{"id":"2","type":"gemini","content":"dropped"}
+{"$set":{"messages":[{"id":"1","type":"user","content":"kept"}]}}`,
+	}.parse().outline(func(e *model.Event) string { return when(e.Withdrawn, "withdrawn") }), "human: kept\nsaid: dropped withdrawn")
+}
+
 var copilotHome = home{".copilot/session-state/c/events.jsonl": `{"type":"user.message","id":"1","data":{"content":"test"}}
 {"type":"tool.execution_start","id":"2","data":{"toolCallId":"a","toolName":"create","arguments":{"path":"f","file_text":"x"}}}
 {"type":"permission.requested","id":"3","data":{"requestId":"r","permissionRequest":{"toolCallId":"a"}}}

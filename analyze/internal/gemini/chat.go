@@ -37,13 +37,15 @@ type chat struct {
 	reader  *transcript.Reader
 	context model.Context
 	first   map[string]int // where each message's events start
+	lists   int            // how many times the list of messages has been replaced
+	listed  map[string]int // the last of those lists that has each message
 	rewound [][2]int       // the runs of events that were taken back
 }
 
 func readChat(r *transcript.Reader, files []*model.File) {
 	f := files[0]
 	r.Tally.Files++
-	c := chat{Builder: r.NewSession(f, model.Ordered), reader: r, first: map[string]int{}}
+	c := chat{Builder: r.NewSession(f, model.Ordered), reader: r, first: map[string]int{}, listed: map[string]int{}}
 	project, _, _ := strings.Cut(f.Name, "/chats/")
 	if marker := r.Files.Named(project + "/.project_root"); marker != nil {
 		root, _ := marker.Text() // the chat itself names its workspace too
@@ -62,6 +64,9 @@ func readChat(r *transcript.Reader, files []*model.File) {
 	}
 	c.Count(c.ID)
 	c.ID = cmp.Or(c.ID, path.Base(f.Rel))
+	for _, e := range c.Events {
+		e.Withdrawn = e.ID != "" && c.listed[e.ID] < c.lists
+	}
 	for _, run := range c.rewound {
 		for _, e := range c.Events[run[0]:run[1]] {
 			e.Withdrawn = true
@@ -78,7 +83,11 @@ func (c *chat) readRecord(rec transcript.Record) {
 	if rec.Get("type") != nil {
 		c.readMessage(rec, rec.Value)
 	}
-	for message := range cmp.Or(rec.Get("messages"), rec.Get("$set", "messages")).All() {
+	messages := cmp.Or(rec.Get("messages"), rec.Get("$set", "messages"))
+	if messages != nil {
+		c.lists++
+	}
+	for message := range messages.All() {
 		c.readMessage(rec, message)
 	}
 }
@@ -104,7 +113,7 @@ func (c *chat) readMessage(rec transcript.Record, message *record.Value) {
 	message.Get("model").Update(&c.context.Model)
 	e := rec.Event()
 	e.ID, e.Time, e.Context = message.Get("id").Str(), message.Get("timestamp").Time(), c.context
-	e.SessionID = c.ID
+	e.SessionID, c.listed[e.ID] = c.ID, c.lists
 	if _, known := c.first[e.ID]; !known {
 		c.first[e.ID] = len(c.Events)
 	}
