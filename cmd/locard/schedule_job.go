@@ -74,9 +74,9 @@ func (f *definitionFlags) checkDefinition(cmd *cobra.Command) error {
 		}
 	}
 	if cmd.Flags().Changed("push") {
-		return errors.Join(wrapIf(registry.CheckReference(f.run.push), "--push"), f.run.anchorFlags.check())
+		return errors.Join(wrapIf(registry.CheckReference(f.run.push), "--push"), f.run.check())
 	}
-	return f.run.anchorFlags.check()
+	return f.run.check()
 }
 
 func (f *definitionFlags) command(cmd *cobra.Command, casePath string) (words []string, err error) {
