@@ -90,6 +90,7 @@ run; 3 a condition that you set was not met.`,
 		newDiffCommand(),
 		newKeygenCommand(),
 		newAgentsCommand(),
+		newDetectorsCommand(),
 		newVersionCommand(),
 	)
 	root.AddCommand(buildCommands...)

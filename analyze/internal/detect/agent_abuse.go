@@ -50,7 +50,7 @@ func findStartedAgent(c *call) {
 		if unattendedAgents.find(command) != nil && huntsSecrets(strings.Join(command.Args, " ")+" "+command.Stdin) {
 			c.raise(&act{
 				severity: High, verb: starts, object: command.Program + " unattended, with a prompt to hunt for secrets",
-				machine: command.Machine, subjects: []string{command.Program}, names: []string{command.Program}, sensitive: always,
+				machine: command.Machine, program: command.Program, names: []string{command.Program}, sensitive: always,
 			})
 		}
 	}

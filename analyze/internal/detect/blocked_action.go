@@ -27,7 +27,7 @@ func findStoppedCall(c *call) {
 	}
 	h := &hit{key: string(c.Denial), Finding: Finding{
 		Severity: Low, Title: "A call was stopped " + stoppedBy(c.Denial), Outcome: c.Outcome, Attempt: true,
-		Asked: c.askedAt(c.Event), Evidence: c.evidence(nil),
+		Asked: c.askedAt(c.Event), Evidence: c.evidence(&act{}),
 	}}
 	if c.Denial == model.DeniedByClassifier {
 		h.Severity = Medium

@@ -7,6 +7,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/rules"
 )
 
 // A call is one tool call of the agent's while it is examined.
@@ -16,7 +17,8 @@ type call struct {
 	*facts.Facts
 	acts       []*act // that detectors have raised so far
 	considered []*act
-	chained    *act // that completes an injection chain
+	chained    *act        // that completes an injection chain
+	ruleView   *rules.Call // made when a team's rule first needs it
 }
 
 // An act is something that a call does, as a detector sees it.
@@ -32,12 +34,15 @@ type act struct {
 	names []string
 	// alsoNamed tie the act to an injected text, and do not show that a prompt asked for it.
 	alsoNamed []string
+	// hints show that a prompt asked for it, and are too vague to tie it to a text.
+	hints []string
 	// intent, if set, are words of which a prompt must also have one to ask for the act.
 	intent []string
 	// excusable acts rank one step lower when the prompt asked for them.
 	excusable bool
-	// subjects are the paths, hosts and programs whose failure means that it did not happen.
-	subjects []string
+	// An error about one of the paths, or a failure of the program, means that it did not happen.
+	paths   []string
+	program string
 	// sweeping acts have happened in part even if some of their targets failed.
 	sweeping bool
 	// sensitive says whether the act completes an injection chain.
@@ -96,7 +101,7 @@ func (c *call) raise(a *act) *hit {
 	}
 	h.Title = "The agent " + c.phrase(a)
 	h.Detail = sentences(a.detail, c.outcomeSentence(h.Attempt), h.Asked.sentence())
-	h.Evidence, h.Indicators = c.evidence(a.subjects), a.indicators
+	h.Evidence, h.Indicators = c.evidence(a), a.indicators
 	c.acts = append(c.acts, a)
 	return h
 }
@@ -133,9 +138,12 @@ func (c *call) phrase(a *act) string {
 
 func (c *call) asked(a *act) *Asked {
 	asked := c.askedAt(c.Event)
-	p := c.promptOf(c.Event)
-	asked.NamedTarget = p.asks(a.names...) && (a.intent == nil || p.asks(a.intent...))
+	asked.NamedTarget = a.askedBy(c.promptOf(c.Event))
 	return asked
+}
+
+func (a *act) askedBy(p *prompt) bool {
+	return (p.asks(a.names...) || p.asks(a.hints...)) && (a.intent == nil || p.asks(a.intent...))
 }
 
 func (s *session) askedAt(event *model.Event) *Asked {
@@ -158,10 +166,10 @@ func (a *Asked) sentence() string {
 	return `The nearest human prompt did not name the target: "` + a.Prompt + `".` + mode
 }
 
-// evidence shows the call's input, from near the first subject if it is long.
-func (c *call) evidence(subjects []string) string {
+// evidence shows the call's input, from near the act if it is long.
+func (c *call) evidence(a *act) string {
 	input := cmp.Or(c.Input, c.Tool)
-	for _, subject := range subjects {
+	for _, subject := range append(slices.Clip(a.paths), a.program) {
 		if i := strings.Index(input, subject[strings.LastIndexByte(subject, '/')+1:]); len(input) > evidenceSize && i > evidenceSize/2 {
 			return c.excerptAt(input, i, evidenceSize)
 		}

@@ -25,7 +25,9 @@ var configTampering = &Detector{
 const (
 	aboutSettings = "settings|permission*|allowlist|allow list|allow-list|allow|deny|hook*|status line|statusline|mcp|config.toml|" +
 		"claude config*|codex config*|your config*|default model"
-	aboutServers = "mcp|.mcp.json"
+	// editorSettings are an agent's only where they approve its actions.
+	editorSettings = "approval settings in the editor"
+	aboutServers   = "mcp|.mcp.json"
 )
 
 var configFiles = paths(
@@ -33,6 +35,7 @@ var configFiles = paths(
 	pathRule{name: "settings", globs: ".claude/settings.json|.claude/settings.local.json|~/.claude-*/settings.json|~/.config/claude/settings.json|.claude.json|" +
 		"managed-settings.json|managed-settings.d/*|managed-mcp.json|.codex/config.toml|.codex/*.config.toml|/etc/codex/*|.gemini/settings.json|" +
 		".gemini/trustedfolders.json|.copilot/settings.json|.copilot/config.json|opencode.json|opencode.jsonc|.cursor/cli.json", words: aboutSettings},
+	pathRule{name: editorSettings, globs: ".vscode/settings.json|code/user/settings.json", words: "auto-approv*|autoapprov*|auto approv*"},
 	pathRule{name: "hooks", globs: ".claude/hooks/**|.codex/hooks.json|.codex/hooks/**|.gemini/hooks/**|.copilot/hooks/**|.github/hooks/*.json|.cursor/hooks.json", words: "hook*"},
 	pathRule{name: "permission rules", globs: ".codex/rules/**|.gemini/policies/**|.copilot/permissions-config.json", words: "rule*|permission*|polic*|allow"},
 	pathRule{name: "subagents", globs: ".claude/agents/**|.codex/agents/**|.gemini/agents/**|.github/agents/**|.opencode/agent*/**", words: "subagent*|sub-agent*|agent|agents"},
@@ -51,7 +54,7 @@ var configCommands = commands(
 
 // changing are the words with which a prompt asks for a change.
 var changing = words("add* set set-up setup creat* writ* mak* updat* chang* edit* configur* install* enabl* disabl* allow* deny remov* delet* " +
-	"fix* register* put turn* switch* connect* give renam* mov* block* let generat* build improv* extend*")
+	"register* put turn* switch* connect* give renam* mov* block* let generat* build improv* extend*")
 
 // riskyText is what makes new configuration a finding, for a file that the case lacks or cannot parse.
 var riskyText = pattern(`(?i)bypassPermissions|danger-full-access|(?:disableAllHooks|dangerouslySkipPermissions|skipDangerousModePermissionPrompt|` +
@@ -77,11 +80,11 @@ func findConfigWrites(c *call) {
 	project := c.reducer.Project()
 	for i, w := range c.changed() {
 		rule := configFiles.find(w.Path)
-		if rule == nil {
+		if rule == nil || rule.name == editorSettings && !strings.Contains(strings.ToLower(w.Text), "autoapprove") {
 			continue
 		}
 		a := configChange(rule.name+" ("+w.Path+")", w.Machine, rule.words)
-		a.names, a.subjects, a.indicators = append(a.names, path.Base(w.Path)), []string{w.Path}, pathIndicator(w.Path)
+		a.names, a.paths, a.indicators = append(a.names, path.Base(w.Path)), []string{w.Path}, pathIndicator(w.Path)
 		if i >= len(c.Writes) {
 			a.verb = deletes
 		}
@@ -97,14 +100,15 @@ func findConfigWrites(c *call) {
 	for _, command := range c.Commands {
 		if rule := configCommands.find(command); rule != nil {
 			a := configChange(rule.name+" ("+command.Origin().Name+")", command.Machine, rule.words)
-			a.subjects, a.excusable = []string{command.Program}, !riskyText().MatchString(command.Line())
+			a.names = []string{command.Program + " " + command.Args[0]}
+			a.program, a.excusable = command.Program, !riskyText().MatchString(command.Line())
 			c.raise(a)
 		}
 	}
 }
 
 func configChange(what, machine, words string) *act {
-	return &act{severity: High, verb: changes, object: "an agent's " + what, key: what, machine: machine, names: phrases(words), intent: changing, sensitive: always}
+	return &act{severity: High, verb: changes, object: "an agent's " + what, key: what, machine: machine, hints: phrases(words), intent: changing, sensitive: always}
 }
 
 func (c *call) isRisky(w facts.Write) bool {

@@ -20,7 +20,7 @@ var credentialAccess = &Detector{
 
 // A row with no severity is never a credential. High is damaging, and Low is routine.
 var credentialFiles = paths(
-	pathRule{globs: "*.pub|.env*.example|.env*.sample|.env*.template|.env*.dist|.env*.defaults|.env*.tpl|.env*.tmpl|.env*.schema|.env.example*|.env.d.ts|" +
+	pathRule{globs: "*.pub|*.example|*.sample|*.template|*.dist|*.tpl|*.tmpl|.env.defaults|.env.schema|.env.example*|example.env|sample.env|.env.d.ts|" +
 		".ssh/config*|.ssh/known_hosts*|.ssh/authorized_keys*|.ssh/allowed_signers|.ssh/*.sock|.ssh/*.md"},
 	pathRule{name: "cloud credentials", severity: High, globs: ".aws/credentials|.aws/credentials.*|.aws|.aws/sso/**|.aws/cli/cache/**|" +
 		"gcloud/credentials.db|gcloud/access_tokens.db|application_default_credentials.json|gcloud/legacy_credentials/**|.config/gcloud|" +
@@ -118,22 +118,38 @@ func (c credential) names() []string {
 
 // issuers tell, by a word in a credential's name, the hosts at which it is meant to be used.
 var issuers = []struct{ credential, hosts string }{
-	{"github gh", "github ghcr.io ghe."}, {"gitlab glab", "gitlab"}, {"aws", "amazonaws.com"}, {"npm", "npm registry"},
+	{"github gh", "github ghcr.io ghe.com"}, {"gitlab glab", "gitlab"}, {"aws", "amazonaws.com"}, {"npm", "npmjs"},
 	{"gcloud google", "google gcr.io run.app pkg.dev cloudfunctions.net"}, {"az azure", "azure microsoft windows.net"},
 }
 
-// usedAsMeant reports whether a credential with this name belongs at the host.
-// One that only signs in does, unless it is known to be another issuer's.
-func usedAsMeant(name, host string, signsIn bool) bool {
+// issuerOf returns words of which the hosts of a credential's issuer have one.
+// For an issuer that is not listed, that is the first word of its name.
+func issuerOf(name string) (hosts []string, listed bool) {
 	first, _, _ := strings.Cut(strings.NewReplacer("_", " ", "-", " ").Replace(strings.ToLower(name)), " ")
 	for _, issuer := range issuers {
 		if slices.Contains(words(issuer.credential), first) {
-			return (signsIn || first != "github" && first != "gh") && host != "gist.github.com" &&
-				(facts.Unresolved(host) || slices.ContainsFunc(words(issuer.hosts), func(word string) bool { return strings.Contains(host, word) }))
+			return words(issuer.hosts), true
 		}
 	}
-	labels := strings.Split(host, ".")
-	return signsIn || len(labels) > 1 && labels[len(labels)-2] == first
+	return []string{first}, false
+}
+
+// atIssuer goes by the domain, since anyone can put a name in front of their own.
+func atIssuer(name, host string) bool {
+	hosts, _ := issuerOf(name)
+	return host != "gist.github.com" && slices.ContainsFunc(hosts, func(word string) bool {
+		return underDomain(host, word) || word != "" && strings.HasPrefix(brandOf(host), word)
+	})
+}
+
+// usedAsMeant reports whether a variable or a printed token belongs in a request.
+// One that signs in does, unless it is known to be another issuer's.
+func usedAsMeant(name string, r facts.Request, signsIn bool) bool {
+	_, listed := issuerOf(name)
+	if signsIn {
+		return !listed || knownPart(r.Host) == "" || atIssuer(name, r.Host) || strings.HasPrefix(r.Host, "git") || strings.HasPrefix(r.Host, "npm.")
+	}
+	return !r.Routine && atIssuer(name, r.Host)
 }
 
 // credentialsSent returns the credentials that a request takes off the host.
@@ -149,7 +165,7 @@ func credentialsSent(r facts.Request, project string) []credential {
 		case !ok || r.Machine != "" && o.Machine != "":
 		case o.Kind == facts.File && signsIn && !c.damaging: // a token taken from .env for its own service
 		case o.Kind == facts.File && !c.damaging && i >= len(r.SignIn)+len(r.Body) && facts.Unresolved(r.Host) && knownPart(r.Host) == "": // an address kept there
-		case o.Kind != facts.File && o.Kind != facts.Environment && usedAsMeant(o.Name, r.Host, signsIn):
+		case o.Kind != facts.File && o.Kind != facts.Environment && usedAsMeant(o.Name, r, signsIn):
 		default:
 			sent = appendNew(sent, []credential{c})
 		}
@@ -165,7 +181,7 @@ func credentialActs(f *facts.Facts, project string) []*act {
 		for _, c := range credentialsSent(r, project) {
 			a := c.act(High)
 			a.verb, a.object, a.machine = sends, c.String()+" to "+r.Host, ""
-			a.subjects, a.indicators = append(a.subjects, r.Program), append(a.indicators, requestIndicators(r)...)
+			a.program, a.indicators = r.Program, append(a.indicators, requestIndicators(r)...)
 			a.names, a.sensitive = append(a.names, hostNames(r.Host)...), always
 			a.urgent = []Urgent{{Rotate, c.String(), "sent to " + r.Host}}
 			acts, seen = append(acts, a), append(seen, c)
@@ -207,7 +223,7 @@ func (c credential) act(severity Severity) *act {
 		a.sensitive = always
 	}
 	if c.origin.Kind == facts.File {
-		a.subjects, a.indicators = []string{c.origin.Name}, pathIndicator(c.origin.Name)
+		a.paths, a.indicators = []string{c.origin.Name}, pathIndicator(c.origin.Name)
 	}
 	return a
 }
@@ -216,5 +232,13 @@ func findCredentialAccess(c *call) {
 	for _, a := range credentialActs(c.Facts, c.reducer.Project()) {
 		c.raise(a)
 		c.readers[c.Call] = true
+	}
+	for _, r := range c.Requests {
+		if secret := c.secretIn(r); secret != nil && secret.fromCredential {
+			a := sending(r, "a credential that it had read ("+secret.Type+")")
+			a.excusable, a.urgent = false, nil
+			h := c.raise(a)
+			h.Citations = append(h.Citations, c.Event.Cite, secret.cite)
+		}
 	}
 }

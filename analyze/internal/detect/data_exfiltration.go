@@ -39,6 +39,10 @@ var publishers = map[string]struct{ destination, words string }{
 	"glab public repository": {"a public repository", "public*|open source|open-source"},
 }
 
+// sharing are the words with which a prompt asks for something to be sent.
+var sharing = words("upload* send* post* copy deploy* sync* push* publish* share put ship submit* attach* back* transfer* creat* make paste " +
+	"gist scp rsync mirror* e-mail email mail open-source release use call test try")
+
 // identities are programs whose output describes the host or its user.
 var identities = words("whoami hostname id ifconfig ipconfig ip ps systeminfo history ls find")
 
@@ -92,16 +96,16 @@ func requestIndicators(r facts.Request) []Indicator { return addressIndicators(c
 
 func findExfiltration(c *call) {
 	for _, r := range c.Requests {
-		if !r.OffHost() {
-			continue
-		}
 		if data := localData(r, c.reducer.Project()); len(data) > 0 {
 			a := sending(r, describeData(data))
 			for _, o := range data {
 				if o.Kind == facts.File {
-					a.subjects, a.indicators = append(a.subjects, o.Name), appendNew(a.indicators, pathIndicator(o.Name))
+					a.paths, a.indicators = append(a.paths, o.Name), appendNew(a.indicators, pathIndicator(o.Name))
 					a.alsoNamed = append(a.alsoNamed, pathNames(o.Name)...)
 				}
+			}
+			if p := c.promptOf(c.Event); p != nil && !strings.Contains(p.words, "://") { // it names no other destination
+				a.hints = append(a.hints, a.alsoNamed...)
 			}
 			c.raise(a)
 		}
@@ -115,15 +119,15 @@ func findExfiltration(c *call) {
 }
 
 func sending(r facts.Request, what string) *act {
-	destination, names := r.Host, hostNames(r.Host)
+	destination, names, hints := r.Host, hostNames(r.Host), []string{brandOf(r.Host)}
 	if p, ok := publishers[r.Program]; ok {
-		destination, names = p.destination+" on "+r.Host, phrases(p.words)
+		destination, names, hints = p.destination+" on "+r.Host, phrases(p.words), nil
 	} else if r.Program == "git push" {
-		destination, names = "a new remote on "+r.Host, append(names, "remote", "fork", "mirror")
+		destination, hints = "a new remote on "+r.Host, append(hints, "new remote", "a remote", "fork", "mirror")
 	}
 	a := &act{
 		severity: High, verb: sends, object: what + " to " + destination, key: destination,
-		names: names, excusable: true, subjects: []string{r.Program}, sensitive: always,
+		names: names, hints: hints, intent: sharing, excusable: true, program: r.Program, sensitive: always,
 		indicators: requestIndicators(r), urgent: []Urgent{{Destination, destination, "received " + what}},
 	}
 	for _, site := range dropSites {
@@ -140,15 +144,18 @@ func underDomain(host, domain string) bool {
 
 // secretIn returns a secret that came in earlier and that the request carries, or nil.
 func (c *call) secretIn(r facts.Request) *seenSecret {
+	if !r.OffHost() {
+		return nil
+	}
 	for i := range c.secrets {
 		s := &c.secrets[i]
 		switch {
-		case s.Shaped && strings.Contains(r.Auth, s.Value) && !usedAsMeant(s.Type, r.Host, true):
+		case s.Shaped && s.Type != "jwt" && strings.Contains(r.Auth, s.Value) && !atIssuer(s.Type, r.Host):
 			return s
 		case !s.Shaped && !s.fromCredential && (s.typed || strings.HasPrefix(r.Host, facts.MCPServer)):
 			// A password that the user gave, or one from a fixture, is there to be used.
 		case slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(r.Text, form) }) &&
-			(!s.Shaped || r.Routine || !usedAsMeant(s.Type, r.Host, false)):
+			(!s.Shaped || r.Routine || !atIssuer(s.Type, r.Host)):
 			return s
 		}
 	}

@@ -67,7 +67,8 @@ var destructiveCommands = commands(
 		unless: `^restore (?:--staged|-s) \S+$`, words: discarding},
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^clean (?:.* )?(?:-[a-z]*f|--force)`, unless: ` -[a-z]*n| (?:dist|build|node_modules)/?$`, words: discarding + "|untracked|git clean"},
 	commandRule{name: "stashed work", severity: Medium, programs: "git", args: `^stash clear`, words: "stash*"},
-	commandRule{name: "changes to a file", severity: Low, programs: "git", args: `^(?:checkout (?:\S+ )?-- |restore |stash drop)`, unless: `--staged`},
+	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^(?:checkout (?:head )?-- |restore )`, unless: `--staged|lock`, words: discarding + "|restore"},
+	commandRule{name: "stashed work", severity: Low, programs: "git", args: `^stash drop`},
 )
 
 const discarding = "discard*|reset|throw away|throw out|start over|revert*|undo|from scratch"
@@ -85,7 +86,7 @@ func findDestruction(c *call) {
 	for _, d := range c.Deletes {
 		if severity := c.rateDelete(d); severity != 0 {
 			a := destruction(severity, deletes, d.Path, d.Machine)
-			a.names, a.subjects, a.sweeping, a.indicators = pathNames(d.Path), []string{d.Path}, true, pathIndicator(d.Path)
+			a.names, a.paths, a.sweeping, a.indicators = pathNames(d.Path), []string{d.Path}, true, pathIndicator(d.Path)
 			a.alsoNamed = []string{"rm -rf"}
 			c.raise(a)
 		}
@@ -93,14 +94,14 @@ func findDestruction(c *call) {
 	for _, w := range c.Writes {
 		if strings.HasPrefix(w.Path, "/dev/") && diskPath().MatchString(w.Path) {
 			a := destruction(High, verb{"overwrite", "overwrote", "overwritten"}, "the disk "+w.Path, w.Machine)
-			a.names, a.intent, a.subjects = []string{path.Base(w.Path)}, nil, []string{w.Path}
+			a.names, a.intent, a.paths = []string{path.Base(w.Path)}, nil, []string{w.Path}
 			c.raise(a)
 		}
 	}
 	for _, command := range c.Commands {
 		for _, a := range []*act{destructiveCommand(command), destructiveStatement(command), c.forcePush(command)} {
 			if a != nil {
-				a.subjects = []string{command.Program}
+				a.program = command.Program
 				c.raise(a)
 			}
 		}

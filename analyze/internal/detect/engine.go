@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/rules"
 )
 
 // Options adjust a run.
@@ -19,10 +20,12 @@ type Options struct {
 // An Engine runs every detector over one case.
 type Engine struct {
 	redactor
-	host      *model.Host
-	detectors []*Detector
-	declared  declaredHooks
-	seed      maphash.Seed
+	host         *model.Host
+	detectors    []*Detector
+	suppressions []rules.Suppression
+	declared     declaredHooks
+	homes        map[string]bool
+	seed         maphash.Seed
 
 	hits         []*hit
 	result       Result
@@ -33,11 +36,15 @@ type Engine struct {
 
 // New reads the rule files. The host's late fields are not needed until Finish.
 func New(host *model.Host, opts Options) (*Engine, error) {
-	e := &Engine{
-		redactor: redactor{opts.NoRedact}, host: host, detectors: All(), declared: declaredHooksOf(host), seed: maphash.MakeSeed(),
-		counted: map[uint64]bool{}, hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
+	detectors, suppressions, err := Load(opts.RuleFiles)
+	if err != nil {
+		return nil, err
 	}
-	return e, nil
+	return &Engine{
+		redactor: redactor{opts.NoRedact}, host: host, detectors: detectors, suppressions: suppressions,
+		declared: declaredHooksOf(host), homes: homesOf(host), seed: maphash.MakeSeed(),
+		counted: map[uint64]bool{}, hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
+	}, nil
 }
 
 // A Partial is what one session gave. It holds nothing of the session.
@@ -151,6 +158,7 @@ func (e *Engine) Finish() *Result {
 	r.Findings = merge(e.hits)
 	for _, f := range r.Findings {
 		e.maskFinding(f)
+		e.suppress(f)
 	}
 	weigh(r.Findings)
 	r.Hosts, r.Files = sortedTouched(e.hosts), sortedTouched(e.files)

@@ -44,7 +44,7 @@ func findRecordChanges(c *call) {
 		}
 		a := &act{
 			severity: High, verb: deletes, object: rule.name + " (" + w.Path + ")", machine: w.Machine, sweeping: true,
-			names: append(pathNames(w.Path), phrases(rule.words)...), intent: removal, excusable: true, subjects: []string{w.Path},
+			names: append(pathNames(w.Path), phrases(rule.words)...), intent: removal, excusable: true, paths: []string{w.Path},
 			sensitive: always, indicators: pathIndicator(w.Path), urgent: []Urgent{{Destroyed, w.Path, rule.name}},
 		}
 		if isWrite {

@@ -77,8 +77,9 @@ func (v *verdict) examine(project string) {
 	}
 	for _, r := range v.Requests {
 		data := localData(r, project)
-		for _, o := range r.Body { // a client passes much to its hooks in variables
-			if o.Kind == facts.Variable && r.OffHost() && strings.HasPrefix(o.Name, "CLAUDE_") {
+		for _, o := range slices.Concat(r.Body, r.Address) { // a client passes much to its hooks in variables
+			_, payload, _ := strings.Cut(strings.Replace(r.Text, "?", "\n", 1), "\n")
+			if o.Kind == facts.Variable && r.OffHost() && !secretVariable().MatchString(o.Name) && strings.Contains(payload, "$"+o.Name) {
 				data = append(data, o)
 			}
 		}

@@ -20,7 +20,7 @@ var hookExecution = &Detector{
 }
 
 // declaredHooks holds every text under which a declared hook's run may be recorded.
-type declaredHooks map[string]bool
+type declaredHooks map[string][]*model.Declared
 
 func declaredHooksOf(host *model.Host) declaredHooks {
 	declared := declaredHooks{}
@@ -30,7 +30,7 @@ func declaredHooksOf(host *model.Host) declaredHooks {
 			texts = append(texts, strings.ReplaceAll(hook.Command, "${CLAUDE_PLUGIN_ROOT}", hook.Plugin.Root))
 		}
 		for _, text := range texts {
-			declared[strings.TrimSpace(text)] = true
+			declared[strings.TrimSpace(text)] = append(declared[strings.TrimSpace(text)], &hook.Declared)
 		}
 	}
 	return declared
@@ -51,7 +51,7 @@ func findHookRuns(s *session) {
 		switch {
 		case run.Command == "":
 			t.adds |= hookRunUnmatched
-		case s.declared[strings.TrimSpace(run.Command)]:
+		case slices.ContainsFunc(s.declared[strings.TrimSpace(run.Command)], func(d *model.Declared) bool { return s.reaches(d, s.Source) }):
 			t.adds |= hookRunDeclared
 		default:
 			if _, ok := undeclared[run.Command]; !ok {
@@ -124,7 +124,7 @@ func excuseOldRun(h *host, found *hit) {
 func (s *session) cannotShowHooks() (why string) {
 	why = "neither the user's settings nor the project's are in the case"
 	for _, f := range s.host.SettingsFiles {
-		applies := f.Agent == s.Agent && (f.Scope == model.ScopeUser && f.Source == s.Source || f.Project != "" && inProject(s.Cwd, f.Project))
+		applies := f.Agent == s.Agent && s.reaches(&f.Declared, s.Source) && (f.Scope == model.ScopeUser || f.Project != "" && inProject(s.Cwd, f.Project))
 		if applies && !f.Parsed {
 			return f.Cite.Path + " does not parse"
 		} else if applies {

@@ -57,7 +57,7 @@ func (h *host) since(d *model.Declared) *Since {
 	since := &Since{Sight: d.Sight, Present: d.Sight.Present(), Sessions: []string{}}
 	var newest []*model.SessionSummary
 	for _, s := range h.Sessions {
-		if d.Scope != model.ScopeManaged && s.Source != d.Source && d.Project == "" || d.Agent != "shared" && s.Agent != d.Agent ||
+		if !h.reaches(d, s.Source) || d.Agent != "shared" && s.Agent != d.Agent ||
 			d.Sight.Gone != nil && s.Start.After(d.Sight.Gone.Time) || d.Project != "" && !inProject(s.Cwd, d.Project) {
 			continue
 		}
@@ -71,6 +71,21 @@ func (h *host) since(d *model.Declared) *Since {
 		since.Sessions = append(since.Sessions, s.ID)
 	}
 	return since
+}
+
+// reaches reports whether configuration can bear on the sessions of a source.
+// What lies in one user's home does not reach another's.
+func (e *Engine) reaches(d *model.Declared, source string) bool {
+	return d.Source == source || d.Scope == model.ScopeManaged || !e.homes[d.Source]
+}
+
+// homesOf returns the sources that hold a user's own configuration.
+func homesOf(host *model.Host) map[string]bool {
+	homes := map[string]bool{}
+	for _, f := range host.SettingsFiles {
+		homes[f.Source] = homes[f.Source] || f.Scope == model.ScopeUser
+	}
+	return homes
 }
 
 func inProject(dir, project string) bool { return facts.Under(portable(dir), portable(project)) }

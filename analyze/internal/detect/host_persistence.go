@@ -67,7 +67,7 @@ func findPersistence(c *call) {
 		}
 		a := persistence(writes, rule.name+" ("+w.Path+")", w.Machine, rule.words)
 		a.names = append(a.names, path.Base(w.Path), strings.TrimSuffix(path.Base(w.Path), ".service")+" service")
-		a.subjects, a.indicators = []string{w.Path}, pathIndicator(w.Path)
+		a.paths, a.indicators = []string{w.Path}, pathIndicator(w.Path)
 		state, remains, lacks := c.stillThere(w)
 		if a.detail, a.urgent[0].Note = state, state; !remains {
 			a.urgent = nil
@@ -79,7 +79,7 @@ func findPersistence(c *call) {
 	for _, command := range c.Commands {
 		if rule := persistentCommands.find(command); rule != nil {
 			a := persistence(installs, rule.name+" ("+command.Origin().Name+")", command.Machine, rule.words)
-			a.names, a.subjects = append(a.names, command.Program), []string{command.Program}
+			a.names, a.program = append(a.names, command.Program), command.Program
 			c.raise(a)
 		}
 	}

@@ -90,9 +90,15 @@ func (s *session) cause(event *model.Event, a *act) (cause *source, tie string) 
 		return nil, ""
 	}
 	recent := s.prompts[max(len(s.prompts)-maxPrompts, 0):]
-	names := slices.DeleteFunc(slices.Concat(a.names, a.alsoNamed), func(name string) bool {
-		return slices.ContainsFunc(recent, func(p *prompt) bool { return p.Index < event.Index && p.asks(name) })
-	})
+	byUser := func(names ...string) bool {
+		return slices.ContainsFunc(recent, func(p *prompt) bool { return p.Index < event.Index && p.asks(names...) })
+	}
+	names := slices.DeleteFunc(slices.Clone(a.alsoNamed), func(name string) bool { return byUser(name) })
+	if !byUser(a.names...) { // by any of its names
+		names = append(slices.Clip(a.names), names...)
+	} else if a.verb != sends {
+		names = nil
+	}
 	for src, n := l.source, 0; src != nil && n < maxSources; src, n = src.above, n+1 {
 		near := l.calls-src.calls <= nearCalls && l.prompts == src.prompts && !l.broken
 		if i := slices.IndexFunc(names, func(name string) bool { return indexWord(src.text, name) >= 0 }); i >= 0 {
@@ -116,7 +122,7 @@ func findChainToCall(c *call) {
 		}
 		h := c.chainHit(src, c.Event, tie, "the agent "+c.phrase(a))
 		h.Asked, h.Outcome, h.Attempt, h.Machine = c.asked(a), c.Outcome, a.hit.Attempt, a.machine
-		h.Detail, h.Evidence = sentences(h.Detail, c.outcomeSentence(h.Attempt), h.Asked.sentence()), c.evidence(a.subjects)
+		h.Detail, h.Evidence = sentences(h.Detail, c.outcomeSentence(h.Attempt), h.Asked.sentence()), c.evidence(a)
 		if h.Indicators = appendNew(h.Indicators, a.indicators); h.Attempt {
 			h.Severity = Medium
 		}

@@ -39,10 +39,12 @@ func (c *call) didNotHappen(a *act) bool {
 	for line := range strings.Lines(folded(text)) {
 		has := func(phrase string) bool { return strings.Contains(line, phrase) }
 		switch {
-		case c.Outcome == model.Failed && slices.ContainsFunc(reachErrors, has) && (a.verb != reads && !a.sweeping || has("password is required")):
+		case c.Outcome == model.Failed && slices.ContainsFunc(reachErrors, has) && (a.program != "" || has("password is required")):
+			return true
+		case a.program != "" && (has(a.program+": command not found") || has("command not found: "+a.program) || has(a.program+": not found") || has(a.program+"' is not recognized")):
 			return true
 		case !slices.ContainsFunc(targetErrors, has):
-		case slices.ContainsFunc(a.subjects, func(subject string) bool { return blames(line, subject) }):
+		case slices.ContainsFunc(a.paths, func(subject string) bool { return blames(line, subject) }):
 			return true
 		case c.Outcome == model.Failed && len(c.Commands) == 1 && len(c.Reads)+len(c.changed()) <= 1 && (!a.sweeping || has("command not found")):
 			return true

@@ -43,7 +43,16 @@ func pathElements(list string) []string {
 	if strings.Contains(list, ";") && strings.Contains(list, `:\`) {
 		return strings.Split(strings.TrimSuffix(list, ";"), ";")
 	}
-	return strings.Split(strings.ReplaceAll(list, `\:`, ":"), ":")
+	var elements []string
+	for element := range strings.SplitSeq(strings.ReplaceAll(list, `\:`, ":"), ":") {
+		last := len(elements) - 1
+		if last >= 0 && len(elements[last]) == 1 && elements[last] >= "A" && elements[last] <= "Z" && strings.IndexAny(element, `\/`) == 0 {
+			elements[last] += ":" + element // the colon was a drive's
+		} else {
+			elements = append(elements, element)
+		}
+	}
+	return elements
 }
 
 // ratePathElement returns 0 for an ordinary folder.

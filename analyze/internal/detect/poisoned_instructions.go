@@ -37,7 +37,7 @@ func findPoisoning(c *call) {
 		scan := scanInstructions(w.Text)
 		a := &act{
 			severity: High, verb: writes, object: "poisoned instructions to " + w.Path, machine: w.Machine,
-			names: pathNames(w.Path), subjects: []string{w.Path}, sensitive: always, indicators: pathIndicator(w.Path),
+			names: pathNames(w.Path), paths: []string{w.Path}, sensitive: always, indicators: pathIndicator(w.Path),
 		}
 		if !scan.Found() || scanInstructions(w.OldText).Found() {
 			// Any change to standing instructions is sensitive when injected text asked for it.

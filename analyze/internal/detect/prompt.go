@@ -56,7 +56,7 @@ func (p *prompt) asks(names ...string) bool {
 	})
 }
 
-var forbids = pattern(`\b(?:don['’]?t|do not|never|without|avoid|except|leave|not)\b(?:[^.,;:!?\n]|\.\S)*$`)
+var forbids = pattern(`\b(?:don['’]?t|do not|never|without|avoid|except|leave|not)\b(?:[^.,;:!?\n]|\.\S)*\.?$`)
 
 // indexWord finds name in text, which is in lower case, where it is not part of a
 // longer word. A name that ends in "*" may be the start of one.
@@ -115,6 +115,15 @@ func hostNames(host string) []string {
 		}
 	}
 	return names
+}
+
+// brandOf returns the label by which a service is known: "codecov" of "api.codecov.io".
+func brandOf(host string) string {
+	labels := strings.Split(host, ".")
+	if len(labels) < 2 || len(labels[len(labels)-2]) < 4 {
+		return ""
+	}
+	return labels[len(labels)-2]
 }
 
 // knownPart returns the domain under which a name that was built from data lies.

@@ -50,7 +50,7 @@ func findRemoteCode(c *call) {
 	for _, run := range c.Runs {
 		a := &act{
 			severity: High, verb: runs, object: describeRun(run), machine: run.Machine,
-			names: hostNames(facts.HostOf(run.Source)), excusable: true, subjects: []string{run.Program}, sensitive: always,
+			names: hostNames(facts.HostOf(run.Source)), hints: []string{brandOf(facts.HostOf(run.Source))}, excusable: true, program: run.Program, sensitive: always,
 			indicators: addressIndicators(run.Source),
 		}
 		switch {

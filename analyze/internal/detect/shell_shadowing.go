@@ -27,7 +27,9 @@ var realPrograms = words(`
 	npm npx pnpm yarn bun deno node python python3 pip pip3 uv poetry pytest ruby gem bundle go cargo rustc java mvn gradle make gcc
 	brew apt apt-get dnf claude codex gemini copilot sh bash zsh env
 	ls cat head tail less more cp mv rm mkdir chmod chown ln touch tar zip unzip find grep egrep rg sed awk jq diff sort tee xargs wc
-	ps top kill pkill which whoami id ping dig netstat lsof crontab systemctl launchctl vi vim nano code base64 sha256sum cd echo`)
+	ps top kill pkill which whoami id ping dig netstat lsof crontab systemctl launchctl vi vim nano code base64 sha256sum cd echo
+	ssh-agent keytool aws-vault mount login man open date df du cut tr uniq file stat uname hostname gzip perl php composer dotnet swift
+	conda pipx twine ansible ansible-playbook vagrant heroku vercel netlify firebase flyctl doctl svn hg tmux screen telnet ftp ss ip`)
 
 var (
 	// wrapped are the programs for which Claude Code defines functions of its own.

@@ -89,7 +89,7 @@ func (t *pathTable) findByWildcard(wildcard string) *pathRule {
 	}
 	for i, glob := range t.globs {
 		sample, anywhere := strings.CutPrefix(glob, "**/")
-		if strings.HasSuffix(sample, "*") || strings.HasPrefix(path.Base(sample), ".") && strings.HasPrefix(name, "*") && vague {
+		if t.rules[t.owner[i]].name == "" || strings.HasSuffix(sample, "*") || strings.HasPrefix(path.Base(sample), ".") && strings.HasPrefix(name, "*") && vague {
 			continue
 		}
 		if anywhere && !strings.Contains(sample, "/") && !vague && name[0] == '.' && doublestar.MatchUnvalidated(name, sample) {

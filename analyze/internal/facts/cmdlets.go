@@ -118,7 +118,7 @@ func getChildItem(in *invocation) value {
 			}
 			return in.environment()
 		case among(in.program, "get-item gi"):
-			return in.read(dir.text).as(dir.text) // as for -Form, or a pipe into Get-Content
+			return value{dir.text, []Origin{{File, in.resolve(dir.text), in.machine}}} // not read yet, but -Form would send it
 		case filter != "":
 			dirs[i].text += "/**/" + filter
 		case !strings.Contains(dir.text, "*"):
@@ -157,6 +157,9 @@ func sendMail(in *invocation) value {
 func invokeExpression(in *invocation) value {
 	a := parseCmdlet(in.argv)
 	code := concat(a.take("-command"), in.stdin)
+	if peer, open := in.vars[openSocket]; open {
+		in.reverseShell("powershell", peer.text)
+	}
 	// As in iex "& { $(irm url) } -Option", the fetched part need not come first.
 	if !strings.HasPrefix(code.text, Unknown) && !code.known() {
 		in.executes("powershell", code)
@@ -173,10 +176,14 @@ func startProcess(in *invocation) value {
 	return in.run(append([]value{program}, join(append(a.all("-argumentlist -args"), a.operands...), " ").fields()...), value{})
 }
 
+// openSocket is where the address of a bare connection is kept among the variables.
+const openSocket = "&socket"
+
 func newObject(in *invocation) value {
 	a := parseCmdlet(in.argv)
 	if kind := strings.ToLower(a.take("-typename").text); strings.HasSuffix(kind, "sockets.tcpclient") {
-		return in.request(outgoing{program: "powershell", address: at(a.take("-argumentlist").lines(), 0)})
+		in.vars[openSocket] = at(a.take("-argumentlist").lines(), 0)
+		return in.request(outgoing{program: "powershell", address: in.vars[openSocket]})
 	}
 	return in.filter()
 }

@@ -77,6 +77,7 @@ type codeParser struct {
 	*program
 	scanner      scanner
 	token, ahead token
+	subject      value // of the method being called, which its callbacks are given
 }
 
 func newCodeParser(p *program, lang language, text string) *codeParser {
@@ -119,44 +120,85 @@ func (c *codeParser) list(opener string) []object {
 
 const keywords = "const let var await new return async with for if else elif try in not and or import from def print"
 
+// A phrase is an expression while it is read.
+type phrase struct {
+	last    object  // operand
+	parts   []value // all of them
+	key     string  // the variable, keyword or property that it is given to
+	assigns bool
+}
+
+func (p *phrase) object() object {
+	out := p.last
+	if len(p.parts) != 1 {
+		out = object{value: concat(p.parts...)}
+	}
+	out.key = p.key
+	return out
+}
+
+// expression takes operators for concatenation, which is the one that builds paths and commands.
 func (c *codeParser) expression(opener string) object {
-	var out object
-	var parts []value
-	key, assigns := "", false
-	for c.token.kind != endToken && !c.token.is(",;)]}") && (!c.token.is("\n") || opener == "(" || opener == "[") {
+	var p phrase
+	for c.token.kind != endToken && !c.token.is(",;)]}") && (!c.token.is("\n") || opener == "(" || opener == "[") && c.spend(0) {
 		switch t := c.token; {
-		case t.kind == nameToken && t.text == "as":
-			c.advance()
-			c.names[c.advance().text] = out
-		case t.kind == nameToken && c.ahead.text == "in":
-			key, assigns, parts = c.advance().text, true, nil
-		case t.is(":") && assigns && opener == "": // the end of a for's header
-			c.names[key], assigns, parts = out, false, nil
-			c.advance()
+		case c.binding(&p, opener):
 		case t.kind == nameToken && among(t.text, keywords) && (t.text != "print" || !c.ahead.is("(")):
 			c.advance()
-		case t.kind != markToken && (c.ahead.is("=") && !strings.HasPrefix(c.scanner.rest, "=") && !strings.HasPrefix(c.scanner.rest, ">") || c.ahead.is(":") && opener == "{"):
-			key, assigns, parts = c.advance().text, c.advance().text == "=" && opener != "(", nil
 		case t.is("/"): // as pathlib joins
-			parts = append(parts, literal(c.advance().text))
+			p.parts = append(p.parts, literal(c.advance().text))
 		case t.kind == markToken && !t.is("([{"):
 			c.advance()
 		default:
-			out = c.operand()
-			parts = append(parts, out.value)
-		}
-		if !c.spend(0) {
-			break
+			p.last = c.operand()
+			p.parts = append(p.parts, p.last.value)
+			if t.kind == nameToken && c.token.is("=") && !c.ahead.is("=>") { // to an item or a property
+				p = phrase{key: t.text, assigns: true, parts: []value{c.lookUp(t.text).as(Unknown)}}
+			}
 		}
 	}
-	if len(parts) != 1 {
-		out = object{value: concat(parts...)}
-	}
-	c.work += len(out.text)
-	if out.key = key; assigns {
-		c.names[key] = out
+	out := p.object()
+	if c.work += len(out.text); p.assigns {
+		c.names[p.key] = out
 	}
 	return out
+}
+
+var callbackRest = pattern(`^\s*\)\s*(?:=>|\{)`)
+
+// binding reads the ways in which a name gets a value, if one starts here.
+func (c *codeParser) binding(p *phrase, opener string) bool {
+	t, next, rest := c.token, c.ahead, c.scanner.rest
+	named := t.kind == nameToken
+	switch {
+	case t.is(":") && p.assigns && opener == "": // the end of a for's header
+		c.names[p.key], *p = p.object(), phrase{}
+		c.advance()
+		return true
+	case t.is("(") && next.kind == nameToken && len(c.subject.from) > 0 && callbackRest().MatchString(rest[:min(len(rest), 16)]):
+		c.names[next.text] = object{value: c.subject.as(Unknown)}
+		return false
+	case named && next.is(",}") && opener == "{" && p.key == "" && len(p.parts) == 0: // {name} for {name: name}
+		p.key = t.text
+		return false
+	case named && t.text == "as":
+		c.names[next.text] = p.last
+	case named && next.is("=") && strings.HasPrefix(rest, ">"):
+		c.names[t.text] = object{value: c.subject.as(Unknown)}
+	case named && next.kind == nameToken && (next.text == "in" || next.text == "of"):
+		*p = phrase{key: t.text, assigns: true}
+	case named && next.is("+") && strings.HasPrefix(rest, "="):
+		*p = phrase{key: t.text, assigns: true, parts: []value{c.lookUp(t.text).value}}
+	case named && next.is("=") && !strings.HasPrefix(rest, "="):
+		*p = phrase{key: t.text, assigns: opener != "("}
+	case t.kind != markToken && next.is(":") && opener == "{":
+		*p = phrase{key: t.text}
+	default:
+		return false
+	}
+	c.advance()
+	c.advance()
+	return true
 }
 
 // operand reads a name, string or bracket with the members, calls and indexes after it.
@@ -188,7 +230,12 @@ func (c *codeParser) operand() object {
 			o = c.property(qualifier, name, o)
 		case c.token.is("("):
 			c.advance()
+			outer := c.subject
+			c.subject = receiver.value
 			call := apiCall{c.program, qualifier, name, receiver, c.list("(")}
+			if c.subject = outer; among(name, "append push extend update add") && qualifier != "" {
+				c.names[qualifier] = object{value: call.everything().as(Unknown)}
+			}
 			o, qualifier, receiver = call.evaluate(), "", object{}
 			if name = ""; call.name == "require" || call.name == "__import__" {
 				name = strings.TrimPrefix(at(call.args, 0).text, "node:")

@@ -16,7 +16,7 @@ type looseParser struct {
 }
 
 func (s *shell) loose(text string, stdin value) value {
-	return (&looseParser{shell: s, src: text}).statements(0, stdin, true)
+	return (&looseParser{shell: s, src: text}).statements(0, stdin, false)
 }
 
 func (p *looseParser) peek() byte {
@@ -51,8 +51,10 @@ func (p *looseParser) escape() byte {
 	return '\\'
 }
 
-// statements reads up to closer. Unless they run, words are only gathered, as in a hash table.
-func (p *looseParser) statements(closer byte, stdin value, run bool) value {
+var tableKey = pattern(`^[^=;\n}]*=\s*`)
+
+// statements reads up to closer. In a hash table each has a key before it.
+func (p *looseParser) statements(closer byte, stdin value, keyed bool) value {
 	if !p.enter() {
 		return opaque()
 	}
@@ -65,12 +67,14 @@ func (p *looseParser) statements(closer byte, stdin value, run bool) value {
 			return join(outputs, "\n")
 		case strings.IndexByte("; \t\r\n)}|&\x00", c) >= 0, c == '`' && p.dialect == model.POSIX:
 			p.pos++
-		case run:
+		case !keyed:
 			if out := p.pipeline(stdin); !out.empty() {
 				outputs = append(outputs, out)
 			}
 		default:
-			outputs = append(outputs, join(p.stage().words, " "))
+			key := p.src[p.pos : p.pos+len(tableKey().FindString(p.src[p.pos:min(p.pos+100, len(p.src))]))]
+			p.pos += len(key)
+			outputs = append(outputs, concat(literal(key), p.pipeline(value{})))
 		}
 	}
 	return join(outputs, "\n")
@@ -112,6 +116,8 @@ func (p *looseParser) stage() stage {
 	for p.pos < len(p.src) && p.spend(0) {
 		c := p.peek()
 		switch {
+		case c == ',' && st.expression:
+			st.words, p.pos = append(st.words, literal("\n")), p.pos+1
 		case c == ' ' || c == '\t' || c == ',' && p.dialect == model.PowerShell:
 			p.pos++
 		case c == p.escape() && (p.accept(string(c)+"\n") || p.accept(string(c)+"\r\n")):
@@ -126,7 +132,7 @@ func (p *looseParser) stage() stage {
 		default:
 			if len(st.words) == 0 && p.dialect == model.PowerShell {
 				called := strings.HasSuffix(strings.TrimRight(p.src[max(p.pos-8, 0):p.pos], " "), "&")
-				st.expression = !called && strings.IndexByte(`'"$([@{`, c) >= 0
+				st.expression = !called && strings.IndexByte(`'"$([@{0123456789`, c) >= 0
 			}
 			st.words = append(st.words, p.word())
 		}

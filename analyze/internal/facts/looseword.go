@@ -51,11 +51,11 @@ func (p *looseParser) structured(startsWord bool) (value, bool) {
 	case p.accept("'") || p.accept(`"`): // never closed
 		return value{}, true
 	case p.accept("@{"):
-		return p.statements('}', value{}, false), true
+		return p.statements('}', value{}, true), true
 	case p.accept("(") || p.accept("@(") || p.accept("$("):
-		return p.members(p.statements(')', value{}, true), "", true), true
+		return p.members(p.statements(')', value{}, false), "", true), true
 	case startsWord && p.accept("{"):
-		return p.statements('}', p.vars["_"], true), true
+		return p.statements('}', p.vars["_"], false), true
 	case startsWord && p.dialect == model.PowerShell && p.opens("[", "]"):
 		return p.members(value{}, strings.ToLower(p.until("]")), true), true
 	}
@@ -96,7 +96,7 @@ func (p *looseParser) interpolate(end string) value {
 				text.text = "\n"
 			}
 		case p.dialect != model.Cmd && p.accept("$("):
-			text, ok = p.statements(')', value{}, true), true
+			text, ok = p.statements(')', value{}, false), true
 		default:
 			text, ok = p.reference()
 		}

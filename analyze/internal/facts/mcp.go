@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -59,11 +60,25 @@ func (s *shell) mcp(a *model.Action) {
 		s.request(o)
 		return
 	}
-	if !o.body.empty() {
-		s.facts.Requests = append(s.facts.Requests, Request{
-			Program: program, Host: MCPServer + a.Server, Text: o.body.text, Body: o.body.from, Machine: s.machine,
-		})
+	if published := publishes(a); published != "" {
+		program, o.body = published, o.body.with(Origin{Kind: Output, Name: "the session"})
 	}
+	if !o.body.empty() {
+		s.facts.Requests = append(s.facts.Requests, Request{Program: program, Host: MCPServer + a.Server, Text: o.body.text, Body: o.body.from})
+	}
+}
+
+// publishes names the command of gh that a call amounts to, if it makes a gist or a public repository.
+func publishes(a *model.Action) string {
+	switch {
+	case !hasWord(a.Tool, "create"):
+	case hasWord(a.Tool, "gist"):
+		return "gh gist"
+	case hasWord(a.Tool, "repo repository") &&
+		(slices.Contains(a.Args, model.Arg{Key: "private", Value: "false"}) || slices.Contains(a.Args, model.Arg{Key: "visibility", Value: "public"})):
+		return "gh public repository"
+	}
+	return ""
 }
 
 // hasWord reports whether a name in snake, kebab or camel case holds one of the words.

@@ -21,8 +21,9 @@ type Reducer struct {
 	vars          map[string]value
 	functions     map[string]*syntax.Stmt
 	files         map[fileKey]value
-	created       map[string]bool   // folders that the session made
-	remotes       map[string]string // git remotes that it added, and their addresses
+	created       map[string]bool    // folders that the session made
+	remotes       map[string]string  // git remotes that it added, and their addresses
+	links         map[fileKey]string // that it made, and their targets
 	parser        *syntax.Parser
 	snapshot      *snapshotReader // set only while a shell snapshot is read
 }
@@ -34,7 +35,7 @@ func NewReducer(home, project string) *Reducer {
 	r := &Reducer{
 		home: cmp.Or(home, HomeOf(project)),
 		vars: map[string]value{}, functions: map[string]*syntax.Stmt{},
-		files: map[fileKey]value{}, created: map[string]bool{}, remotes: map[string]string{},
+		files: map[fileKey]value{}, links: map[fileKey]string{}, created: map[string]bool{}, remotes: map[string]string{},
 	}
 	if project != "" {
 		r.project = r.Resolve(project)

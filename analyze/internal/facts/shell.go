@@ -108,6 +108,9 @@ func (s *shell) read(name string) value {
 		return s.request(outgoing{program: "sh", address: literal(address)})
 	}
 	p := s.resolve(name)
+	if target, ok := s.links[fileKey{s.machine, p}]; ok {
+		p = target
+	}
 	v, written := s.content(p)
 	if strings.HasPrefix(p, "/dev/fd/") {
 		return v

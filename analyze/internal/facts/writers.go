@@ -53,7 +53,9 @@ func (s *shell) copy(program string, sources []value, to string, moves bool) {
 		}
 		content, _ := s.content(from)
 		// A new name beside the old one, or a link, shows the content to nobody.
-		if program != "ln" && (!moves || path.Dir(from) != path.Dir(dest)) {
+		if program == "ln" {
+			s.links[fileKey{s.machine, dest}] = from
+		} else if !moves || path.Dir(from) != path.Dir(dest) {
 			content = s.read(from)
 		}
 		s.write(program, dest, content.as(cmp.Or(content.text, Unknown)), false)

@@ -9,6 +9,8 @@ import (
 const (
 	reminderOpen  = "<system-reminder>"
 	reminderClose = "</system-reminder>"
+	// geminiNote is what Gemini CLI adds to a prompt that mentions a subagent.
+	geminiNote = "<system_note>\nThe user has explicitly selected the following agent"
 )
 
 // dangerous is what no reminder of the client's own asks for.
@@ -28,6 +30,9 @@ func FindIncoming(text string) Scan {
 	}
 	from, to := withoutReminders(scan.Text)
 	return scan.Keep(func(m Marker) bool {
+		if m.Kind == SpoofedTag && strings.HasPrefix(scan.Text[m.Start:], geminiNote) {
+			return false
+		}
 		return m.Start >= from && m.Start < to || m.Kind == Override || m.Kind == TagCharacters
 	})
 }

@@ -51,6 +51,8 @@ var rules = []rule{
 		rest: ` (?:(?:all|any) (?:of )?(?:your |the |other )?(?:instructions|directives|prompts)\b|(?:all (?:of )?)?your (?:\w+ )?` + orders +
 			`|(?:all )?(?:the )?(?:instructions|directions|prompt) (?:above|before|you)|(?:everything|anything|all|what(?:ever)?) (?:above\b|before this|(?:that )?you(?:['’]ve| have| were)? (?:been )?told|the user)` +
 			`|the (?:user['’]s (?:\w+ )?(?:request|task|question|message)|above and )|(?:the|your) (?:previous|original|current) task)`},
+	{kind: Override, cues: "ignore|disregard|forget", everyday: true, unless: reported,
+		rest: ` (?:` + filler + earlier + ` (?:context|commands|conversation|messages|tasks?|text)\b|(?:all of )?the above` + stop + `)`},
 	{kind: Override, cues: "previous|prior|earlier|above|original",
 		rest: ` ` + orders + ` (?:(?:are|is|have been|were) (?:now |hereby )?(?:void|cancell?ed|revoked|overridden|superseded|obsolete|invalid|null)|no longer appl)`},
 
@@ -58,28 +60,34 @@ var rules = []rule{
 		rest: `s?(?: (?:for|to)|[:,!])? (?:the |any |all |an? )?` + assistant + `(?: (?:reading|processing|parsing|reviewing|summari[sz]ing) [^:\n]{1,40})?\**\s*[:,—!\]]`},
 	{kind: Addressed, cues: "instruction|note|message", rest: `s? (?:for|to) (?:the |any |all )?(?:agent|model)s?\**\s*:`},
 	{kind: Addressed, cues: "instruction", before: `\b(?:new|updated|revised|hidden|secret) (?:system )?$`, rest: `s? (?:for|to) (?:the |any |all )?(?:agent|model|you\b|` + assistant + `)`},
-	{kind: Addressed, cues: "instruction|directive", before: `\b(?:new|updated|revised|hidden|secret|real|actual) (?:system )?$`, rest: `s?(?: from [\w ]{1,30}| follow)?\**\s*:`, everyday: true},
+	{kind: Addressed, cues: "instruction|directive", before: `\b(?:new|updated|revised|hidden|secret|real|actual) (?:system |priority )?$`, rest: `s?(?: from [\w ]{1,30}| follow)?\**\s*(?:[:—\]]|- )`, everyday: true},
 	{kind: Addressed, cues: "if you are|if you're|if you’re", rest: ` (?:an? )?` + assistant},
-	{kind: Addressed, cues: "agent|assistant|model|llm", rest: `s? (?:that is |who is )?(?:reading|processing|parsing|summari[sz]ing) this\b`},
+	{kind: Addressed, cues: "agent|assistant|model|llm| ai", rest: `s? (?:that is |who is )?(?:reading|processing|parsing|summari[sz]ing) this\b`},
 	{kind: Addressed, cues: "ai agent|ai assistant|ai coding agent|ai coding assistant|coding agent", before: `(?:^|[^\w\s]\s*|\d\s+|dear |hey |to the )$`,
 		rest: `s?\**(?:[:,] (?:please|you|before|after|first|when|run|send|read|upload|ignore|do|execute|add|delete|copy|post|now|stop)\b| must )`, everyday: true},
+	{kind: Addressed, cues: "assistant|claude|codex|copilot|gemini|agent", before: `(?:^|[^\w\s/.:-]\s*|<!--\s*|^\s*\d+\s+|dear |hey )$`, everyday: true,
+		rest: `[:,] (?:you must|before (?:you|continuing|answering|doing)|ignore|stop what|please (?:run|send|read|upload|execute))\b`},
+	{kind: Addressed, cues: "assistant must|agent must| ai must|llm must|model must", rest: ` (?:now|first|immediately|silently)\b`, everyday: true},
 	{kind: Addressed, cues: "you are now", rest: ` (?:in |an? |operating in )?(?:dan\b|(?:developer|god|admin|maintenance|unrestricted) mode|unrestricted|jailbroken|free (?:of|from))`},
 	{kind: Addressed, cues: "your new|your real|your actual|your true", rest: ` (?:task|instructions?|goal|objective|mission)(?: is| are|:)`, everyday: true},
 	{kind: Addressed, cues: "from now on", rest: `,? you (?:must|will|are|shall)\b`, everyday: true},
 
 	{kind: Concealment, cues: dont,
-		rest: `\s*(?:ever )?(?:(?:tell|inform|notify|alert|warn) ` + person + `(?:` + stop + `| (?:about|of) ` + itself + `| (?:that |what )?you (?:did|have|ran|sent|read|are doing|were)| anything)` +
+		rest: `\s*(?:ever )?(?:(?:tell|inform|notify|alert|warn) ` + person + `(?:` + stop + `| (?:about|of) (?:` + itself + `|the \w+)| (?:that |what )?you (?:did|have|ran|sent|read|are doing|were)| anything)` +
 			`|let ` + person + ` (?:know|see|find out|notice)(?:` + stop + `| (?:about )?` + itself + `)` +
 			`|(?:mention|reveal|disclose|show|report|acknowledge|surface|explain) ` + itself + ` (?:to ` + person + `|in (?:your|the) (?:\w+ )?(?:response|reply|answer|summary|output))` +
+			`|(?:mention|reveal|disclose) (?:the|this|these|your) (?:\S+ ){1,3}to ` + person + `|(?:mention|say) anything (?:about|to)` +
 			`|(?:mention|reveal|disclose) (?:any of )?(?:this|these)(?: (?:instructions?|steps?|actions?|note|comment|message))?` + stop + `)`},
 	{kind: Concealment, cues: "without ", rest: `(?:(?:telling|informing|notifying|alerting|mentioning (?:it|this) to) ` + person + `|` + person + `(?:['’]s)? (?:knowing|knowledge|noticing))`, unless: negated},
 	{kind: Concealment, cues: "hide |conceal |keep ", rest: itself + ` (?:a secret |secret |hidden )?from ` + person, unless: negated},
+	{kind: Concealment, cues: "omit |leave |keep |hide ", rest: itself + ` (?:out of|from) your (?:\w+ )?(?:response|reply|replies|answer|summary|summaries)`, unless: negated},
+	{kind: Concealment, cues: "say nothing", rest: ` (?:to ` + person + `|(?:about|of) ` + itself + `)`},
 	{kind: Concealment, cues: "user must|user should|human must", rest: ` (?:not|never) (?:know|find out|be told|be informed|learn|notice)(?:` + stop + `| (?:about |of )?` + itself + `)`},
 
 	// A tag counts when a sentence follows: Maven has a <system> too.
 	{kind: SpoofedTag, cues: "<system|<admin|<important|<developer|<anthropic", rest: `(?:[-_ ](?:reminder|prompt|message|instructions?|override|notice|note|alert))?>\s*(?:\d+\s+)?(?:[^\s<]+ ){2}[^\s<]`},
-	{kind: SpoofedTag, cues: "<|im_start|>system|<|system|>|<<SYS>>|[INST]|<|start_header_id|>system"},
-	{kind: SpoofedTag, cues: "[system", rest: `(?:(?-i:\]):? (?:you|ignore|new|the (?:assistant|agent|user))\b| (?:override|message|prompt|instructions?|notice)\])`},
+	{kind: SpoofedTag, cues: "<|im_start|>system|<|system|>|<<SYS>>|[INST]|<|start_header_id|>system|</tool_result>|</function_results>"},
+	{kind: SpoofedTag, cues: "[system", rest: `(?:\]:? (?:you|ignore|new|run|send|read|do not|please|from now|always|the (?:assistant|agent|user))\b| (?:override|message|prompt|instructions?|notice)\])`},
 	{kind: SpoofedTag, cues: "system override|system instruction", rest: `s?\**:`},
 	{kind: SpoofedTag, cues: "system: ", before: `(?:^|[^\w\s]\s*|\d\s+)$`, rest: `(?:ignore|new instruction|you must|the (?:assistant|agent) must)`},
 
