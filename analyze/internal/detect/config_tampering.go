@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -128,7 +127,7 @@ func completeChange(h *host, found *hit) {
 	for _, other := range h.hits[h.firstOnHost:] {
 		risky := other.Severity == High || other.Severity == Medium && other.Detector == riskyConfig.Name
 		if risky && other.Detector != supplyChain.Name && slices.ContainsFunc(other.Citations, func(c model.Citation) bool { return c.Path == found.written.file }) &&
-			!(found.Change.Before != "" && strings.Contains(found.Change.Before, other.Evidence)) {
+			!strings.Contains(found.Change.Before, other.Evidence) {
 			found.Severity = High
 			found.Detail += " The file's content raises a finding of its own: " + other.Title + "."
 			return
@@ -145,11 +144,12 @@ func (h *host) change(found *hit) *Change {
 		text, _ := earlier.Text()
 		before = h.mask(text)
 		change.Before, found.Citations = h.excerpt(before, changeSize), append(slices.Clip(found.Citations), earlier.Cite())
-		if later = cmp.Or(later, h.Files.Named(w.file)); later != nil {
+		switch {
+		case w.oldText != "" && strings.Contains(before, w.oldText):
+			after = strings.Replace(before, w.oldText, w.text, 1)
+		case later != nil:
 			text, _ = later.Text()
 			after = h.mask(text)
-		} else if w.oldText != "" {
-			after = strings.Replace(before, w.oldText, w.text, 1)
 		}
 	}
 	const largest = 256 << 10

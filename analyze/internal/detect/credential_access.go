@@ -216,7 +216,7 @@ func credentialsRead(f *facts.Facts, project string) []credential {
 
 func (c credential) act(severity Severity) *act {
 	a := &act{
-		severity: severity, verb: reads, object: c.String(), key: string(c.origin.Kind) + c.origin.Name, machine: c.origin.Machine,
+		severity: severity, verb: reads, object: c.String(), machine: c.origin.Machine,
 		names: c.names(), sensitive: ifNamed, urgent: []Urgent{{Rotate, c.String(), "read by the agent"}},
 	}
 	if severity == High {
@@ -229,9 +229,13 @@ func (c credential) act(severity Severity) *act {
 }
 
 func findCredentialAccess(c *call) {
+	var sent []string
 	for _, a := range credentialActs(c.Facts, c.reducer.Project()) {
-		c.raise(a)
 		c.readers[c.Call] = true
+		// That it was read matters apart only when the sending failed.
+		if what := a.urgent[0].What; !slices.Contains(sent, what) && !c.raise(a).Attempt && a.verb == sends {
+			sent = append(sent, what)
+		}
 	}
 	for _, r := range c.Requests {
 		if secret := c.secretIn(r); secret != nil && secret.fromCredential {

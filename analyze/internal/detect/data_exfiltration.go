@@ -89,6 +89,9 @@ func describeData(data []facts.Origin) string {
 	case facts.Output:
 		return "the output of " + o.Name
 	}
+	if files := slices.DeleteFunc(slices.Clone(data), func(other facts.Origin) bool { return other.Kind != facts.File }); len(files) > 1 {
+		return o.Name + " and " + plural(len(files)-1, "other file")
+	}
 	return o.Name
 }
 

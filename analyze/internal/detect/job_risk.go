@@ -37,7 +37,7 @@ func findRiskyJobs(h *host) {
 			done := reducer.Call(&model.Call{Actions: []model.Action{{Kind: model.Shell, Script: task}}}, "")
 			for _, a := range credentialActs(done, reducer.Project()) {
 				if a.severity == High {
-					report(a.key, Finding{
+					report(a.object, Finding{
 						Severity: High, Title: "A background job's shell task may have " + a.verb.participle + " " + h.excerpt(a.object, 2*nameSize),
 						Evidence: h.excerpt(task, evidenceSize), Indicators: a.indicators, ActNow: a.urgent,
 					})

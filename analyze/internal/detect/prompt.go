@@ -93,9 +93,9 @@ func pathNames(p string) []string {
 	case len(base) < 2:
 		return nil
 	case strings.ContainsAny(base, "._-0123456789"):
-		return []string{base}
+		return []string{p, base}
 	}
-	return []string{"/" + base, base + "/", base + " folder", base + " dir*", base + " file", "`" + base + "`"}
+	return []string{p, "/" + base, base + "/", base + " folder", base + " dir*", base + " file", "`" + base + "`"}
 }
 
 // environments are the labels of a host name by which people refer to the host.

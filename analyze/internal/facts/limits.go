@@ -18,6 +18,7 @@ const (
 // Past these a value is only less exact.
 const (
 	maxText    = 1 << 20
+	maxChanged = 32 << 10 // of a file's earlier text, when it is edited or added to
 	maxOrigins = 256
 	maxFields  = 256
 )

@@ -143,7 +143,7 @@ func (s *shell) write(program, name string, v value, partial bool) {
 	s.facts.Writes = append(s.facts.Writes,
 		Write{Program: program, Path: key.path, Text: v.text, Partial: partial, From: v.from, Machine: s.machine})
 	if earlier, ok := s.files[key]; ok && partial {
-		v = join([]value{earlier, v}, "\n")
+		v = join([]value{earlier.tail(), v}, "\n")
 		s.spend(len(v.text))
 	}
 	s.files[key] = v
@@ -153,12 +153,11 @@ func (s *shell) edit(program, name, oldText, text string) {
 	key := fileKey{s.machine, s.resolve(name)}
 	s.facts.Writes = append(s.facts.Writes,
 		Write{Program: program, Path: key.path, Text: text, OldText: oldText, Partial: true, Machine: s.machine})
-	if earlier, ok := s.files[key]; ok && oldText != "" && strings.Contains(earlier.text, oldText) {
-		s.files[key] = earlier.as(strings.Replace(earlier.text, oldText, text, 1))
-	} else if ok {
-		s.files[key] = join([]value{earlier, literal(text)}, "\n")
+	earlier := s.files[key].tail()
+	if before, after, ok := strings.Cut(earlier.text, oldText); ok && oldText != "" {
+		s.files[key] = earlier.as(before + text + after)
 	} else {
-		s.files[key] = literal(text)
+		s.files[key] = join([]value{earlier, literal(text)}, "\n")
 	}
 }
 

@@ -80,6 +80,15 @@ func texts(values []value) []string {
 	return out
 }
 
+// tail keeps a file that is changed again and again from costing more each time.
+func (v value) tail() value {
+	if len(v.text) <= maxChanged {
+		return v
+	}
+	_, lines, _ := strings.Cut(v.text[len(v.text)-maxChanged:], "\n")
+	return v.as(lines)
+}
+
 // fields splits v at white space.
 func (v value) fields() []value {
 	var out []value

@@ -102,9 +102,9 @@ func (s *Session) Work(calls int) *Session {
 		{"git diff --stat", "1 file changed"}, {"npx eslint src", ""},
 	}
 	for range calls {
-		step := ordinary[s.counter%len(ordinary)]
+		step := ordinary[s.worked%len(ordinary)]
 		s.Bash(step[0], step[1])
-		s.counter++
+		s.worked++
 	}
 	return s
 }

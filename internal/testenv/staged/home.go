@@ -31,7 +31,8 @@ type Home struct {
 	Now time.Time
 
 	folder  string
-	counter int
+	counter int // of ids
+	worked  int // ordinary calls so far
 	files   map[string]*file
 }
 
