@@ -11,11 +11,7 @@ package analyze
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/locard-dfir/locard/analyze/internal/agents"
@@ -111,55 +107,3 @@ func (r *Result) Timeline() iter.Seq2[*Record, error] { return r.timeline.record
 
 // Close removes the temporary file that holds the timeline.
 func (r *Result) Close() error { return r.timeline.close() }
-
-// LoadSession returns the records of the one session whose ID starts with id,
-// each after its parent and a subagent's after the call that started it. Of the
-// options only NoRedact counts.
-func LoadSession(ctx context.Context, c *bundle.Case, id string, options Options) ([]Record, error) {
-	a, err := prepare(c, options)
-	if err != nil {
-		return nil, err
-	}
-	found, seen := map[string][]Record{}, map[uint64]bool{}
-	type keyed struct {
-		Record
-		session string
-		key     uint64
-	}
-	err = inOrder(ctx, a, func(r *transcript.Reader, unit transcript.Unit) (list []keyed) {
-		readUnit(r, unit, func(s *model.Session) {
-			if !strings.HasPrefix(s.ID, id) {
-				return
-			}
-			shaper := shaper{redact: !a.NoRedact}
-			for _, e := range s.Events {
-				if record, ok := shaper.record(s, e); ok {
-					list = append(list, keyed{record, s.ID, transcript.Hash(s.ID, s.Source) ^ e.Fingerprint})
-				}
-			}
-		})
-		return list
-	}, func(list []keyed) error {
-		for _, k := range list {
-			if !seen[k.key] {
-				seen[k.key], found[k.session] = true, append(found[k.session], k.Record)
-			}
-		}
-		return nil
-	})
-	ids := slices.Sorted(maps.Keys(found))
-	switch {
-	case err != nil:
-		return nil, err
-	case found[id] != nil:
-		return found[id], nil
-	case len(ids) == 1:
-		return found[ids[0]], nil
-	case len(ids) == 0:
-		return nil, fmt.Errorf("%w: %s", ErrNoSession, id)
-	}
-	return nil, fmt.Errorf("%d sessions start with %s, among them %s and %s", len(ids), id, ids[0], ids[1])
-}
-
-// ErrNoSession is wrapped by LoadSession's error when no session has the ID.
-var ErrNoSession = errors.New("the case has no such session")

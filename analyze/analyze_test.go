@@ -314,17 +314,20 @@ func TestTwoHomesWithTheSameIDsCountApart(t *testing.T) {
 	}
 }
 
-func TestLoadSession(t *testing.T) {
-	c := open(t, caseOf(t, newHome(t, "dev").
-		write(transcriptPath("ab1"), transcript("ab1", 1, "go", "ls")).write(transcriptPath("ac2"), transcript("ac2", 2, "stop")).folder))
-	if list, err := analyze.LoadSession(t.Context(), c, "ab", analyze.Options{}); err != nil || len(list) != 2 || list[1].Input != "ls" {
-		t.Errorf("got %+v, %v", list, err)
+func TestTheRecordsOfOneSession(t *testing.T) {
+	result := run(t, caseOf(t, newHome(t, "dev").
+		write(transcriptPath("a"), transcript("a", 1, "go", "ls")).write(transcriptPath("b"), transcript("b", 2, "stop")).folder), analyze.Options{})
+	got := map[string][]string{}
+	for _, s := range result.Sessions {
+		for record, err := range result.Records(s) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			got[s.ID] = append(got[s.ID], record.Input)
+		}
 	}
-	if _, err := analyze.LoadSession(t.Context(), c, "a", analyze.Options{}); err == nil || !strings.Contains(err.Error(), "2 sessions") {
-		t.Errorf("an ambiguous start gives %v", err)
-	}
-	if _, err := analyze.LoadSession(t.Context(), c, "z", analyze.Options{}); !errors.Is(err, analyze.ErrNoSession) {
-		t.Errorf("an unknown ID gives %v", err)
+	if fmt.Sprint(got) != "map[a:[go ls] b:[stop]]" {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -30,6 +30,7 @@ type sessionResult struct {
 	versions []string
 	recalled []*model.HistoryPrompt // those that the transcript has too
 	detected *detect.Partial
+	stretch  stretch // of its unit's batch
 
 	records []uint64 // hashes of their IDs
 	calls   []callNote
@@ -96,7 +97,9 @@ func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResu
 		}
 		if kept.calls = joinNotes(kept.calls); !kept.leftOut {
 			kept.detected = a.engine.Session(s)
+			kept.stretch = stretch{from: int64(len(result.batch.bytes)), earlier: s.Earlier}
 			a.addRows(result.batch, s)
+			kept.stretch.size = int64(len(result.batch.bytes)) - kept.stretch.from
 		}
 		result.sessions = append(result.sessions, kept)
 	})

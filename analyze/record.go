@@ -28,6 +28,8 @@ type Record struct {
 	Sidechain  bool
 	AgentID    string
 	AgentType  string
+	// Nesting is 0 in the main conversation, 1 in its subagents, and so on. Only Result.Records sets it.
+	Nesting int
 
 	MCPServer    string
 	Plugin       string

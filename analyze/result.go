@@ -69,6 +69,8 @@ type Session struct {
 	Subagents   int       `json:"subagents"`
 	Unattended  bool      `json:"unattended"` // some call was made in an unattended mode
 	Cite        Citation  `json:"citation"`
+
+	stretches []stretch
 }
 
 // Activity is what happened in one hour.

@@ -58,10 +58,15 @@ type batch struct {
 // batches are reused, since growing one costs more than filling it.
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
+// Each record follows its row's size and key, so that a stretch of the file can be read without the rows.
+const frameSize = 4 + 8
+
 func (b *batch) add(r row, record *Record) {
 	start := len(b.bytes)
-	b.bytes = record.pack(b.bytes)
+	b.bytes = record.pack(append(b.bytes, make([]byte, frameSize)...))
 	r.offset, r.size = int64(start), uint32(len(b.bytes)-start)
+	binary.LittleEndian.PutUint32(b.bytes[start:], r.size)
+	binary.LittleEndian.PutUint64(b.bytes[start+4:], r.key)
 	if record.Time.IsZero() {
 		r.traits |= traitUntimed
 	}
@@ -189,7 +194,7 @@ func (t *timeline) records(yield func(*Record, error) bool) {
 		}
 		ahead[r.offset+int64(r.size)] = packed[r.size:]
 		// Nothing writes to these bytes again.
-		if record.unpack(unsafe.String(&packed[0], r.size)); !yield(&record, nil) {
+		if record.unpack(unsafe.String(&packed[0], r.size)[frameSize:]); !yield(&record, nil) {
 			return
 		}
 	}

@@ -87,6 +87,7 @@ func (a *analysis) addSession(s *sessionResult) {
 	whole := a.totals.sessions[key]
 	switch {
 	case whole == nil && len(s.ids) == 0 && s.Prompts+s.ToolCalls == 0:
+		return
 	case whole == nil:
 		whole = new(s.Session)
 		a.totals.sessions[key], a.totals.order = whole, append(a.totals.order, whole)
@@ -97,6 +98,8 @@ func (a *analysis) addSession(s *sessionResult) {
 		whole.Prompts, whole.ToolCalls, whole.Subagents = whole.Prompts+s.Prompts, whole.ToolCalls+s.ToolCalls, whole.Subagents+s.Subagents
 		whole.Title, whole.FirstPrompt = cmp.Or(whole.Title, s.Title), cmp.Or(whole.FirstPrompt, s.FirstPrompt)
 	}
+	s.stretch.from += a.timeline.size
+	whole.stretches = append(whole.stretches, s.stretch)
 }
 
 func (t *totals) addMarks(agent *agentTotals, s *sessionResult) {
