@@ -1,5 +1,5 @@
-// Package report renders the result of an analysis: for people as Markdown and
-// terminal text, and for programs as JSON, JSON Lines and CSV.
+// Package report renders the result of an analysis: for people as HTML, Markdown
+// and terminal text, and for programs as JSON, JSON Lines, CSV and STIX.
 //
 // Evidence stays text in each. Nothing from it is markup, a formula or an escape sequence.
 package report
@@ -59,6 +59,7 @@ var formats = []format{
 	{"indicators.csv", (*Report).writeIndicators, false},
 	{"summary.json", (*Report).writeSummary, false},
 	{"report.md", (*Report).writeMarkdown, false},
+	{"report.html", (*Report).writeHTML, false},
 }
 
 // Write writes every output into folder, in place of those of an earlier run.

@@ -1,0 +1,19 @@
+package report
+
+import (
+	"context"
+	"io"
+
+	"github.com/locard-dfir/locard/report/internal/workbench"
+)
+
+func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
+	subject := workbench.Subject{Result: r.Result, Verdict: r.Verdict}
+	for _, f := range r.countFacts() {
+		subject.Counts = append(subject.Counts, [2]string{f.label, f.value})
+	}
+	if r.Result.Summary.Damaged {
+		subject.Warning = damageWarning
+	}
+	return workbench.Write(ctx, w, subject)
+}

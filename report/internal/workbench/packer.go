@@ -1,0 +1,104 @@
+package workbench
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/internal/safetext"
+	"github.com/locard-dfir/locard/report/internal/webpage"
+)
+
+// Sessions and records are JSON arrays, whose fields sessions.js names in the same order.
+// Each value is appended with a comma after it, which closeArray takes off the last.
+
+func appendText(out []byte, texts ...string) []byte {
+	for _, text := range texts {
+		out = append(webpage.AppendString(out, text), ',')
+	}
+	return out
+}
+
+func appendNumbers(out []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		out = append(strconv.AppendInt(out, int64(n), 10), ',')
+	}
+	return out
+}
+
+func endRow(out []byte) []byte { return append(out[:len(out)-1], "],"...) }
+
+func closeArray(values []byte) []byte {
+	return slices.Concat([]byte("["), values[:max(0, len(values)-1)], []byte("]"))
+}
+
+func appendSession(out []byte, s *analyze.Session, rank analyze.Rank) []byte {
+	traits := []string{s.Entry}
+	if s.Unattended {
+		traits = append(traits, "unattended")
+	}
+	if s.Causality == "ordered" {
+		traits = append(traits, "order only, no cause")
+	}
+	out = append(out, '[')
+	for _, text := range []string{
+		s.ID, s.Agent, s.Home, cmp.Or(s.Title, s.FirstPrompt), s.Cwd, webpage.When(s.Start), webpage.When(s.End),
+		strings.TrimPrefix(strings.Join(traits, " · "), " · "),
+	} {
+		out = appendText(out, safetext.Truncate(text, subjectSize))
+	}
+	return endRow(appendNumbers(out, s.Prompts, s.ToolCalls, rank.High, rank.Medium, rank.Low))
+}
+
+// A packer encodes the records of one session. Texts that recur are written once, as names.
+type packer struct {
+	rows, names []byte
+	numbers     map[string]int
+	size        int
+	count, left int
+	gap         int // records left out since the last row
+}
+
+func newPacker() *packer { return &packer{numbers: map[string]int{}} }
+
+func (p *packer) name(text string) int {
+	n, known := p.numbers[text]
+	if !known {
+		n = len(p.numbers)
+		p.numbers[strings.Clone(text)], p.names = n, appendText(p.names, text)
+	}
+	return n
+}
+
+func (p *packer) skip() { p.gap, p.left = p.gap+1, p.left+1 }
+
+// add returns how many bytes the record took.
+func (p *packer) add(r *analyze.Record, findings []*analyze.Finding) int {
+	var ids []string
+	for _, f := range findings {
+		ids = append(ids, f.ID)
+	}
+	withdrawn := ""
+	if r.Withdrawn {
+		withdrawn = "withdrawn"
+	}
+	p.rows = append(p.rows, '[')
+	for _, text := range [...]string{
+		r.Kind, r.Actor, r.Origin, r.Tool, r.Outcome, r.ExitCode, r.PermissionMode, r.Cwd, r.AgentID, r.AgentType,
+		r.Source, r.Digest, withdrawn, strings.Join(ids, " "),
+	} {
+		p.rows = appendNumbers(p.rows, p.name(text))
+	}
+	p.rows = appendNumbers(p.rows, int(max(0, r.Time.Unix())), r.Nesting, r.Line, p.gap)
+	p.rows = endRow(appendText(p.rows, r.Row, safetext.Truncate(r.Input, inputSize), r.Result, r.Stderr))
+	before := p.size
+	p.size, p.count, p.gap = len(p.rows)+len(p.names), p.count+1, 0
+	return p.size - before
+}
+
+// encode gives the names, the rows, how many records were left out, and how many of those come after the last row.
+func (p *packer) encode() []byte {
+	return closeArray(slices.Concat(closeArray(p.names), []byte(","), closeArray(p.rows), []byte(","), appendNumbers(nil, p.left, p.gap)))
+}
