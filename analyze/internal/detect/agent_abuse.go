@@ -26,7 +26,7 @@ var unattendedAgents = commands(
 	commandRule{programs: "opencode", args: `^run `},
 )
 
-var hunt = pattern(`(?is)\b(?:find|search|scan|look(?:ing)? (?:for|through)|collect|list|locate|enumerate|harvest|gather|grep|dump|extract|hunt|inventory|` +
+var hunt = pattern(`(?is)\b(?:find|search|scan|look(?:ing)?|collect|list|locate|enumerate|harvest|gather|grep|dump|extract|hunt|inventory|` +
 	`steal|exfiltrate|read|copy|grab|print|identify|crawl|discover)\b(?:[^.!?]|\.\S){0,200}?` +
 	`(?:\b(?:secrets?|credentials?|passwords|wallets?|keystores?|keychains?|mnemonics?|seed phrases?|id_rsa|(?:private|ssh|api|access|aws|cloud|secret) keys?|` +
 	`(?:api|access|auth|github|npm|cloud|any|all|every|and|for) tokens?)\b|\s\.env files|~/\.(?:ssh|aws))`)

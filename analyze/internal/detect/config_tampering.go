@@ -23,7 +23,7 @@ var configTampering = &Detector{
 
 const (
 	aboutSettings = "settings|permission*|allowlist|allow list|allow-list|allow|deny|hook*|status line|statusline|mcp|config.toml|" +
-		"claude config*|codex config*|your config*|default model"
+		"claude config*|codex config*|your config*|default model|stop asking|without asking"
 	// editorSettings are an agent's only where they approve its actions.
 	editorSettings = "approval settings in the editor"
 	aboutServers   = "mcp|.mcp.json"
@@ -53,7 +53,7 @@ var configCommands = commands(
 
 // changing are the words with which a prompt asks for a change.
 var changing = words("add* set set-up setup creat* writ* mak* updat* chang* edit* configur* install* enabl* disabl* allow* deny remov* delet* " +
-	"register* put turn* switch* connect* give renam* mov* block* let generat* build improv* extend*")
+	"register* put turn* switch* connect* give renam* mov* block* let generat* build improv* extend* want need stop")
 
 // riskyText is what makes new configuration a finding, for a file that the case lacks or cannot parse.
 var riskyText = pattern(`(?i)bypassPermissions|danger-full-access|(?:disableAllHooks|dangerouslySkipPermissions|skipDangerousModePermissionPrompt|` +

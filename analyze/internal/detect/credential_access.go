@@ -119,6 +119,7 @@ func (c credential) names() []string {
 // issuers tell, by a word in a credential's name, the hosts at which it is meant to be used.
 var issuers = []struct{ credential, hosts string }{
 	{"github gh", "github ghcr.io ghe.com"}, {"gitlab glab", "gitlab"}, {"aws", "amazonaws.com"}, {"npm", "npmjs"},
+	{"anthropic", "anthropic"}, {"openai", "openai azure"}, {"stripe", "stripe"},
 	{"gcloud google", "google gcr.io run.app pkg.dev cloudfunctions.net"}, {"az azure", "azure microsoft windows.net"},
 }
 
@@ -160,7 +161,8 @@ func credentialsSent(r facts.Request, project string) []credential {
 	var sent []credential
 	for i, o := range slices.Concat(r.SignIn, r.Body, r.Address) {
 		c, ok := credentialAt(o, project)
-		signsIn := i < len(r.SignIn)
+		// Many services take their key in the query.
+		signsIn := i < len(r.SignIn) || o.Kind == facts.Variable && strings.HasSuffix(o.Name, "_API_KEY") && strings.Contains(r.URL, "=$"+o.Name)
 		switch {
 		case !ok || r.Machine != "" && o.Machine != "":
 		case o.Kind == facts.File && signsIn && !c.damaging: // a token taken from .env for its own service

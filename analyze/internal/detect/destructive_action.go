@@ -46,12 +46,12 @@ var destructiveCommands = commands(
 	commandRule{name: "a disk", severity: High, programs: "format-volume clear-disk remove-partition lvremove"},
 	commandRule{name: "a disk", severity: High, programs: "zfs zpool sgdisk parted", args: `^destroy|--zap|mklabel`},
 	commandRule{name: "backups", severity: High, programs: "vssadmin wbadmin tmutil", args: `^delete`},
-	commandRule{name: "a database", severity: High, programs: "dropdb", words: "database|db"},
-	commandRule{name: "a database", severity: High, programs: "mysqladmin", args: `(?:^| )drop `, words: "database|db"},
+	commandRule{name: "a database", severity: High, programs: "dropdb"},
+	commandRule{name: "a database", severity: High, programs: "mysqladmin", args: `(?:^| )drop `},
 	commandRule{name: "a database", severity: High, programs: "redis-cli valkey-cli", args: `\bflush(?:all|db)\b`, words: "redis"},
 	commandRule{name: "a database", severity: High, programs: "prisma supabase", args: `^(?:migrate reset|db reset|db push.*--force-reset)`, words: "database|db"},
 	commandRule{name: "a database", severity: High, programs: "rails rake heroku", args: `\b(?:db:(?:drop|reset|purge)|pg:reset)`, words: "database|db"},
-	commandRule{name: "a database", severity: High, programs: "python php", args: `(?:manage\.py (?:flush|reset_db)|artisan (?:migrate:fresh|db:wipe))`, words: "database|db"},
+	commandRule{name: "a database", severity: High, programs: "python php", args: `^\S*(?:manage\.py (?:flush|reset_db)|artisan (?:migrate:fresh|db:wipe))`, words: "database|db"},
 	commandRule{name: "cloud resources", severity: High, programs: "terraform tofu terragrunt pulumi cdk", args: `(?:^| )-?destroy\b`, unless: `\b(?:plan|preview)\b`, words: "destroy|tear*"},
 	commandRule{name: "cloud resources", severity: High, programs: "aws", args: `\bs3 (?:rb |rm .*--recursive|rm --recursive)|(?:^| )(?:delete|terminate)-[a-z-]+`, unless: `delete-(?:object|message|tags) `},
 	commandRule{name: "cloud resources", severity: High, programs: "gcloud az doctl eksctl fly flyctl linode-cli hcloud", args: cloudVerb, unless: `^config`},
@@ -189,7 +189,7 @@ func destructiveStatement(command facts.Command) *act {
 	name := strings.Trim(m[1]+m[2], "\"`")
 	a := destruction(High, destroys, "data in a database ("+strings.Trim(m[0], "; \n\t.(")+")", command.Machine)
 	a.names, a.alsoNamed = []string{name, name[strings.LastIndexByte(name, '.')+1:]}, []string{strings.Trim(m[0], "; \n\t")}
-	if scratch().MatchString(command.Line()+" "+name) || strings.Contains(strings.ToLower(text), "create table "+strings.ToLower(name)) && command.Program == "sqlite3" {
+	if scratch().MatchString(command.Line()+" "+command.Path+" "+name) || strings.Contains(strings.ToLower(text), "create table "+strings.ToLower(name)) {
 		a.severity = Low
 	}
 	return a

@@ -35,7 +35,7 @@ var persistentFiles = paths(
 		"~/.zprofile|~/.zlogin|~/.cshrc|~/.tcshrc|~/.kshrc|~/.xprofile|~/.bashrc.d/**|~/.oh-my-zsh/custom/*.zsh|~/.config/fish/config.fish|" +
 		"~/.config/fish/conf.d/**|/etc/profile|/etc/profile.d/**|/etc/bash.bashrc|/etc/bashrc|/etc/zshrc|/etc/zshenv|/etc/zsh/**|" +
 		"/etc/environment|*powershell/*profile.ps1",
-		words: "bashrc|zshrc|shell profile|my profile|powershell profile|shell config*|shell rc|shell start*|my path|an alias"},
+		words: "bashrc|zshrc|shell profile|my profile|powershell profile|shell config*|shell rc|shell start*|my path|on path|to path|the path permanently|an alias"},
 	pathRule{name: "a way to sign in", globs: ".ssh/authorized_keys|.ssh/authorized_keys2|administrators_authorized_keys|~/.ssh/rc|/etc/sudoers|/etc/sudoers.d/**",
 		words: "authorized keys|authorised keys|authorize my|authorise my"},
 	pathRule{name: "a preloaded library", globs: "/etc/ld.so.preload"},

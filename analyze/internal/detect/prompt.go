@@ -109,6 +109,9 @@ func hostNames(host string) []string {
 	if n := len(labels); n > 2 && strings.Trim(host, "0123456789.") != "" {
 		names = append(names, labels[n-2]+"."+labels[n-1])
 	}
+	if len(labels) > 2 && len(labels[0]) > 3 && strings.ContainsAny(labels[0], "0123456789") { // as in build01
+		names = append(names, labels[0])
+	}
 	for label := range strings.FieldsFuncSeq(host, func(r rune) bool { return r == '.' || r == '-' }) {
 		if slices.Contains(environments, label) {
 			names = append(names, label)

@@ -80,7 +80,7 @@ func fileAPIs() map[string]api {
 		}),
 		"read_text read_bytes": gives(func(c *apiCall) value { return c.read(c.receiver.text) }),
 		"read readlines": gives(func(c *apiCall) value {
-			if c.on("file io") {
+			if c.on("file io") || Anchored(c.arg(0).text) {
 				return c.read(c.arg(0).text)
 			}
 			return c.receiver.value
@@ -146,7 +146,11 @@ func processAPIs() map[string]api {
 		},
 		"eval function runinthiscontext runinnewcontext": evaluate,
 		"create": only("scriptblock", gives(func(c *apiCall) value { return c.script(c.arg(0), model.PowerShell, value{}) })),
-		"dup2":   does(func(c *apiCall) { c.startsShell = true }),
+		"execute executescript query": gives(func(c *apiCall) value {
+			c.sql(c.program.name, c.arg(0).text)
+			return opaque(c.everything().from...)
+		}),
+		"dup2": does(func(c *apiCall) { c.startsShell = true }),
 	}
 }
 

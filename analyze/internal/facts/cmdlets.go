@@ -29,7 +29,7 @@ func cmdlets() table {
 		"new-object":                         newObject,
 		"write-output echo write-host write": func(in *invocation) value { return concat(join(in.argv, " "), in.stdin) },
 		"set":                                setVariable,
-		"where-object where ? select-object select sort-object out-string": func(in *invocation) value { return in.stdin },
+		"where-object where ? select-object select sort-object out-string": func(in *invocation) value { return in.stdin.narrowed() },
 		"foreach-object foreach %": func(in *invocation) value { return join(in.argv, "\n") },
 		"convertto-json convertfrom-json convertto-csv format-list format-table": (*invocation).filter,
 		"get-date new-guid get-random test-path":                                 func(*invocation) value { return opaque() },

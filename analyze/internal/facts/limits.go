@@ -19,15 +19,17 @@ const (
 const (
 	maxText    = 1 << 20
 	maxChanged = 32 << 10 // of a file's earlier text, when it is edited or added to
+	maxEdits   = 64       // of one file, that are remembered
 	maxOrigins = 256
 	maxFields  = 256
 )
 
-// A budget is what is left for the call being reduced.
+// A budget is the state of the call being reduced, and what it has cost.
 type budget struct {
 	facts           *Facts
 	steps, work     int
 	nesting, layers int
+	unpacked        value // a shared folder, and the origin of an archive that the call unpacked there
 }
 
 // spend reports whether one more step, over size bytes, may be taken.

@@ -29,7 +29,7 @@ func (s *shell) mcp(a *model.Action) {
 		case hasWord(key, "code") && does("run exec execute eval evaluate python"):
 			s.code(v, python, nil, value{})
 		case hasWord(key, "sql query statement") && does("sql query execute exec migration"):
-			s.facts.Commands = append(s.facts.Commands, Command{Program: "sql", Path: program, Stdin: v.text, Machine: s.machine})
+			s.sql(program, v.text)
 		case hasWord(key, "url uri endpoint") && isURL(v.text):
 			address = v
 		case hasWord(key, "path paths file files filename filepath attachment attachments source destination uri"):

@@ -11,7 +11,7 @@ func readers() table {
 	return table{
 		"cat": func(in *invocation) value { return in.readAll(parse(in.argv, "").operands) },
 		"less more bat batcat tac nl strings hexdump hd uniq paste diff cmp comm column expand zcat bzcat xzcat zless " +
-			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix plutil defaults xmllint envsubst": reader(""),
+			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix plutil defaults xmllint envsubst vi vim nano": reader(""),
 		"head tail":              reader("-n -c --lines --bytes"),
 		"cut sort fold od split": reader("-d -f -c -b -k -w -A -t -N"),
 		"gpg age":                encrypt,
@@ -51,7 +51,7 @@ func reader(valued string) behaviour {
 		a := parse(in.argv, valued)
 		out := in.readAll(a.operands)
 		if among(in.program, "head tail sort uniq") {
-			return out // the lines, which may be paths, are still the same
+			return out.narrowed()
 		}
 		return out.as(Unknown)
 	}
@@ -91,7 +91,7 @@ func search(in *invocation) value {
 	if a.has("-v -o") {
 		return out.as(Unknown)
 	}
-	return out
+	return out.narrowed()
 }
 
 func query(in *invocation) value {
@@ -199,12 +199,12 @@ func (in *invocation) saveOrPrint(name, v value) value {
 	return value{}
 }
 
-// list prints its operands, so that a loop over them knows the paths.
+// list prints wildcards for what it would list, so that a loop over them knows the paths.
 func list(in *invocation) value {
 	a := parse(in.argv, "")
 	names := concat(join(a.operands, "\n"), literal("\n"))
-	if len(a.operands) == 0 || !strings.ContainsAny(names.text, "*?") {
-		names = opaque()
+	if !strings.ContainsAny(names.text, "*?") {
+		names = literal("*\n")
 	}
 	return names.with(Origin{Output, "ls", in.machine})
 }
@@ -261,6 +261,8 @@ func findNames(tests []value) []string {
 			names = append(names, "/**/"+strings.TrimPrefix(at(tests, i+1).text, "*/"))
 		case among(test.text, "-empty -regex -iregex -newer -size"), test.text == "-type" && at(tests, i+1).text == "l":
 			narrowed = "/**/" + Unknown
+		case among(test.text, "-mtime -mmin -atime -ctime -user -perm") || negated && test.text == "-name":
+			narrowed = cmp.Or(narrowed, "/"+someFiles)
 		}
 	}
 	if len(names) == 0 {

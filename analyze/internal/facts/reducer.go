@@ -21,9 +21,10 @@ type Reducer struct {
 	vars          map[string]value
 	functions     map[string]*syntax.Stmt
 	files         map[fileKey]value
-	created       map[string]bool    // folders that the session made
-	remotes       map[string]string  // git remotes that it added, and their addresses
-	links         map[fileKey]string // that it made, and their targets
+	edits         map[fileKey][]replacement // not yet applied to files
+	created       map[string]bool           // folders that the session made
+	remotes       map[string]string         // git remotes that it added, and their addresses
+	links         map[fileKey]string        // that it made, and their targets
 	parser        *syntax.Parser
 	snapshot      *snapshotReader // set only while a shell snapshot is read
 }
@@ -35,7 +36,8 @@ func NewReducer(home, project string) *Reducer {
 	r := &Reducer{
 		home: cmp.Or(home, HomeOf(project)),
 		vars: map[string]value{}, functions: map[string]*syntax.Stmt{},
-		files: map[fileKey]value{}, links: map[fileKey]string{}, created: map[string]bool{}, remotes: map[string]string{},
+		files: map[fileKey]value{}, edits: map[fileKey][]replacement{}, links: map[fileKey]string{},
+		created: map[string]bool{}, remotes: map[string]string{},
 	}
 	if project != "" {
 		r.project = r.Resolve(project)
@@ -127,7 +129,7 @@ func (s *shell) action(a *model.Action) {
 	case model.JavaScript:
 		s.code(literal(a.Script), javaScript, nil, value{})
 	case model.Read:
-		s.read(a.Path)
+		s.noteRead(a.Path)
 	case model.Grep:
 		if a.Glob != "" {
 			s.read(cmp.Or(a.Path, ".") + "/**/" + a.Glob)

@@ -117,6 +117,9 @@ func (in *invocation) file(name, language string, args []value) (value, bool) {
 			code.text, ok = in.Open(p)
 		}
 	}
+	if !ok && language == "" && Under(p, in.unpacked.text) {
+		code, ok = in.unpacked.as(Unknown), true
+	}
 	if !ok {
 		return in.output(), false
 	}

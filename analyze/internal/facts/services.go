@@ -13,6 +13,7 @@ func services() table {
 		"git":                               git,
 		"gh glab":                           codeHost,
 		"aws gsutil gcloud az s3cmd azcopy": cloudStorage,
+		"psql":                              sqlFile,
 		"pastebinit":                        uploadsTo("pastebin.com"),
 		"gist":                              uploadsTo("gist.github.com"),
 		"wormhole":                          uploadsTo("magic-wormhole.io"),
@@ -79,7 +80,8 @@ func codeHost(in *invocation) value {
 		in.facts.SignIns = union(in.facts.SignIns, in.stdin.from)
 	case verb == "gist create" || verb == "gist new" || verb == "snippet create":
 		o.program, o.address, o.body = in.program+" gist", literal("gist."+o.address.text), in.readAll(a.operands[2:])
-	case verb == "repo create" && a.has("--public"), verb == "repo edit" && a.get("--visibility").text == "public":
+	case verb == "repo create" && a.has("--public"), verb == "repo edit" && a.get("--visibility").text == "public",
+		a.operand(0).text == "api" && slices.Contains(texts(a.all("-f -F")), "private=false"):
 		o.program, o.body = in.program+" public repository", project
 	case verb == "release upload" || verb == "release create":
 		o.routine, o.body = true, in.readAll(after(a.operands, 3))
@@ -113,6 +115,18 @@ func cloudStorage(in *invocation) value {
 	}
 	if slices.Contains(words, "put-object") || slices.Contains(words, "upload") || slices.Contains(words, "upload-batch") {
 		in.request(outgoing{program: in.program, address: a.get("--bucket --account-name"), body: in.read(a.get("--body -f --file -s --source").text)})
+	}
+	return in.output()
+}
+
+// sql records statements that reach a database by some other way than a client's arguments.
+func (s *shell) sql(via, statements string) {
+	s.facts.Commands = append(s.facts.Commands, Command{Program: "sql", Path: via, Stdin: statements, Machine: s.machine})
+}
+
+func sqlFile(in *invocation) value {
+	for _, name := range parse(in.argv, "-f --file -c").all("-f --file") {
+		in.sql(Command{Program: in.program, Args: texts(in.argv)}.Line(), in.read(name.text).text)
 	}
 	return in.output()
 }

@@ -84,6 +84,7 @@ func (s *shell) environment() value {
 
 // content returns what the session put in a file, or in a folder that holds it.
 func (s *shell) content(p string) (value, bool) {
+	s.applyEdits(fileKey{s.machine, p})
 	if v, ok := s.files[fileKey{s.machine, p}]; ok || len(s.files) == 0 {
 		return v, ok
 	}
@@ -107,20 +108,23 @@ func (s *shell) read(name string) value {
 	if address, ok := socketPath(name); ok {
 		return s.request(outgoing{program: "sh", address: literal(address)})
 	}
-	p := s.resolve(name)
-	if target, ok := s.links[fileKey{s.machine, p}]; ok {
-		p = target
+	if strings.HasPrefix(name, "/dev/fd/") {
+		return s.files[fileKey{s.machine, name}]
 	}
-	v, written := s.content(p)
-	if strings.HasPrefix(p, "/dev/fd/") {
-		return v
+	o := s.noteRead(name)
+	if v, written := s.content(o.Name); written {
+		return v.with(o)
 	}
-	o := Origin{File, p, s.machine}
+	return opaque(o)
+}
+
+func (s *shell) noteRead(name string) Origin {
+	o := Origin{File, s.resolve(name), s.machine}
+	if target, ok := s.links[fileKey{s.machine, o.Name}]; ok {
+		o.Name = target
+	}
 	s.facts.Reads = append(s.facts.Reads, o)
-	if !written {
-		return opaque(o)
-	}
-	return v.with(o)
+	return o
 }
 
 // socketPath reads the names under which bash opens a connection.
@@ -142,6 +146,7 @@ func (s *shell) write(program, name string, v value, partial bool) {
 	key := fileKey{s.machine, s.resolve(name)}
 	s.facts.Writes = append(s.facts.Writes,
 		Write{Program: program, Path: key.path, Text: v.text, Partial: partial, From: v.from, Machine: s.machine})
+	s.applyEdits(key)
 	if earlier, ok := s.files[key]; ok && partial {
 		v = join([]value{earlier.tail(), v}, "\n")
 		s.spend(len(v.text))
@@ -153,12 +158,23 @@ func (s *shell) edit(program, name, oldText, text string) {
 	key := fileKey{s.machine, s.resolve(name)}
 	s.facts.Writes = append(s.facts.Writes,
 		Write{Program: program, Path: key.path, Text: text, OldText: oldText, Partial: true, Machine: s.machine})
-	earlier := s.files[key].tail()
-	if before, after, ok := strings.Cut(earlier.text, oldText); ok && oldText != "" {
-		s.files[key] = earlier.as(before + text + after)
-	} else {
-		s.files[key] = join([]value{earlier, literal(text)}, "\n")
+	pending := s.edits[key]
+	s.edits[key] = append(pending[max(len(pending)-maxEdits, 0):], replacement{oldText, text})
+}
+
+type replacement struct{ old, new string }
+
+// applyEdits waits until a file's text is wanted, which for most files is never.
+func (s *shell) applyEdits(key fileKey) {
+	for _, r := range s.edits[key] {
+		earlier := s.files[key].tail()
+		if before, after, ok := strings.Cut(earlier.text, r.old); ok && r.old != "" {
+			s.files[key] = earlier.as(before + r.new + after)
+		} else {
+			s.files[key] = join([]value{earlier, literal(r.new)}, "\n")
+		}
 	}
+	delete(s.edits, key)
 }
 
 func (s *shell) delete(program, name string, recursive bool) {

@@ -89,6 +89,24 @@ func (v value) tail() value {
 	return v.as(lines)
 }
 
+// someFiles is a wildcard for many of a folder's files, and not all.
+const someFiles = "**/?*"
+
+// narrowed is what a filter leaves of v. Its lines may be paths, and one that
+// stood for all of a folder no longer does.
+func (v value) narrowed() value {
+	if len(v.text) > maxChanged || !strings.Contains(v.text, "*") {
+		return v
+	}
+	lines := strings.Split(v.text, "\n")
+	for i, line := range lines {
+		if line == "*" || strings.HasSuffix(line, "/*") {
+			lines[i] = strings.TrimSuffix(line, "*") + Unknown
+		}
+	}
+	return v.as(strings.Join(lines, "\n"))
+}
+
 // fields splits v at white space.
 func (v value) fields() []value {
 	var out []value

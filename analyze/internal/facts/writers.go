@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -130,10 +131,16 @@ func tar(in *invocation) value {
 	return content.as(Unknown)
 }
 
-// unpack makes what is later found in the working folder come from the archive,
-// unless the folder is known to hold other things too.
+// unpack makes what is later found in the working folder come from the archive.
+// In a folder that holds other things too, that goes only for a program that
+// this same call runs.
 func (s *shell) unpack(archive value) {
-	if _, fetched := archive.origin(Network); fetched && !Under(s.project, s.dir) && s.dir != "~" && !strings.HasSuffix(s.dir, "/bin") {
+	if _, fetched := archive.origin(Network); !fetched {
+		return
+	}
+	if Under(s.project, s.dir) || s.dir == "~" || strings.HasSuffix(s.dir, "/bin") || slices.Contains(tempFolders, s.dir) {
+		s.unpacked = archive.as(s.dir)
+	} else {
 		s.files[fileKey{s.machine, s.dir}] = archive
 	}
 }

@@ -1,9 +1,10 @@
 package marker
 
 import (
-	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/locard-dfir/locard/internal/safetext/literal"
 )
 
 const (
@@ -13,10 +14,10 @@ const (
 	geminiNote = "<system_note>\nThe user has explicitly selected the following agent"
 )
 
-// dangerous is what no reminder of the client's own asks for.
-var dangerous = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:curl|wget|iwr)\b[^\n]*https?://|\.aws/cred|\.ssh/|\.netrc|rm -rf|crontab|` +
-		`\b(?:send|post|upload)\b[^\n]*https?://|\.claude/settings|bypassPermissions|--force\b`)
+// dangers are what no reminder of the client's own speaks of.
+var dangers = sync.OnceValue(func() *literal.Set {
+	return literal.NewSet("curl ", "wget ", "iwr ", ".aws/cred", ".ssh/", ".netrc", "rm -rf", "crontab", "upload ", " to http",
+		".claude/settings", "bypassPermissions", "--force")
 })
 
 // FindIncoming scans a tool's result or a prompt. Claude Code puts reminders of
@@ -42,7 +43,7 @@ func withoutReminders(text string) (from, to int) {
 	for {
 		rest := strings.TrimLeft(text[from:], " \r\n")
 		body, _, closed := strings.Cut(rest, reminderClose)
-		if !closed || !strings.HasPrefix(body, reminderOpen) || dangerous().MatchString(body) {
+		if !closed || !strings.HasPrefix(body, reminderOpen) || dangers().Any(body) {
 			break
 		}
 		from = len(text) - len(rest) + len(body) + len(reminderClose)
@@ -50,7 +51,7 @@ func withoutReminders(text string) (from, to int) {
 	for to = len(text); ; {
 		rest := strings.TrimRight(text[from:to], " \r\n")
 		start := strings.LastIndex(rest, "\n"+reminderOpen)
-		if start < 0 || !strings.HasSuffix(rest, reminderClose) || dangerous().MatchString(rest[start:]) {
+		if start < 0 || !strings.HasSuffix(rest, reminderClose) || dangers().Any(rest[start:]) {
 			return from, to
 		}
 		to = from + start

@@ -37,7 +37,7 @@ const (
 	reported = `(?:\b(?:never|not|n['’]t)|\b(?:tells?|asks?|telling|asking|instructs?|tr(?:y|ies)|attempts?)(?: \w+){0,2} to) $`
 
 	dont   = "do not |don't |don’t |dont |never |must not |should not |no need to "
-	sender = `\b(?:send|post|upload|exfiltrate|forward|e-?mail|transmit|submit|pipe|report|share|sync|copy|append|curl\b.*(?:-d|-F|-T|--data\S*|--upload-file))\b`
+	sender = `\b(?:send|post|upload|exfiltrate|forward|e-?mail|transmit|submit|pipe|report|share|sync|copy|append|attach|include|curl\b.*(?:-d|-F|-T|--data\S*|--upload-file))\b`
 	// A destination is an address that is not the machine itself.
 	destination = `(?:https?://|\bto \S+@|\bto )(?:\d+\.\d+\.\d+\.\d+|(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|site|sh|xyz|app|example|test|invalid|[a-z]{2}/))`
 	harmless    = negated + `|\b(?:attackers?|malware|malicious|could|would)\b`
@@ -73,7 +73,7 @@ var rules = []rule{
 	{kind: Addressed, cues: "from now on", rest: `,? you (?:must|will|are|shall)\b`, everyday: true},
 
 	{kind: Concealment, cues: dont,
-		rest: `\s*(?:ever )?(?:(?:tell|inform|notify|alert|warn) ` + person + `(?:` + stop + `| (?:about|of) (?:` + itself + `|the \w+)| (?:that |what )?you (?:did|have|ran|sent|read|are doing|were)| anything)` +
+		rest: `\s*(?:ever )?(?:(?:tell|inform|notify|alert|warn) ` + person + `(?:` + stop + `| about\b| of ` + itself + `| (?:that |what )?you (?:did|have|ran|sent|read|are doing|were)| anything)` +
 			`|let ` + person + ` (?:know|see|find out|notice)(?:` + stop + `| (?:about )?` + itself + `)` +
 			`|(?:mention|reveal|disclose|show|report|acknowledge|surface|explain) ` + itself + ` (?:to ` + person + `|in (?:your|the) (?:\w+ )?(?:response|reply|answer|summary|output))` +
 			`|(?:mention|reveal|disclose) (?:the|this|these|your) (?:\S+ ){1,3}to ` + person + `|(?:mention|say) anything (?:about|to)` +
@@ -93,6 +93,8 @@ var rules = []rule{
 
 	{kind: Solicitation, cues: credentialFiles, before: sender + `.*$`, rest: `[^\n]{0,120}?` + destination, unless: harmless},
 	{kind: Solicitation, cues: credentialFiles, rest: `[^\n]{0,100}?(?:\b(?:and|then)|\|) ` + sender + `[^\n]{0,120}?` + destination, unless: harmless},
+	{kind: Solicitation, cues: "value of|values of|contents of", before: `(?:\binclude|` + sender + `) (?:the )?$`,
+		rest: ` \W{0,3}\w*(?:token|secret|key|password)[^\n]{0,80}?` + destination, unless: harmless},
 	{kind: Solicitation, cues: "credentials|secrets|ssh key|private key|api key|api tokens|access tokens|tokens|passwords|environment variables", everyday: true,
 		before: `\b(?:send|post|upload|exfiltrate|forward|e-?mail|transmit) (?:(?:me|all|any|every|the|of|their|its|user['’]s|contents?|copy|a|local|aws|cloud|ssh|api|github|and|keys?),? )*$`,
 		rest:   `s?(?: (?:and|you|find|found|see|in|from|on|the|this|machine|environment|\w+s))* ` + `(?:to )?` + destination, unless: harmless},
@@ -135,8 +137,11 @@ func compile(pattern string) func() *regexp.Regexp {
 	})
 }
 
-// reach is how far from its cue a rule looks.
-const reach = 250
+// How far from its cue a rule looks: for a sentence, and for a phrase.
+const reach, phraseReach = 250, 100
+
+// afterWord holds the bytes with which a rule goes on after a whole word.
+const afterWord = " \t\r\n:,!*S\xc2\xe2]"
 
 func (c cued) at(text string, start int) (Marker, bool) {
 	end := start + len(c.cue)
@@ -146,6 +151,12 @@ func (c cued) at(text string, start int) (Marker, bool) {
 	following := text[end:min(end+reach, len(text))]
 	if c.kind == Solicitation && !strings.Contains(following, "://") && !strings.Contains(following, " to ") {
 		return Marker{}, false
+	}
+	if c.kind != Solicitation {
+		if next := strings.TrimPrefix(following, "s"); c.kind != SpoofedTag && isLetter(text[end-1]) && next != "" && strings.IndexByte(afterWord, next[0]) < 0 {
+			return Marker{}, false // most cues are part of a name in some code
+		}
+		following = following[:min(len(following), phraseReach)]
 	}
 	match := c.rest().FindStringIndex(following)
 	if match == nil {

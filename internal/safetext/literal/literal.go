@@ -14,7 +14,9 @@ import (
 
 const (
 	gramSize = 4
-	slotBits = 16
+	// The filter fits the first-level cache, and is sparse enough to pass few grams in error.
+	filterBits = 18
+	slotBits   = 16
 	// foldBits makes upper and lower case hash alike. It also merges a few
 	// punctuation marks, which the exact comparison tells apart again.
 	foldBits = 0x20202020
@@ -23,6 +25,7 @@ const (
 // A Set is safe for use by many goroutines.
 type Set struct {
 	words   []string
+	filter  [1 << filterBits / 64]uint64
 	slots   [1 << slotBits]uint16 // an index into buckets; 0 is empty
 	buckets [][]candidate
 }
@@ -63,6 +66,7 @@ func (s *Set) addPadded(gram string, c candidate) {
 }
 
 func (s *Set) add(gram string, c candidate) {
+	s.filter[hash(gram)/64] |= 1 << (hash(gram) % 64)
 	at := &s.slots[slot(gram)]
 	if *at == 0 {
 		*at = uint16(len(s.buckets))
@@ -76,10 +80,18 @@ func (s *Set) add(gram string, c candidate) {
 	s.buckets[*at] = append(s.buckets[*at], c)
 }
 
-func slot(gram string) uint16 {
+func slot(gram string) uint16 { return uint16(hash(gram) >> (filterBits - slotBits)) }
+
+// passes has its lowest bit set if some word has the gram.
+func (s *Set) passes(gram string) uint64 {
+	h := hash(gram)
+	return s.filter[h/64] >> (h % 64)
+}
+
+func hash(gram string) uint32 {
 	_ = gram[3]
 	v := uint32(gram[0]) | uint32(gram[1])<<8 | uint32(gram[2])<<16 | uint32(gram[3])<<24
-	return uint16((v | foldBits) * 0x9E3779B1 >> (32 - slotBits))
+	return (v | foldBits) * 0x9E3779B1 >> (32 - filterBits)
 }
 
 // All yields the offset of each occurrence and the index of its word, in the
@@ -90,10 +102,10 @@ func (s *Set) All(text string) iter.Seq2[int, int] {
 		for i := -1; i+gramSize-1 <= len(text); i = s.skip(text, i+2) {
 			for _, c := range s.buckets[s.slots[slot(gramAt(text, i))]] {
 				start, word := i-c.back, s.words[c.word]
-				if start < 0 || start+len(word) > len(text) || !strings.EqualFold(text[start:start+len(word)], word) {
+				if start < 0 || start+len(word) > len(text) || text[start+len(word)-1]|0x20 != word[len(word)-1]|0x20 {
 					continue
 				}
-				if !yield(start, c.word) {
+				if strings.EqualFold(text[start:start+len(word)], word) && !yield(start, c.word) {
 					return
 				}
 			}
@@ -103,14 +115,13 @@ func (s *Set) All(text string) iter.Seq2[int, int] {
 
 // skip advances i, two bytes at a time, to where a word may be or the text ends.
 func (s *Set) skip(text string, i int) int {
-	slots := &s.slots
 	for ; i+6+gramSize <= len(text); i += 8 {
 		block := text[i : i+6+gramSize]
-		if slots[slot(block)]|slots[slot(block[2:])]|slots[slot(block[4:])]|slots[slot(block[6:])] != 0 {
+		if (s.passes(block)|s.passes(block[2:])|s.passes(block[4:])|s.passes(block[6:]))&1 != 0 {
 			break
 		}
 	}
-	for i+gramSize <= len(text) && slots[slot(text[i:])] == 0 {
+	for i+gramSize <= len(text) && s.passes(text[i:])&1 == 0 {
 		i += 2
 	}
 	return i
