@@ -38,6 +38,8 @@ type Case struct {
 	faults     []*Fault
 	notes      []string
 	inventory  sync.Once
+	// denied is set when this user may not read an inventory, which is no damage to the case.
+	denied error
 	// hostState is the folder with this host's own copies of encrypted inventories. Only a writer sets it.
 	hostState string
 }

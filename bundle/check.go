@@ -88,7 +88,7 @@ func (c *Case) checkBlobs(ctx context.Context) error {
 	}
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	workers.Go(func() error { c.readInventories(); return nil })
+	workers.Go(func() error { c.readInventories(); return c.denied })
 	for _, j := range jobs {
 		workers.Go(func() error {
 			if j.err = j.event.volume.store.Check(ctx, j.layer.descriptor()); errors.Is(j.err, fs.ErrPermission) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,12 @@ func TestSignedLiesAreRefused(t *testing.T) {
 	} {
 		path := newCasePath(t)
 		forge(t, path, c.inventory, c.members...)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
 		opened, _ := openChecked(t, path)
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 128<<20 {
+			t.Errorf("%s: checking allocated %d MB", name, (after.TotalAlloc-before.TotalAlloc)>>20)
+		}
 		if faults := fmt.Sprint(opened.Faults()); !strings.Contains(faults, c.want) {
 			t.Errorf("%s: the faults are %.400s, want %q", name, faults, c.want)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -76,7 +77,10 @@ func (r *inventoryReader) readEvent(event *Event) {
 	if r.faultOn(event, layer) != nil {
 		return
 	}
-	if err := event.volume.store.Check(context.Background(), layer.descriptor()); err != nil {
+	if err := event.volume.store.Check(context.Background(), layer.descriptor()); errors.Is(err, fs.ErrPermission) {
+		r.denied = err
+		return
+	} else if err != nil {
 		r.fault(event, layer.Digest, "%s %s", layer.role(), blobFailure(err))
 		return
 	}

@@ -36,7 +36,9 @@ func (c *Case) View(at int) (*View, error) {
 	if at != 0 && c.Event(at) == nil {
 		return nil, fmt.Errorf("the case has no event %d", at)
 	}
-	c.readInventories()
+	if c.readInventories(); c.denied != nil {
+		return nil, c.denied
+	}
 	view := newView()
 	sources, roots := map[string]Source{}, map[string][]Root{}
 	var last *examined

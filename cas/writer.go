@@ -88,6 +88,12 @@ func (w *Writer) Recover(named map[digest.Digest]bool) error {
 			}
 		}
 	}
+	if _, err := w.root.Lstat(v1.ImageIndexFile); errors.Is(err, fs.ErrNotExist) {
+		// The first commit never happened. Each removal fails harmlessly where there is nothing, or a folder is not empty.
+		for _, name := range []string{v1.ImageLayoutFile, blobFolder, "blobs"} {
+			_ = w.root.Remove(name)
+		}
+	}
 	clear(w.staged)
 	return w.root.RemoveAll(stagingFolder)
 }
@@ -276,9 +282,8 @@ func RemoveUnused(folder string, files ...string) {
 		_ = lock.Unlock()
 		return
 	}
-	// Each removal fails harmlessly where there is nothing, or a folder is not empty.
-	for _, name := range append(files, v1.ImageLayoutFile, blobFolder, "blobs", lockFile) {
-		_ = os.Remove(filepath.Join(folder, name))
+	for _, name := range append(files, lockFile) {
+		_ = os.Remove(filepath.Join(folder, name)) // it may not be there
 	}
 	_ = lock.Unlock()
 	_ = os.Remove(filepath.Join(folder, lockFile)) // Windows cannot remove it while it is held

@@ -80,7 +80,10 @@ func Check(ctx context.Context, c *bundle.Case, options Options) (*Verdict, erro
 	var unknown error
 	for _, event := range c.Events {
 		if r := event.Receipt; r != nil {
-			v.CaseID, v.Subject, v.Branch = r.CaseID, r.Subject, r.Branch
+			v.CaseID, v.Branch = r.CaseID, r.Branch
+			if r.Kind == bundle.EventAcquire { // a key that may sign only custody cannot say whose evidence it is
+				v.Subject = r.Subject
+			}
 		}
 		unknown = errors.Join(unknown, event.Unknown)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,10 @@ import (
 
 // TestMain puts the test binary on PATH as "locard", for scripts and for exec.Command.
 func TestMain(m *testing.M) {
+	// The race detector otherwise waits a second at the end of every command.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+		panic(err)
+	}
 	testscript.Main(m, map[string]func(){"locard": main})
 }
 

@@ -85,7 +85,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		http.Error(w, "broken", http.StatusInternalServerError)
 	case Endless:
-		for err := error(nil); err == nil; {
+		// The reply to HEAD has no body, so writing to it never fails.
+		for err := error(nil); err == nil && r.Method != http.MethodHead; {
 			_, err = w.Write(make([]byte, 32<<10))
 		}
 	default:
@@ -109,6 +110,7 @@ func (p *Proxy) spoil(w http.ResponseWriter, r *http.Request, fault Fault) {
 		_ = http.NewResponseController(w).Flush()
 	}
 	if fault == Stall {
+		_, _ = io.Copy(io.Discard, r.Body) // until then the server cannot see the client leave
 		<-r.Context().Done()
 	}
 	if fault != WrongBytes {
