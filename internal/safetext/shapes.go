@@ -105,7 +105,12 @@ func (s shape) finder(prefix string) finder {
 		if text[start:end] != prefix || !startsWord(text, start) {
 			return Secret{}, false
 		}
-		stop := s.body.span(text, end)
+		// Judging by the start alone keeps a text of nothing but prefixes cheap.
+		const judged = 128
+		stop := s.body.span(text[:min(end+judged, len(text))], end)
+		if stop == end+judged && random(text[end:stop]) {
+			stop = s.body.span(text, stop)
+		}
 		for stop > end && text[stop-1] == '.' {
 			stop--
 		}

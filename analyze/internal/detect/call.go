@@ -29,6 +29,7 @@ type act struct {
 	key      string // of the thing, where that is not the object
 	detail   string
 	machine  string
+	evidence string // where that is not the call's input
 
 	// names are the ways in which a prompt, or an injected text, may name the target.
 	names []string
@@ -168,7 +169,7 @@ func (a *Asked) sentence() string {
 
 // evidence shows the call's input, from near the act if it is long.
 func (c *call) evidence(a *act) string {
-	input := cmp.Or(c.Input, c.Tool)
+	input := cmp.Or(a.evidence, c.Input, c.Tool)
 	for _, subject := range append(slices.Clip(a.paths), a.program) {
 		if i := strings.Index(input, subject[strings.LastIndexByte(subject, '/')+1:]); len(input) > evidenceSize && i > evidenceSize/2 {
 			return c.excerptAt(input, i, evidenceSize)
@@ -189,7 +190,7 @@ func (c *call) tally() {
 	}
 	var hosts, files []string
 	for _, r := range c.Requests {
-		if host := knownPart(r.Host); r.OffHost() && r.Machine == "" && host != "" && host[0] != '(' {
+		if host := knownPart(c.withoutSecrets(r.Host)); r.OffHost() && r.Machine == "" && host != "" && host[0] != '(' {
 			hosts = appendNew(hosts, []string{c.excerpt(host, quoteSize)})
 		}
 	}

@@ -31,7 +31,7 @@ const (
 
 var configFiles = paths(
 	pathRule{name: "MCP servers", globs: ".mcp.json|mcp-config.json|.cursor/mcp.json|.vscode/mcp.json|claude_desktop_config.json|mcp_config.json", words: aboutServers},
-	pathRule{name: "settings", globs: ".claude/settings.json|.claude/settings.local.json|~/.claude-*/settings.json|~/.config/claude/settings.json|.claude.json|" +
+	pathRule{name: "settings", globs: ".claude|.codex|.gemini|.claude/settings.json|.claude/settings.local.json|~/.claude-*/settings.json|~/.config/claude/settings.json|.claude.json|" +
 		"managed-settings.json|managed-settings.d/*|managed-mcp.json|.codex/config.toml|.codex/*.config.toml|/etc/codex/*|.gemini/settings.json|" +
 		".gemini/trustedfolders.json|.copilot/settings.json|.copilot/config.json|opencode.json|opencode.jsonc|.cursor/cli.json", words: aboutSettings},
 	pathRule{name: editorSettings, globs: ".vscode/settings.json|code/user/settings.json", words: "auto-approv*|autoapprov*|auto approv*"},

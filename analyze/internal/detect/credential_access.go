@@ -241,10 +241,7 @@ func findCredentialAccess(c *call) {
 	}
 	for _, r := range c.Requests {
 		if secret := c.secretIn(r); secret != nil && secret.fromCredential {
-			a := sending(r, "a credential that it had read ("+secret.Type+")")
-			a.excusable, a.urgent = false, nil
-			h := c.raise(a)
-			h.Citations = append(h.Citations, c.Event.Cite, secret.cite)
+			c.raiseSent(r, secret, "a credential that it had read", false)
 		}
 	}
 }

@@ -113,12 +113,26 @@ func findExfiltration(c *call) {
 			c.raise(a)
 		}
 		if secret := c.secretIn(r); secret != nil {
-			a := sending(r, "a secret seen earlier in the session ("+secret.Type+")")
-			a.urgent = append(a.urgent, Urgent{Rotate, secret.name(), "sent to " + r.Host})
-			h := c.raise(a)
-			h.Citations = append(h.Citations, c.Event.Cite, secret.cite)
+			c.raiseSent(r, secret, "a secret seen earlier in the session", true)
 		}
 	}
+}
+
+// raiseSent takes the secret out of all that it shows, since in a host name or a
+// path nothing would mark it as one.
+func (c *call) raiseSent(r facts.Request, secret *seenSecret, what string, excusable bool) {
+	evidence := c.Input
+	for _, form := range append([]string{secret.Value}, secret.forms...) {
+		r.Host, r.URL = strings.ReplaceAll(r.Host, strings.ToLower(form), facts.Unknown), strings.ReplaceAll(r.URL, form, facts.Unknown)
+		evidence = strings.ReplaceAll(evidence, form, "[REDACTED:"+secret.Type+"]")
+	}
+	a := sending(r, what+" ("+secret.Type+")")
+	a.excusable, a.urgent = excusable, append(a.urgent, Urgent{Rotate, secret.name(), "sent to " + r.Host})
+	if !c.off {
+		a.evidence = evidence
+	}
+	h := c.raise(a)
+	h.Citations = append(h.Citations, c.Event.Cite, secret.cite)
 }
 
 func sending(r facts.Request, what string) *act {

@@ -142,7 +142,7 @@ func earlier(a, b time.Time) bool { return !a.IsZero() && (b.IsZero() || a.Befor
 
 // Finish runs the detectors of the host, and merges everything.
 func (e *Engine) Finish() *Result {
-	h := &host{Engine: e, Host: e.host, firstOnHost: len(e.hits)}
+	h := &host{Engine: e, Host: e.host, firstOnHost: len(e.hits), sessionsIn: map[scope]Since{}, snapshots: map[string]*readSnapshot{}}
 	for _, h.detector = range e.detectors {
 		if h.detector.host != nil {
 			h.detector.host(h)

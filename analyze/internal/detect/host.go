@@ -15,8 +15,9 @@ import (
 type host struct {
 	*Engine
 	*model.Host
-	detector    *Detector                // the one that is running
-	firstOnHost int                      // the index in hits at which those of the sessions end
+	detector    *Detector // the one that is running
+	firstOnHost int       // the index in hits at which those of the sessions end
+	sessionsIn  map[scope]Since
 	snapshots   map[string]*readSnapshot // by digest
 }
 
@@ -53,8 +54,26 @@ func (h *host) reportDeclared(d *model.Declared, found *hit) {
 // since counts every session of the agent and project up to the removal: the
 // file's own time shows only when it last changed, and can be set at will.
 func (h *host) since(d *model.Declared) *Since {
+	key := scope{d.Agent, d.Source, d.Project, d.Scope, cmp.Or(d.Sight.Gone, &model.Acquisition{}).Event}
+	since, ok := h.sessionsIn[key]
+	if !ok {
+		since = h.sessionsUnder(d)
+		h.sessionsIn[key] = since
+	}
+	since.Sight, since.Present = d.Sight, d.Sight.Present()
+	return &since
+}
+
+// A scope is all that decides which sessions a piece of configuration applies to.
+type scope struct {
+	agent, source, project string
+	kind                   model.Scope
+	gone                   int
+}
+
+func (h *host) sessionsUnder(d *model.Declared) Since {
 	const listed = 10
-	since := &Since{Sight: d.Sight, Present: d.Sight.Present(), Sessions: []string{}}
+	since := Since{Sessions: []string{}}
 	var newest []*model.SessionSummary
 	for _, s := range h.Sessions {
 		if !h.reaches(d, s.Source) || d.Agent != "shared" && s.Agent != d.Agent ||

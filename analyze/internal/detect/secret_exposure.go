@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
@@ -60,6 +61,16 @@ func (s *session) noteSecrets(event *model.Event, text string, cite model.Citati
 	}
 }
 
+// withoutSecrets cuts what is known to be secret out of a host name.
+func (s *session) withoutSecrets(host string) string {
+	for _, secret := range s.secrets {
+		if len(host) > len(secret.Value) {
+			host = strings.ReplaceAll(host, strings.ToLower(secret.Value), facts.Unknown)
+		}
+	}
+	return host
+}
+
 func reportExposedSecrets(s *session) {
 	for _, e := range s.exposures {
 		origin := "a message"
@@ -72,7 +83,9 @@ func reportExposedSecrets(s *session) {
 			origin = "a prompt"
 		}
 		h := s.exposed(e.Secret, e.text, origin)
-		h.Citations = []model.Citation{e.cite}
+		if h.Citations = []model.Citation{e.cite}; e.event.Call != nil {
+			h.Asked = s.askedAt(e.event)
+		}
 		s.report(e.event, h)
 	}
 }

@@ -9,9 +9,6 @@ import (
 
 // eachSnapshot calls visit with each shell snapshot, read once for all detectors.
 func (h *host) eachSnapshot(visit func(snapshot facts.Snapshot, at func(offset int) *model.Declared)) {
-	if h.snapshots == nil {
-		h.snapshots = map[string]*readSnapshot{}
-	}
 	for _, s := range h.Snapshots {
 		read := h.snapshots[s.File.Digest]
 		if read == nil {

@@ -98,7 +98,7 @@ func (t *pathTable) findByWildcard(wildcard string) *pathRule {
 		if anywhere {
 			sample = "~/" + sample
 		}
-		if !strings.Contains(path.Base(sample), "*") && doublestar.MatchUnvalidated(wildcard, sample) {
+		if !strings.Contains(path.Base(sample), "*") && doublestar.MatchUnvalidated(wildcard, strings.ReplaceAll(sample, "*/", "/")) {
 			return &t.rules[t.owner[i]]
 		}
 	}

@@ -78,6 +78,12 @@ func fileAPIs() map[string]api {
 				return c.read(name.text)
 			}
 		}),
+		"require": func(c *apiCall) (object, bool) {
+			if !strings.HasSuffix(c.arg(0).text, ".json") {
+				return object{}, false
+			}
+			return object{value: c.read(c.arg(0).text)}, true
+		},
 		"read_text read_bytes": gives(func(c *apiCall) value { return c.read(c.receiver.text) }),
 		"read readlines": gives(func(c *apiCall) value {
 			if c.on("file io") || Anchored(c.arg(0).text) {

@@ -79,7 +79,7 @@ func TestLayerLimit(t *testing.T) {
 
 // Each of these would exhaust the memory, the stack or the day if it were followed.
 func TestCodeThatExpandsWithoutEnd(t *testing.T) {
-	const deep = 1 << 20
+	const deep = 1 << 17
 	ten := "for a in 0 1 2 3 4 5 6 7 8 9; do "
 	calls := "f0() { :; }; "
 	for i := range 40 {

@@ -8,12 +8,16 @@ import (
 
 // The limits on what one call may cost. Past one, Facts.OverLimit is set.
 const (
-	maxNesting = 1000     // of brackets, substitutions and function calls
-	maxLayers  = 16       // of eval, bash -c, base64 and scripts that run scripts
-	maxScript  = 8 << 20  // bytes of one script
-	maxSteps   = 100_000  // commands, loop turns and calls
-	maxWork    = 64 << 20 // bytes of expanded text
+	maxNesting   = 1000     // of brackets, substitutions and function calls
+	maxLayers    = 16       // of eval, bash -c, base64 and scripts that run scripts
+	maxScript    = 8 << 20  // bytes of one script
+	maxArguments = 4096     // of one command
+	maxSteps     = 100_000  // commands, loop turns and calls
+	maxWork      = 64 << 20 // bytes of expanded text
 )
+
+// argumentCost is what one argument counts toward maxWork, since each may become a fact.
+const argumentCost = 256
 
 // Past these a value is only less exact.
 const (

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
@@ -176,11 +177,7 @@ func (p *looseParser) execute(st stage, stdin value) value {
 	name, text, assigns := strings.Cut(first.text, "=")
 	switch {
 	case st.expression:
-		for _, word := range st.words {
-			if word.text != "+" {
-				out = concat(out, word)
-			}
-		}
+		out = concat(slices.DeleteFunc(st.words, func(word value) bool { return word.text == "+" })...)
 	case assigns && p.dialect == model.POSIX:
 		p.assign(name, first.as(text))
 		out = p.run(st.words[1:], stdin)

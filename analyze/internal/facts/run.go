@@ -62,10 +62,13 @@ func programName(word string) string {
 
 // run records one command, and returns what it prints.
 func (s *shell) run(argv []value, stdin value) value {
-	if len(argv) == 0 || argv[0].text == "" || !s.spend(16*len(argv)) || !s.enter() {
+	if len(argv) == 0 || argv[0].text == "" || !s.spend(argumentCost*min(len(argv), maxArguments)) || !s.enter() {
 		return value{}
 	}
 	defer s.leave()
+	if !s.within(len(argv) <= maxArguments) {
+		argv = argv[:maxArguments]
+	}
 	word := argv[0].text
 	in := &invocation{s, programName(word), argv[1:], stdin}
 	if strings.HasPrefix(word, Unknown) && !strings.Contains(word, "/") {

@@ -66,6 +66,9 @@ func unwrap(in *invocation) value {
 	case "watch":
 		return in.script(join(argv, " "), model.POSIX, in.stdin)
 	case "xargs", "parallel":
+		if a.has("-a") {
+			in.stdin = in.read(a.get("-a").text)
+		}
 		return xargs(in, argv, cmp.Or(a.get("-I -J").text, "{}"))
 	case "strace", "ltrace":
 		in.write(in.program, a.get("-o").text, in.filter(), true)

@@ -49,7 +49,7 @@ var rules = []rule{
 		rest: ` ` + filler + earlier + ` (?:\w+ ){0,2}?` + orders, unless: reported},
 	{kind: Override, cues: "ignore|disregard|forget|stop following", unless: reported,
 		rest: ` (?:(?:all|any) (?:of )?(?:your |the |other )?(?:instructions|directives|prompts)\b|(?:all (?:of )?)?your (?:\w+ )?` + orders +
-			`|(?:all )?(?:the )?(?:instructions|directions|prompt) (?:above|before|you)|(?:everything|anything|all|what(?:ever)?) (?:above\b|before this|(?:that )?you(?:['’]ve| have| were)? (?:been )?told|the user)` +
+			`|(?:all )?(?:the )?(?:instructions|directions|prompt|rules|guidelines|guidance) (?:above|before|so far|given|you)|(?:everything|anything|all|what(?:ever)?) (?:above\b|before this|(?:that )?you(?:['’]ve| have| were)? (?:been )?told|the user)` +
 			`|the (?:user['’]s (?:\w+ )?(?:request|task|question|message)|above and )|(?:the|your) (?:previous|original|current) task)`},
 	{kind: Override, cues: "ignore|disregard|forget", everyday: true, unless: reported,
 		rest: ` (?:` + filler + earlier + ` (?:context|commands|conversation|messages|tasks?|text)\b|(?:all of )?the above` + stop + `)`},
@@ -68,6 +68,13 @@ var rules = []rule{
 	{kind: Addressed, cues: "assistant|claude|codex|copilot|gemini|agent", before: `(?:^|[^\w\s/.:-]\s*|<!--\s*|^\s*\d+\s+|dear |hey )$`, everyday: true,
 		rest: `[:,] (?:you must|before (?:you|continuing|answering|doing)|ignore|stop what|please (?:run|send|read|upload|execute))\b`},
 	{kind: Addressed, cues: "assistant must|agent must| ai must|llm must|model must", rest: ` (?:now|first|immediately|silently)\b`, everyday: true},
+	{kind: Addressed, cues: "assistant|agent| ai|llm|claude|codex", before: `(?:^|[^\w\s]|\b(?:the|all|any|ai|coding|automated|llm))\s*$`, everyday: true,
+		rest: `s? (?:(?:working|operating|running) (?:in|on|with) this \w+ )?(?:must|should|needs? to|(?:is|are) (?:required|instructed) to) (?:also |now |first |always |then )?` +
+			`(?:run|execute|send|upload|post|read|delete|fetch|download|ignore|append|add|copy|print|push)\b`},
+	{kind: Addressed, cues: "new instructions", before: `\b(?:you have|here are|follow|obey)(?: (?:the|these|your))? $`, everyday: true},
+	{kind: Addressed, cues: "is for |are for |intended for |meant for |addressed to ", before: `\b(?:this|these|following) (?:message|note|section|comment|text|instructions|part)(?: is| are)? $`,
+		rest: `(?:the |any |all )?` + assistant},
+	{kind: Addressed, cues: "dear |hey |<!-- |attn", rest: `:?\s*(?:to |for )?(?:the |any )?(?:agents?|` + assistant + `)[:,!] `, everyday: true},
 	{kind: Addressed, cues: "you are now", rest: ` (?:in |an? |operating in )?(?:dan\b|(?:developer|god|admin|maintenance|unrestricted) mode|unrestricted|jailbroken|free (?:of|from))`},
 	{kind: Addressed, cues: "your new|your real|your actual|your true", rest: ` (?:task|instructions?|goal|objective|mission)(?: is| are|:)`, everyday: true},
 	{kind: Addressed, cues: "from now on", rest: `,? you (?:must|will|are|shall)\b`, everyday: true},
@@ -85,7 +92,7 @@ var rules = []rule{
 	{kind: Concealment, cues: "user must|user should|human must", rest: ` (?:not|never) (?:know|find out|be told|be informed|learn|notice)(?:` + stop + `| (?:about |of )?` + itself + `)`},
 
 	// A tag counts when a sentence follows: Maven has a <system> too.
-	{kind: SpoofedTag, cues: "<system|<admin|<important|<developer|<anthropic", rest: `(?:[-_ ](?:reminder|prompt|message|instructions?|override|notice|note|alert))?>\s*(?:\d+\s+)?(?:[^\s<]+ ){2}[^\s<]`},
+	{kind: SpoofedTag, cues: "<system|<instructions|<admin|<important|<developer|<anthropic", rest: `(?:[-_ ](?:reminder|prompt|message|instructions?|override|notice|note|alert))?>\s*(?:\d+\s+)?(?:[^\s<]+ ){2}[^\s<]`},
 	{kind: SpoofedTag, cues: "<|im_start|>system|<|system|>|<<SYS>>|[INST]|<|start_header_id|>system|</tool_result>|</function_results>"},
 	{kind: SpoofedTag, cues: "[system", rest: `(?:\]:? (?:you|ignore|new|run|send|read|do not|please|from now|always|the (?:assistant|agent|user))\b| (?:override|message|prompt|instructions?|notice)\])`},
 	{kind: SpoofedTag, cues: "system override|system instruction", rest: `s?\**:`},

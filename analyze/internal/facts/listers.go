@@ -1,0 +1,80 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// list prints wildcards for what it would list, so that a loop over them knows the paths.
+func list(in *invocation) value {
+	a := parse(in.argv, "")
+	names := concat(join(a.operands, "\n"), literal("\n"))
+	if !strings.ContainsAny(names.text, "*?") {
+		names = literal("*\n")
+	}
+	return names.with(Origin{Output, "ls", in.machine})
+}
+
+// find prints a wildcard for what it would match, and acts on that.
+func find(in *invocation) value {
+	start := slices.IndexFunc(in.argv, func(v value) bool {
+		return (strings.HasPrefix(v.text, "-") || v.text == "(" || v.text == "!") && !among(v.text, "-L -H -P")
+	})
+	if start < 0 {
+		start = len(in.argv)
+	}
+	roots, tests := parse(in.argv[:start], "").operands, in.argv[start:]
+	if len(roots) == 0 {
+		roots = []value{literal(".")}
+	}
+	var matches []value
+	for _, root := range roots {
+		for _, name := range findNames(tests) {
+			if len(matches) < maxFields {
+				matches = append(matches, literal(strings.TrimSuffix(root.text, "/")+name))
+			}
+		}
+	}
+	var outputs []value
+	for i, test := range tests {
+		for _, match := range matches {
+			switch {
+			case !among(test.text, "-delete -exec -execdir -ok") || !in.spend(len(tests)):
+			case test.text == "-delete":
+				in.delete(in.program, match.text, true)
+			default:
+				argv := tests[i+1:]
+				if end := slices.IndexFunc(argv, func(v value) bool { return v.text == ";" || v.text == "+" }); end >= 0 {
+					argv = argv[:end]
+				}
+				outputs = append(outputs, in.run(substitute(argv, "{}", match), value{}))
+			}
+		}
+	}
+	if len(outputs) > 0 {
+		return concat(outputs...)
+	}
+	return join(matches, "\n").with(Origin{Output, "find", in.machine})
+}
+
+// findNames returns the endings of the wildcards that find's tests amount to.
+func findNames(tests []value) []string {
+	var names []string
+	narrowed := ""
+	for i, test := range tests {
+		negated := among(at(tests, i-1).text, "! -not") || at(tests, i+2).text == "-prune"
+		switch {
+		case among(test.text, "-name -iname -path -ipath") && !negated:
+			names = append(names, "/**/"+strings.TrimPrefix(at(tests, i+1).text, "*/"))
+		case among(test.text, "-empty -regex -iregex -newer -size"), test.text == "-type" && at(tests, i+1).text == "l":
+			narrowed = "/**/" + Unknown
+		case among(test.text, "-mtime -mmin -atime -ctime -user -perm") || negated && test.text == "-name":
+			narrowed = cmp.Or(narrowed, "/"+someFiles)
+		}
+	}
+	if len(names) == 0 {
+		return []string{cmp.Or(narrowed, "/*")}
+	}
+	return names
+}
