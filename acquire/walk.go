@@ -73,16 +73,15 @@ func (c *collector) visit(in *source, entry hostfs.Entry, r role, rel string) er
 }
 
 func (c *collector) walk(in *source, folder *hostfs.Folder, r role, rel string) error {
-	entries, err := folder.List()
-	if err != nil {
+	if _, err := folder.List(); err != nil {
 		c.note(bundle.Root{Origin: originFolder}, found{in: in, real: folder.Path, err: err}, r)
 	}
-	for _, listed := range entries {
-		entry, err := listed.Stat()
+	prefix := strings.TrimPrefix(rel+"/", "/")
+	for entry, err := range folder.Examine() {
 		if err != nil {
-			err = c.addUnseen(in, listed, r, path.Join(rel, listed.Name), err)
+			err = c.addUnseen(in, entry, r, prefix+entry.Name, err)
 		} else {
-			err = c.visit(in, entry, r, path.Join(rel, entry.Name))
+			err = c.visit(in, entry, r, prefix+entry.Name)
 		}
 		if err != nil {
 			return err

@@ -170,7 +170,7 @@ func (w *frameWriter) Write(data []byte) (int, error) {
 
 func (p *Packer) compressFrames() error {
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(frameTarget))
+		zstd.WithWindowSize(frameTarget), zstd.WithEncoderCRC(false)) // SHA-256 covers every byte twice already
 	for f := range p.compress {
 		if err == nil {
 			f.stored = encoder.EncodeAll(f.plain, f.stored[:0])

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +34,8 @@ type Folder struct {
 	listed  []Entry
 	byName  map[string]Entry
 	listErr error
+	// isExamined is set when the listed entries have their Info already.
+	isExamined bool
 }
 
 // Entry is a name in a folder.
@@ -46,6 +47,9 @@ type Entry struct {
 
 	in   *Folder
 	real string
+	// These are set when the entry was examined ahead.
+	statErr error
+	entered *Folder
 }
 
 // Open opens a folder as the top of a tree.
@@ -74,12 +78,17 @@ func (f *Folder) Close() {
 	for _, mount := range f.mounts {
 		mount.in.Close()
 	}
+	for _, entry := range f.listed {
+		if entry.entered != nil {
+			entry.entered.Close()
+		}
+	}
 	if f.root != nil {
-		_ = f.root.Close() // it was only read
+		_ = f.root.Close() // it was only read, and may be closed twice
 	}
 }
 
-// List returns the folder's entries, sorted as their full paths would be. It reads the folder once.
+// List returns the folder's entries, sorted by name. It reads the folder once.
 func (f *Folder) List() ([]Entry, error) {
 	if f.listed != nil {
 		return f.listed, f.listErr
@@ -102,13 +111,15 @@ func (f *Folder) readNames() error {
 	}
 	defer folder.Close()
 	names, err := folder.Readdirnames(-1)
+	prefix := strings.TrimPrefix(f.Path+"/", "/")
+	f.listed = slices.Grow(f.listed, len(names))
 	for _, real := range names {
 		name := real
 		if plain, err := url.PathUnescape(real); f.Escaped && err == nil && fs.ValidPath(plain) && plain != "." &&
 			!strings.ContainsAny(plain, "/\x00") && (plain == real || !slices.Contains(names, plain)) {
 			name = plain
 		}
-		f.listed = append(f.listed, Entry{Name: name, Path: path.Join(f.Path, name), in: f, real: real})
+		f.listed = append(f.listed, Entry{Name: name, Path: prefix + name, in: f, real: real})
 	}
 	return err
 }
@@ -160,6 +171,9 @@ func (e Entry) LinkTarget() (string, bool) {
 
 // Enter opens an entry that is a folder.
 func (e Entry) Enter() (*Folder, error) {
+	if e.entered != nil {
+		return e.entered, nil
+	}
 	root, err := e.in.root.OpenRoot(e.real)
 	if err != nil {
 		return nil, err
