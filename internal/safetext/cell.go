@@ -1,17 +1,17 @@
 package safetext
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Cell returns s as one line that a spreadsheet shows as text and never
 // evaluates as a formula.
 func Cell(s string) string {
 	s = Line(s)
 	// Some spreadsheets skip leading space, and some take the full-width signs too.
-	for _, first := range strings.TrimSpace(s) {
-		if strings.ContainsRune("=+-@＝＋－＠", first) {
-			return "'" + s
-		}
-		break
+	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(s)); strings.ContainsRune("=+-@＝＋－＠", first) {
+		return "'" + s
 	}
 	return s
 }

@@ -124,6 +124,14 @@ func TestCell(t *testing.T) {
 	}
 }
 
+func BenchmarkSecrets(b *testing.B) {
+	text := strings.Repeat("func (l *lexer) next() (token, error) { return l.read(\"https://h.example\") } // a line of code\n", 1<<13)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		Secrets(text)
+	}
+}
+
 func FuzzMask(f *testing.F) {
 	for _, c := range masked {
 		f.Add(strings.NewReplacer("«", "", "»", "").Replace(c.text), 20)

@@ -1,6 +1,8 @@
 package detect_test
 
 import (
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +10,7 @@ import (
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 )
 
@@ -93,6 +96,21 @@ func TestPoisonedFileNamesItsWriter(t *testing.T) {
 		return f.Since != nil && f.Citations[0].Line == 2 && strings.Contains(f.Detail, s.SessionID) && len(f.Calls) == 1
 	}) {
 		t.Error("no finding on the file names the session")
+	}
+}
+
+// In the recorded homes, two sessions really did move into an unattended mode.
+func TestRecordedHomesGiveOnlyTwoHighFindings(t *testing.T) {
+	homes, err := filepath.Glob(filepath.Join(testenv.Data(t, "real/homes"), "*"))
+	must(t, err)
+	var got []string
+	for _, f := range analyzeFolders(t, homes...).Findings {
+		if f.Severity == analyze.High {
+			got = append(got, fmt.Sprintf("%s %.8s", f.Detector, f.SessionID))
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"permission_bypass 07f5cca9", "permission_bypass 2f3afc56"}) {
+		t.Errorf("got %q", got)
 	}
 }
 

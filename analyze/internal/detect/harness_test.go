@@ -40,6 +40,12 @@ func analyzeHomes(t *testing.T, homes ...*staged.Home) *analyze.Result {
 		folders = append(folders, filepath.Join(dir, label(i)))
 		must(t, home.Save(folders[i]))
 	}
+	return analyzeFolders(t, folders...)
+}
+
+func analyzeFolders(t *testing.T, folders ...string) *analyze.Result {
+	t.Helper()
+	dir := t.TempDir()
 	_, err := acquire.Run(t.Context(), filepath.Join(dir, "case"), acquire.Options{
 		Sources: acquire.Sources{Homes: folders}, Receipt: func() bundle.Receipt { return bundle.Receipt{} },
 	})

@@ -160,7 +160,7 @@ func (c cued) at(text string, start int) (Marker, bool) {
 		return Marker{}, false
 	}
 	if c.kind != Solicitation {
-		if next := strings.TrimPrefix(following, "s"); c.kind != SpoofedTag && isLetter(text[end-1]) && next != "" && strings.IndexByte(afterWord, next[0]) < 0 {
+		if next := strings.TrimPrefix(following, "s"); c.kind != SpoofedTag && c.rule.rest != "" && isLetter(text[end-1]) && next != "" && strings.IndexByte(afterWord, next[0]) < 0 {
 			return Marker{}, false // most cues are part of a name in some code
 		}
 		following = following[:min(len(following), phraseReach)]
