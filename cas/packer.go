@@ -23,9 +23,9 @@ const (
 	tarBlock    = 512
 )
 
-// lanes is how many frames are compressed or decompressed at once. Past six,
+// lanes is how many frames are compressed or decompressed at once. Past four,
 // the single reader of files is the bottleneck and more would only cost memory.
-func lanes() int { return min(runtime.GOMAXPROCS(0), 6) }
+func lanes() int { return min(runtime.GOMAXPROCS(0), 4) }
 
 // PackSink receives the stored bytes of one pack.
 type PackSink interface {

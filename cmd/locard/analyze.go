@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -140,7 +139,7 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, 
 	if err := f.admit(cmd, verdict); err != nil {
 		return nil, err
 	}
-	paceCollector(verdict.Intact.Files)
+	allowGarbage(analysisGarbage)
 	options := f.options
 	var done func()
 	options.Progress, done = startProgress("analyzing", -1)
@@ -155,15 +154,6 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, 
 	}
 	a.outputs, err = a.Write(cmd.Context(), f.outDir)
 	return a, err
-}
-
-// paceCollector trades memory against time, unless the user has. What an analysis
-// keeps grows with the number of files, and Go by default takes as much again.
-func paceCollector(files int) {
-	const manyFiles = 40_000
-	if files > manyFiles && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(35)
-	}
 }
 
 // admit refuses a case that is damaged, unless that is allowed, or that cannot be read.

@@ -31,6 +31,7 @@ type exitError struct {
 func (e exitError) Unwrap() error { return e.error }
 
 func main() {
+	allowGarbage(defaultGarbage)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop; a second one kills.
 	context.AfterFunc(ctx, stop)

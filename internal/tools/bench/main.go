@@ -30,23 +30,25 @@ type job struct {
 	locard, baseline string
 	target           float64
 	needs            []string
+	// A job with history takes minutes to prepare, and runs only when it is named.
+	history bool
 }
 
 const (
-	acquire = `./locard acquire case --home "$SOURCE" --key key`
-	archive = `tar -C "$SOURCE" -cf - . | tee >(openssl sha256) | zstd -q -3 -T0 >home.tar.zst && sync home.tar.zst`
-	backup  = `restic -q -r restic backup "$SOURCE"`
+	acquireHome = `./locard acquire case --home "$SOURCE" --key key`
+	archive     = `tar -C "$SOURCE" -cf - . | tee >(openssl sha256) | zstd -q -3 -T0 >home.tar.zst && sync home.tar.zst`
+	backup      = `restic -q -r restic backup "$SOURCE"`
 	// The jobs after the first use what it leaves, or make it.
-	haveCase = `test -e case || ` + acquire
+	haveCase = `test -e case || ` + acquireHome
 )
 
 var jobs = []job{
 	{
-		name: "acquire", locard: acquire, baseline: archive, target: 0.6, needs: []string{"tar", "openssl", "zstd"},
+		name: "acquire", locard: acquireHome, baseline: archive, target: 0.6, needs: []string{"tar", "openssl", "zstd"},
 		reset: `rm -rf case home.tar.zst && sync`,
 	},
 	{
-		name: "unchanged", locard: acquire, baseline: backup, target: 0.25, needs: []string{"restic"},
+		name: "unchanged", locard: acquireHome, baseline: backup, target: 0.25, needs: []string{"restic"},
 		prepare: haveCase + ` && restic -q -r restic init && ` + backup + ` && sync`,
 	},
 	{
@@ -57,6 +59,14 @@ var jobs = []job{
 		name: "analyze", locard: `./locard analyze case --out-dir out`, target: 0.65, needs: []string{"jq"},
 		baseline: `find "$SOURCE" -name '*.jsonl' -print0 | xargs -0 -P` + fmt.Sprint(runtime.NumCPU()) + ` -n200 jq -c .type`,
 		prepare:  haveCase, reset: `rm -rf out && sync`,
+	},
+	{
+		name: "hourly-verify", locard: `./locard verify-package hourly`, baseline: `./locard verify-package once`, target: 2,
+		history: true,
+	},
+	{
+		name: "hourly-analyze", locard: `./locard analyze hourly --out-dir out`, baseline: `./locard analyze once --out-dir out`, target: 2,
+		history: true, reset: `rm -rf out && sync`,
 	},
 }
 
@@ -104,7 +114,7 @@ func run(home string, runs int, only string) (err error) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "job\tlocard\tbaseline\tratio\ttarget\tpeak memory\n")
 	for _, j := range jobs {
-		if only != "" && !slices.Contains(strings.Split(only, ","), j.name) {
+		if (only != "" || j.history) && !slices.Contains(strings.Split(only, ","), j.name) {
 			continue
 		}
 		row, err := b.compare(j)
@@ -130,6 +140,11 @@ func (b bench) compare(j job) (string, error) {
 	}
 	if _, err := b.time(j.prepare); err != nil {
 		return "", err
+	}
+	if j.history {
+		if err := b.replayHistory(); err != nil {
+			return "", err
+		}
 	}
 	var ours, theirs []time.Duration
 	var peak float64
