@@ -18,8 +18,9 @@ const (
 	headerSize = 80
 	// Miners choose a block's time, and the network accepts one about this far off.
 	blockTimeMargin = 2 * time.Hour
-	// The compact form of the easiest target that Bitcoin's main network accepts.
-	mainNetworkEasiest = 0x1d00ffff
+	// The compact form of a target that every block of Bitcoin's main network has
+	// beaten since mid-2011, before the first timestamp. An ordinary computer meets easier ones.
+	mainNetworkEasiest = 0x1b00ffff
 )
 
 // header is a Bitcoin block header.
@@ -31,6 +32,11 @@ func (h *header) time() time.Time {
 	return time.Unix(int64(binary.LittleEndian.Uint32(h[68:])), 0).UTC()
 }
 func (h *header) target() *big.Int { return expandTarget(binary.LittleEndian.Uint32(h[72:])) }
+
+// claimsMainNetwork reports whether the header states work that only the main network could have done.
+func (h *header) claimsMainNetwork() bool {
+	return h.target().Sign() > 0 && h.target().Cmp(expandTarget(mainNetworkEasiest)) <= 0
+}
 
 // id returns the block's hash as block explorers show it.
 func (h *header) id() string {
@@ -52,14 +58,15 @@ func expandTarget(compact uint32) *big.Int {
 }
 
 // parseHeader reads a header in hexadecimal. Checking its proof of work catches
-// a header that was mistyped, or whose time was edited.
+// a real header that was mistyped, or whose time was edited. Lesser work shows
+// nothing whether it was done or not, and every use of such a header says so.
 func parseHeader(text string) (*header, error) {
 	raw, err := hex.DecodeString(text)
 	if err != nil || len(raw) != headerSize {
 		return nil, fmt.Errorf("a block header is %d hexadecimal digits", 2*headerSize)
 	}
 	h := header(raw)
-	if hash, _ := new(big.Int).SetString(h.id(), 16); hash.Cmp(h.target()) > 0 {
+	if hash, _ := new(big.Int).SetString(h.id(), 16); h.claimsMainNetwork() && hash.Cmp(h.target()) > 0 {
 		return nil, errors.New("the header lacks the proof of work that it states, so it is damaged or is no Bitcoin block")
 	}
 	return &h, nil
@@ -121,8 +128,8 @@ func (s *Headers) attest(ctx context.Context, height uint64, message []byte) (*A
 		Witness: fmt.Sprintf("Bitcoin block %d (%s)", height, h.id()),
 		Trusted: s.name,
 	}
-	if h.target().Cmp(expandTarget(mainNetworkEasiest)) > 0 {
-		attested.Caveat = fmt.Sprintf("block %d holds less work than any on Bitcoin's main network: it is from a test chain, or made up", height)
+	if !h.claimsMainNetwork() {
+		attested.Caveat = fmt.Sprintf("block %d holds less work than any on Bitcoin's main network since 2011: it is from a test chain, or made up", height)
 	}
 	return attested, nil
 }
