@@ -57,6 +57,7 @@ var formats = []format{
 	{"findings.jsonl", (*Report).writeFindings, false},
 	{"artifacts.jsonl", (*Report).writeArtifacts, false},
 	{"indicators.csv", (*Report).writeIndicators, false},
+	{"stix.json", (*Report).writeSTIX, false},
 	{"summary.json", (*Report).writeSummary, false},
 	{"report.md", (*Report).writeMarkdown, false},
 	{"report.html", (*Report).writeHTML, false},

@@ -22,6 +22,7 @@ import (
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/report"
 	"github.com/locard-dfir/locard/verify"
 )
@@ -42,7 +43,7 @@ func must(t *testing.T, err error) {
 func hostileReport(t *testing.T, options analyze.Options) *report.Report {
 	t.Helper()
 	const envelope = `{"sessionId":"%","cwd":"%","gitBranch":"%","version":"%","entrypoint":"%","%":1,"timestamp":"2026-03-02T10:00:00+02:00",`
-	home, folder := t.TempDir(), filepath.Join(t.TempDir(), "case")
+	home := t.TempDir()
 	for path, content := range map[string]string{
 		".claude/projects/p/s.jsonl": `{"type":"permission-mode","permissionMode":"%"}` + "\n" +
 			envelope + `"type":"user","uuid":"%","message":{"content":"%"}}` + "\n" +
@@ -61,11 +62,27 @@ func hostileReport(t *testing.T, options analyze.Options) *report.Report {
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		must(t, os.WriteFile(path, []byte(strings.ReplaceAll(content, "%", hostile)), 0o600))
 	}
+	return reportOn(t, caseOf(t, home), options)
+}
+
+func caseOf(t *testing.T, home string) string {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), "case")
 	_, err := acquire.Run(t.Context(), folder, acquire.Options{
 		Sources: acquire.Sources{Homes: []string{home}}, Receipt: func() bundle.Receipt { return bundle.Receipt{} },
 	})
 	must(t, err)
-	c, err := bundle.Open(folder)
+	return folder
+}
+
+func incidentReport(t *testing.T) *report.Report {
+	t.Helper()
+	return reportOn(t, filepath.Join(testenv.Checkout(), "testdata", "incident.tar"), analyze.Options{})
+}
+
+func reportOn(t *testing.T, casePath string, options analyze.Options) *report.Report {
+	t.Helper()
+	c, err := bundle.Open(casePath)
 	must(t, err)
 	defer c.Close()
 	verdict, err := verify.Check(t.Context(), c, verify.Options{})
@@ -133,7 +150,7 @@ func TestEvidenceStaysTextAndSecretsAreMasked(t *testing.T) {
 
 func TestNoRedact(t *testing.T) {
 	files := written(t, hostileReport(t, analyze.Options{NoRedact: true}))
-	for _, name := range []string{"timeline.jsonl", "timeline.csv", "findings.jsonl", "artifacts.jsonl", "report.md"} {
+	for _, name := range []string{"timeline.jsonl", "timeline.csv", "findings.jsonl", "artifacts.jsonl", "report.md", "report.html", "stix.json"} {
 		if !strings.Contains(files[name], token[4:]) || strings.Contains(files[name], "REDACTED") {
 			t.Errorf("%s is masked", name)
 		}
