@@ -43,6 +43,7 @@ type Record struct {
 	ExitCode     string // a number, or ""
 	Result       string // the start of it
 	ResultUUID   string
+	ResultLine   int // in Source, or 0
 	Stderr       string
 	Withdrawn    bool
 
@@ -190,7 +191,9 @@ func (s *shaper) describeCall(r *Record, call *model.Call) {
 		r.ExitCode = strconv.Itoa(*call.ExitCode)
 	}
 	if call.Result != nil {
-		r.ResultUUID = s.id(call.Result.ID)
+		if r.ResultUUID = s.id(call.Result.ID); call.Result.Cite.Path == r.Source {
+			r.ResultLine = call.Result.Cite.Line
+		}
 	}
 	for _, action := range call.Actions {
 		switch action.Kind {

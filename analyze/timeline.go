@@ -206,14 +206,14 @@ const (
 )
 
 // parts lists a record's fields by type, for pack and unpack.
-func (r *Record) parts() ([31]*string, [3]*int, [4]*bool) {
+func (r *Record) parts() ([31]*string, [4]*int, [4]*bool) {
 	return [...]*string{
 			&r.Kind, &r.Actor, &r.Origin, &r.Agent, &r.SessionID, &r.Causality, &r.EventUUID, &r.ParentUUID, &r.AgentID, &r.AgentType,
 			&r.MCPServer, &r.Plugin, &r.Skill, &r.Model, &r.Tool, &r.SubagentType, &r.CallID, &r.Input, &r.Outcome, &r.ExitCode,
 			&r.Result, &r.ResultUUID, &r.Stderr, &r.PermissionMode, &r.Cwd, &r.GitBranch, &r.Version, &r.Source, &r.Row,
 			&r.Digest, &r.Project,
 		},
-		[...]*int{&r.Depth, &r.Line, &r.PastedItems},
+		[...]*int{&r.Depth, &r.Line, &r.ResultLine, &r.PastedItems},
 		[...]*bool{&r.Sidechain, &r.Withdrawn, &r.FromHistory, &r.TranscriptPresent}
 }
 

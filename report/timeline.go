@@ -88,16 +88,7 @@ func (r *Report) writeTimeline(ctx context.Context, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		line.Buf = append(line.Buf[:0], `{"timestamp":`...)
-		if record.Time.IsZero() {
-			line.Null()
-		} else {
-			// Always three decimals, as agents write them, so that the text sorts as the time does.
-			line.Buf = append(record.Time.AppendFormat(append(line.Buf, '"'), "2006-01-02T15:04:05.000Z"), '"')
-		}
-		for _, c := range columns {
-			writeField(&line, c, c.value(record))
-		}
+		startRecord(&line, record)
 		if r.Result.Summary.Damaged {
 			line.RawStr(`,"case_damaged":true`)
 		}
@@ -108,6 +99,20 @@ func (r *Report) writeTimeline(ctx context.Context, w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// startRecord makes line a record's JSON object, without its closing brace.
+func startRecord(line *jx.Writer, record *analyze.Record) {
+	line.Buf = append(line.Buf[:0], `{"timestamp":`...)
+	if record.Time.IsZero() {
+		line.Null()
+	} else {
+		// Always three decimals, as agents write them, so that the text sorts as the time does.
+		line.Buf = append(record.Time.AppendFormat(append(line.Buf, '"'), "2006-01-02T15:04:05.000Z"), '"')
+	}
+	for _, c := range columns {
+		writeField(line, c, c.value(record))
+	}
 }
 
 func writeField(line *jx.Writer, c column, value string) {

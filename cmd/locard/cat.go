@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/analyze/search"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
@@ -20,7 +22,8 @@ import (
 type catOptions struct {
 	viewFlags
 	digest   string
-	line     int
+	line     int // or the row, if there is a table
+	table    string
 	offset   int64
 	noRedact bool
 }
@@ -32,7 +35,8 @@ func newCatCommand() *cobra.Command {
 		Short: "Print a file of a case, or the record that a finding cites",
 		Long: `Print a file of a case, after checking it against its signed digest. With a
 line or an offset, print that record alone. A citation's path, line and digest
-are NAME, LINE and --digest. NAME may also be the file's digest.
+are NAME, LINE and --digest. NAME may also be the file's digest. A row of a
+database is NAME:TABLE:ROW, and is printed as JSON.
 
 A pipe or a file receives the exact bytes. On a terminal, secrets are masked and
 control characters are shown as escapes.`,
@@ -55,7 +59,12 @@ func (o *catOptions) run(cmd *cobra.Command, c *bundle.Case, view *bundle.View, 
 	if i := strings.LastIndexByte(name, ':'); err != nil && i > 0 {
 		if line, notNumber := strconv.Atoi(name[i+1:]); notNumber == nil && line > 0 {
 			o.line = line
-			f, err = o.find(view, name[:i])
+			name = name[:i]
+			f, err = o.find(view, name)
+			if i = strings.LastIndexByte(name, ':'); err != nil && i > 0 {
+				o.table = name[i+1:]
+				f, err = o.find(view, name[:i])
+			}
 		}
 	}
 	if err != nil {
@@ -64,6 +73,9 @@ func (o *catOptions) run(cmd *cobra.Command, c *bundle.Case, view *bundle.View, 
 	content, err := c.CheckedContent(cmd.Context(), f)
 	if err != nil {
 		return err
+	}
+	if o.table != "" {
+		return o.printRow(cmd, c, f)
 	}
 	if o.line <= 0 && o.offset < 0 {
 		return o.print(cmd, content)
@@ -83,6 +95,35 @@ func (o *catOptions) run(cmd *cobra.Command, c *bundle.Case, view *bundle.View, 
 		return fmt.Errorf("%s: %w", f.Name(), err)
 	}
 	return o.print(cmd, strings.NewReader(record))
+}
+
+func (o *catOptions) printRow(cmd *cobra.Command, c *bundle.Case, f *bundle.File) error {
+	// A row is read from a database together with its log.
+	twin, isLog := strings.CutSuffix(f.Name(), "-wal")
+	if !isLog {
+		twin += "-wal"
+	}
+	view, err := c.View(0)
+	if err != nil {
+		return err
+	}
+	for version := view.File(twin); version != nil; version = version.Earlier {
+		if version.Content != bundle.Stored {
+			continue
+		}
+		if _, err := c.CheckedContent(cmd.Context(), version); err != nil {
+			return err
+		}
+	}
+	row, err := search.Row(c, analyze.Citation{Path: f.Name(), Digest: f.Digest.String(), Table: o.table, Row: strconv.Itoa(o.line)})
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Name(), err)
+	}
+	text, err := visibleJSON(row, "")
+	if err != nil {
+		return err
+	}
+	return o.print(cmd, strings.NewReader(text))
 }
 
 // find takes a name, a digest, or a path that only one source has.

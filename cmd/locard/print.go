@@ -15,12 +15,20 @@ import (
 // printJSON writes a command's --json result. Invisible characters are written
 // as JSON escapes, so the values are exact and a terminal obeys none of them.
 func printJSON(cmd *cobra.Command, result any) error {
+	text, err := visibleJSON(result, "  ")
+	if err == nil {
+		_, err = fmt.Fprint(cmd.OutOrStdout(), text)
+	}
+	return err
+}
+
+func visibleJSON(result any, indent string) (string, error) {
 	var text, out strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(result); err != nil {
-		return err
+		return "", err
 	}
 	for _, r := range text.String() {
 		if r == '\n' || !safetext.Invisible(r) {
@@ -31,8 +39,7 @@ func printJSON(cmd *cobra.Command, result any) error {
 			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), out.String())
-	return err
+	return out.String(), nil
 }
 
 // say prints one line of a result. Its arguments may be evidence.

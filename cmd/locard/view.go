@@ -9,7 +9,7 @@ import (
 	"github.com/locard-dfir/locard/bundle"
 )
 
-// viewFlags choose a view of a case for the commands that read evidence without a full verification.
+// viewFlags choose a view of a case for the commands that read evidence and state no verdict.
 type viewFlags struct {
 	identityFlags
 	at           int
@@ -17,8 +17,13 @@ type viewFlags struct {
 }
 
 func (f *viewFlags) register(cmd *cobra.Command) {
-	f.identityFlags.register(cmd)
+	f.registerChecked(cmd)
 	cmd.Flags().IntVar(&f.at, "at", 0, "use the case as it was at event `N`")
+}
+
+// registerChecked is for a command that reads all of a case, and so checks every file first.
+func (f *viewFlags) registerChecked(cmd *cobra.Command) {
+	f.identityFlags.register(cmd)
 	cmd.Flags().BoolVar(&f.allowDamaged, "allow-damaged", false, "work on the good part of a damaged case")
 }
 
@@ -29,6 +34,25 @@ func (f *viewFlags) with(cmd *cobra.Command, path string, use func(*bundle.Case,
 		return err
 	}
 	defer c.Close()
+	return f.admit(cmd, c, path, use)
+}
+
+// withChecked is like with, and also checks every file against its digest.
+func (f *viewFlags) withChecked(cmd *cobra.Command, path string, use func(*bundle.Case) error) error {
+	c, err := f.open(cmd, path)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	progress, done := startProgress("verifying", -1)
+	_, err = c.Check(cmd.Context(), progress)
+	if done(); err != nil {
+		return err
+	}
+	return f.admit(cmd, c, path, func(*bundle.Case, *bundle.View) error { return use(c) })
+}
+
+func (f *viewFlags) admit(cmd *cobra.Command, c *bundle.Case, path string, use func(*bundle.Case, *bundle.View) error) error {
 	view, err := c.View(f.at)
 	if faults := c.Faults(); len(faults) > 0 && !f.allowDamaged {
 		return fmt.Errorf("%s is %w: %w\n'locard verify-package' names all that is affected; --allow-damaged works on the rest", path, bundle.ErrDamaged, faults[0])

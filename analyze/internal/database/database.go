@@ -130,14 +130,16 @@ func (db *DB) Get(table string, id int64, columns []string, visit func(Row)) err
 }
 
 func (db *DB) query(table string, columns []string, visit func(Row), where string) error {
-	stored, err := db.storedColumns(table)
+	stored, err := db.Columns(table)
 	if err != nil || len(stored) == 0 {
 		return err
 	}
 	columns = slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !slices.Contains(stored, name) })
-	// The names are this program's own, so they need no quoting.
-	rows, err := db.sql.Query(fmt.Sprintf("SELECT %s FROM %s NOT INDEXED %s",
-		strings.Join(append([]string{"_rowid_"}, columns...), ", "), table, where))
+	selected := "_rowid_"
+	for _, column := range columns {
+		selected += ", " + quoted(column)
+	}
+	rows, err := db.sql.Query(fmt.Sprintf("SELECT %s FROM %s NOT INDEXED %s", selected, quoted(table), where))
 	if err != nil {
 		return err
 	}
@@ -165,7 +167,28 @@ func (db *DB) query(table string, columns []string, visit func(Row), where strin
 	return rows.Err()
 }
 
-func (db *DB) storedColumns(table string) ([]string, error) {
+// quoted makes an identifier of any name, since a table's may be evidence.
+func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// Tables returns the names of the stored tables whose rows have IDs, in order.
+func (db *DB) Tables() (names []string, err error) {
+	rows, err := db.sql.Query(`SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND NOT wr ORDER BY name`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+	}
+	return names, rows.Err()
+}
+
+// Columns returns the names of a table's stored columns.
+func (db *DB) Columns(table string) ([]string, error) {
 	if names, known := db.columns[table]; known {
 		return names, nil
 	}

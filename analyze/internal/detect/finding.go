@@ -83,6 +83,16 @@ type Finding struct {
 	Suppressed string `json:"suppressed,omitempty"`
 }
 
+// Intake cites the record of the chain by which its poisoned content came in: a call, or else the content itself.
+func (f *Finding) Intake() (cite model.Citation, found bool) {
+	for _, step := range f.Chain {
+		if step.Role == RoleIntake || step.Role == RoleContent {
+			return step.Cite, true
+		}
+	}
+	return cite, false
+}
+
 // Asked says who asked for a call. It never means that anyone approved it.
 type Asked struct {
 	Prompt      string          `json:"prompt"` // the nearest human prompt above; "" if there is none

@@ -30,7 +30,7 @@ type Citation struct {
 func (c Citation) Place() string {
 	switch {
 	case c.Table != "":
-		return fmt.Sprintf("%s (%s, row %s)", c.Path, c.Table, c.Row)
+		return c.Path + ":" + c.Table + ":" + c.Row
 	case c.Line > 0:
 		return fmt.Sprintf("%s:%d", c.Path, c.Line)
 	}

@@ -39,19 +39,6 @@ type explorer struct {
 	room, reserve int
 }
 
-// A place is a line or a row of a file.
-type place struct {
-	path, row string
-	line      int
-}
-
-func placeOf(cite analyze.Citation) place {
-	if cite.Table != "" {
-		return place{path: cite.Path, row: cite.Table + ":" + cite.Row}
-	}
-	return place{path: cite.Path, line: cite.Line}
-}
-
 // Partial reports whether records were left to the timeline.
 func (e *explorer) Partial() bool { return e.Whole < e.Sessions+e.Unlisted }
 
@@ -124,65 +111,21 @@ func (e *explorer) pack(n int, s *analyze.Session, cited *citedIndex, share int)
 		if err != nil {
 			return nil, err
 		}
-		at, budget := place{record.Source, record.Row, record.Line}, &e.room
-		findings, isCited := cited.at(at, record.CallID)
+		places, budget := placesOf(record), &e.room
+		findings, isCited := cited.at(places, record.CallID)
 		if p.size >= share {
 			// Half of the reserve is kept for the cited records themselves.
-			if budget = &e.reserve; e.reserve <= 0 || !isCited && (e.reserve < maxReserve/2 || !cited.near(at)) {
+			if budget = &e.reserve; e.reserve <= 0 || !isCited && (e.reserve < maxReserve/2 || !cited.near(places[0])) {
 				p.skip()
 				continue
 			}
 		}
-		if isCited && (e.anchors[at] == "" || len(findings) > 0) {
-			e.anchors[at] = fmt.Sprintf("#session-%d-%d", n, p.count)
+		for _, at := range places {
+			if isCited && (e.anchors[at] == "" || len(findings) > 0) {
+				e.anchors[at] = fmt.Sprintf("#session-%d-%d", n, p.count)
+			}
 		}
-		*budget -= p.add(record, findings)
+		*budget -= p.add(record, findings, cited.poisoned[places[0]])
 	}
 	return p, nil
-}
-
-// A citedIndex knows which records of a session its findings rest on.
-type citedIndex struct {
-	places map[place][]*analyze.Finding // with no findings for a step of a chain
-	calls  map[string][]*analyze.Finding
-	blocks map[place]bool // runs of nearLines lines
-}
-
-func newCitedIndex(findings []*analyze.Finding) *citedIndex {
-	c := &citedIndex{map[place][]*analyze.Finding{}, map[string][]*analyze.Finding{}, map[place]bool{}}
-	note := func(cite analyze.Citation, f ...*analyze.Finding) {
-		at := placeOf(cite)
-		c.places[at] = append(c.places[at], f...)
-		for step := -1; step <= 1; step++ {
-			c.blocks[place{at.path, at.row, at.line/nearLines + step}] = true
-		}
-	}
-	for _, f := range findings {
-		for _, cite := range f.Citations {
-			note(cite, f)
-		}
-		for _, step := range f.Chain {
-			note(step.Cite)
-		}
-		for _, call := range f.Calls {
-			c.calls[call] = append(c.calls[call], f)
-		}
-	}
-	return c
-}
-
-func (c *citedIndex) at(at place, call string) (findings []*analyze.Finding, cited bool) {
-	here, cited := c.places[at]
-	findings = slices.Clone(c.calls[call])
-	for _, f := range here {
-		// One line can hold several calls, and a finding that names its own is not on the others.
-		if (call == "" || len(f.Calls) == 0) && !slices.Contains(findings, f) {
-			findings = append(findings, f)
-		}
-	}
-	return findings, cited || len(findings) > 0
-}
-
-func (c *citedIndex) near(at place) bool {
-	return c.blocks[place{at.path, at.row, at.line / nearLines}]
 }

@@ -38,7 +38,6 @@ type node struct {
 	Subagent          string
 	Time              time.Time
 	Cite              analyze.Citation
-	Row               analyze.Citation // the record that the session view has for it
 	Omitted           int
 	X, Y, W, H        int
 	Lines             []textLine // none in a dot
@@ -68,10 +67,7 @@ func drawChain(f *analyze.Finding) graph {
 		n := node{
 			ID: fmt.Sprintf("n-%s-%d", f.ID, i), Role: string(step.Role), Heading: headings[string(step.Role)], Time: step.Time,
 			Tool: cmp.Or(step.Tool, strings.ReplaceAll(string(step.Kind), "_", " ")), Text: step.Text, Subagent: step.AgentID,
-			Cite: step.Cite, Row: step.Cite, Omitted: step.Omitted,
-		}
-		if i > 0 && f.Chain[i-1].Role == "intake" { // a result is part of its call's record
-			n.Row = f.Chain[i-1].Cite
+			Cite: step.Cite, Omitted: step.Omitted,
 		}
 		g.Nodes = append(g.Nodes, n)
 	}

@@ -76,11 +76,7 @@ func shortID(id string) string {
 // catArguments are those with which `locard cat` prints what is cited. They are quoted
 // for a POSIX shell, since a file's name is evidence too.
 func catArguments(cite analyze.Citation) string {
-	name := cite.Path
-	if cite.Line > 0 {
-		name = cite.Place()
-	}
-	name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	name := "'" + strings.ReplaceAll(cite.Place(), "'", `'\''`) + "'"
 	if _, hex, _ := strings.Cut(cite.Digest, ":"); len(hex) >= 12 {
 		return name + " --digest " + hex[:12]
 	}

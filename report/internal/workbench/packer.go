@@ -11,7 +11,7 @@ import (
 	"github.com/locard-dfir/locard/report/internal/webpage"
 )
 
-// Sessions and records are JSON arrays, whose fields sessions.js names in the same order.
+// Sessions and records are JSON arrays, whose fields records.js names in the same order.
 // Each value is appended with a comma after it, which closeArray takes off the last.
 
 func appendText(out []byte, texts ...string) []byte {
@@ -75,19 +75,22 @@ func (p *packer) name(text string) int {
 func (p *packer) skip() { p.gap, p.left = p.gap+1, p.left+1 }
 
 // add returns how many bytes the record took.
-func (p *packer) add(r *analyze.Record, findings []*analyze.Finding) int {
+func (p *packer) add(r *analyze.Record, findings []*analyze.Finding, poisoned bool) int {
 	var ids []string
 	for _, f := range findings {
 		ids = append(ids, f.ID)
 	}
-	withdrawn := ""
+	var withdrawn, intake string
 	if r.Withdrawn {
 		withdrawn = "withdrawn"
+	}
+	if poisoned {
+		intake = "poisoned content"
 	}
 	p.rows = append(p.rows, '[')
 	for _, text := range [...]string{
 		r.Kind, r.Actor, r.Origin, r.Tool, r.Outcome, r.ExitCode, r.PermissionMode, r.Cwd, r.AgentID, r.AgentType,
-		r.Source, r.Digest, withdrawn, strings.Join(ids, " "),
+		r.Source, r.Digest, withdrawn, intake, strings.Join(ids, " "),
 	} {
 		p.rows = appendNumbers(p.rows, p.name(text))
 	}

@@ -2,7 +2,10 @@
 // The sessions and records that packer.go wrote, and how one of each is drawn.
 
 const sessionFields = ["id", "agent", "home", "subject", "cwd", "start", "end", "traits", "prompts", "calls", "high", "medium", "low"];
-const namedFields = ["kind", "actor", "origin", "tool", "outcome", "exitCode", "mode", "cwd", "agentID", "agentType", "source", "digest", "withdrawn", "findings"];
+const namedFields = [
+  "kind", "actor", "origin", "tool", "outcome", "exitCode", "mode", "cwd", "agentID", "agentType",
+  "source", "digest", "withdrawn", "poisoned", "findings",
+];
 const recordFields = [...namedFields, "time", "nesting", "line", "gap", "row", "input", "result", "stderr"];
 
 const sessions = readData("session-list").map((values, index) => {
@@ -58,7 +61,7 @@ function recordRow(record, query) {
       element("span", { class: "said one-line" }, evidence(record.input.slice(0, 240), query)),
       badge(record.kind === "tool_call" && record.actor === "user" && "typed by the user"),
       badge(record.kind === "hook_run" && "hook"), badge(record.withdrawn), badge(record.digest && "cut from the file", "medium"),
-      badge(record.outcome !== "ok" && record.outcome), badge(severity, severity)));
+      badge(record.outcome !== "ok" && record.outcome), badge(record.poisoned, "medium"), badge(severity, severity)));
   row.addEventListener("toggle", () => row.append(recordBody(record, findings, query)), { once: true });
   return row;
 }
@@ -71,7 +74,7 @@ function recordBody(record, findings, query) {
     Outcome: record.outcome + (record.exitCode && `, exit code ${record.exitCode}`),
     "Permission mode": record.mode,
     Folder: record.cwd,
-    Citation: record.row ? `${record.source} (${record.row})` : record.source + (record.line ? `:${record.line}` : ""),
+    Citation: record.row ? `${record.source}:${record.row}` : record.source + (record.line ? `:${record.line}` : ""),
     "Earlier version": record.digest,
   };
   return element("div", {},

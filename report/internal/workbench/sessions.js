@@ -10,7 +10,7 @@ const view = { session: sessions[0], subagent: null };
 function readFilter() {
   const query = $("#search").value.trim().toLowerCase();
   const [kind, outcome, flagged] = [$("#kind").value, $("#outcome").value, $("#flagged").checked];
-  const passes = (r) => (!kind || r.kind === kind) && (!outcome || r.outcome === outcome) && (!flagged || r.findings);
+  const passes = (r) => (!kind || r.kind === kind) && (!outcome || r.outcome === outcome) && (!flagged || r.findings || r.poisoned);
   return { query, passes, picky: Boolean(kind || outcome || flagged) };
 }
 

@@ -1,0 +1,147 @@
+package search
+
+import (
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/locard-dfir/locard/internal/safetext/literal"
+)
+
+// A Query is what to look for. It is safe on many goroutines.
+type Query struct {
+	terms []term
+	// words are literals, of which each belongs to a term. One pass finds them all.
+	words  *literal.Set
+	owners []owner
+	// unfiltered are the terms with no word, whose pattern must run on every line.
+	unfiltered []int
+	// escapable says that JSON may write one of the words differently even without \u or \/.
+	escapable bool
+}
+
+type term struct {
+	label   string
+	pattern *regexp.Regexp // if nil, any of the term's words is a match
+	whole   bool           // a match may not be part of a longer word or number
+	escaped bool           // it has a backslash, so it may be meant as JSON wrote it
+}
+
+type owner struct{ term, size int }
+
+// Text returns a query for a text, in any letter case.
+func Text(text string) (*Query, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("the text to search for is empty")
+	}
+	var b builder
+	if err := b.addLiterals(term{label: text, escaped: strings.Contains(text, `\`)}, text); err != nil {
+		return nil, err
+	}
+	return b.query(), nil
+}
+
+// Pattern returns a query for a regular expression in Go's syntax, which is matched against each line.
+func Pattern(expression string) (*Query, error) {
+	tree, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	pattern, err := regexp.Compile("(?m)" + expression)
+	if err != nil {
+		return nil, err
+	}
+	if pattern.MatchString("") {
+		return nil, errors.New("the pattern matches the empty text")
+	}
+	var b builder
+	b.add(term{label: expression, pattern: pattern, escaped: strings.Contains(expression, `\\`)}, required(tree))
+	return b.query(), nil
+}
+
+type builder struct {
+	Query
+	list []string
+}
+
+func (b *builder) query() *Query {
+	b.words = literal.NewSet(b.list...)
+	return &b.Query
+}
+
+func (b *builder) add(t term, words []string) {
+	if len(words) == 0 {
+		b.unfiltered = append(b.unfiltered, len(b.terms))
+	}
+	for _, word := range words {
+		b.list, b.owners = append(b.list, word), append(b.owners, owner{len(b.terms), len(word)})
+		b.escapable = b.escapable || strings.ContainsFunc(word, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
+	}
+	b.terms = append(b.terms, t)
+}
+
+// addLiterals adds a term that any of the forms satisfies.
+func (b *builder) addLiterals(t term, forms ...string) (err error) {
+	if !slices.ContainsFunc(forms, func(form string) bool { return filterable(form) != form }) {
+		b.add(t, forms)
+		return nil
+	}
+	var quoted, words []string
+	for _, form := range forms {
+		quoted, words = append(quoted, regexp.QuoteMeta(form)), append(words, filterable(form))
+	}
+	if slices.Contains(words, "") {
+		words = nil
+	}
+	if t.pattern, err = regexp.Compile("(?i)" + strings.Join(quoted, "|")); err == nil {
+		b.add(t, words)
+	}
+	return err
+}
+
+// filterable returns the longest part of a text that a literal.Set can find in any case, or "".
+func filterable(text string) (longest string) {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		if len(part) >= 3 && len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return longest
+}
+
+// required returns words of which every match holds one, or nil. Go's regexp
+// is too slow to run on every line of a large case.
+func required(tree *syntax.Regexp) (words []string) {
+	shortest := func(words []string) int {
+		if words == nil {
+			return 0
+		}
+		return len(slices.MinFunc(words, func(a, b string) int { return len(a) - len(b) }))
+	}
+	switch tree.Op {
+	case syntax.OpLiteral:
+		if word := filterable(string(tree.Rune)); word != "" {
+			return []string{word}
+		}
+	case syntax.OpCapture, syntax.OpPlus:
+		return required(tree.Sub[0])
+	case syntax.OpConcat:
+		for _, part := range tree.Sub {
+			if these := required(part); shortest(these) > shortest(words) {
+				words = these
+			}
+		}
+	case syntax.OpAlternate:
+		for _, branch := range tree.Sub {
+			these := required(branch)
+			if these == nil {
+				return nil
+			}
+			words = append(words, these...)
+		}
+	}
+	return words
+}
