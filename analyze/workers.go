@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -30,15 +31,20 @@ func inOrder[T any](ctx context.Context, a *analysis, work func(*transcript.Read
 			j := job{unit, make(chan T, 1)}
 			select {
 			case queue <- j:
-				jobs <- j
 			case <-ctx.Done():
+				return ctx.Err()
+			}
+			select {
+			case jobs <- j:
+			case <-ctx.Done(): // no worker may be left
 				return ctx.Err()
 			}
 		}
 		return nil
 	})
 	for range cores {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer asError(&err)
 			reader := transcript.Reader{Files: a.files}
 			for j := range jobs {
 				if ctx.Err() == nil {
@@ -48,7 +54,8 @@ func inOrder[T any](ctx context.Context, a *analysis, work func(*transcript.Read
 			return nil
 		})
 	}
-	group.Go(func() error {
+	group.Go(func() (err error) {
+		defer asError(&err)
 		for j := range queue {
 			select {
 			case result := <-j.done:
@@ -63,6 +70,14 @@ func inOrder[T any](ctx context.Context, a *analysis, work func(*transcript.Read
 		return nil
 	})
 	return group.Wait()
+}
+
+// asError turns a panic into an error. On a worker no caller could recover it, and
+// one case would end the analysis of a whole fleet.
+func asError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a fault in Locard stopped the analysis: %v", cause)
+	}
 }
 
 func (a *analysis) progress(done transcript.Unit) {

@@ -115,6 +115,11 @@ func (r *Report) writeAll(ctx context.Context, folder string) ([]Output, error) 
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, f := range wanted {
 		group.Go(func() (err error) {
+			defer func() { // no caller could recover from a panic on this goroutine
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("a fault in Locard stopped the writing of %s: %v", f.name, cause)
+				}
+			}()
 			outputs[i], err = writeFile(folder, f.name, func(w io.Writer) error { return f.write(r, groupCtx, w) })
 			return err
 		})
