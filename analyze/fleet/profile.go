@@ -1,0 +1,143 @@
+package fleet
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/analyze/internal/detect"
+	"github.com/locard-dfir/locard/internal/safetext"
+)
+
+// A profile is the little of one analysis that correlation needs.
+type profile struct {
+	// Key is the digest of all that the analysis and its reports depend on.
+	Key digest.Digest `json:"key"`
+	// Files are the reports, by name.
+	Files map[string]digest.Digest `json:"files"`
+
+	Analysis   Analysis    `json:"analysis"`
+	Components []component `json:"components,omitempty"`
+	Contacted  []contact   `json:"contacted,omitempty"`
+	Traces     []trace     `json:"traces,omitempty"`
+}
+
+type component struct {
+	Identity
+	Active bool `json:"active,omitempty"`
+}
+
+type contact struct {
+	Name  string    `json:"name"`
+	Calls int       `json:"calls"`
+	First time.Time `json:"first,omitzero"`
+}
+
+// A trace is the first sight, on one host, of a secret or a poisoned text.
+type trace struct {
+	Kind        string `json:"kind"`
+	Fingerprint string `json:"fingerprint"`
+	Text        string `json:"text"`
+	Sighting
+}
+
+const (
+	textSize  = 1000
+	headlines = 3
+)
+
+func profileOf(result *analyze.Result) *profile {
+	summary := result.Summary
+	p := &profile{Components: componentsOf(result), Traces: tracesOf(result), Analysis: Analysis{
+		High: summary.Findings.High, Medium: summary.Findings.Medium, Low: summary.Findings.Low,
+		Sessions: summary.Sessions, ToolCalls: summary.ToolCalls, FilesNotRead: summary.Coverage.FilesNotRead,
+		Agents: slices.Sorted(maps.Keys(summary.Agents)),
+	}}
+	for _, f := range result.Findings {
+		p.Analysis.Weight += f.Weight
+		headline := Headline{f.Severity, safetext.Truncate(f.Title, textSize)}
+		if f.Weight > 0 && len(p.Analysis.Headlines) < headlines && !slices.Contains(p.Analysis.Headlines, headline) {
+			p.Analysis.Headlines = append(p.Analysis.Headlines, headline)
+		}
+	}
+	for _, host := range result.Hosts {
+		p.Contacted = append(p.Contacted, contact{safetext.Truncate(host.Name, textSize), host.Calls, host.First})
+	}
+	return p
+}
+
+// homeFolder matches the start of a path in someone's home, where the path starts a word.
+var homeFolder = regexp.MustCompile(`(^|[\s"'=])(?:/(?:Users|home)/[\pL\pN._@-]+|/root|(?i:[a-z]:[\\/]+Users[\\/]+)[\pL\pN._@-]+|\$HOME|\$\{HOME\})([\\/])`)
+
+// portable spells a definition so that the same one on two people's machines is equal, and no two others are.
+func portable(text string) string {
+	text = homeFolder.ReplaceAllString(text, "$1~$2")
+	if len(text) > textSize {
+		return safetext.Truncate(text, textSize) + " " + digest.FromString(text).String()
+	}
+	return text
+}
+
+func componentsOf(result *analyze.Result) (list []component) {
+	at := map[Identity]int{}
+	for _, c := range result.Components {
+		if !slices.Contains([]string{"hook", "mcp_server", "plugin", "skill"}, c.Type) {
+			continue
+		}
+		id := Identity{c.Type, portable(c.Name), portable(c.Definition)}
+		if i, known := at[id]; known {
+			list[i].Active = list[i].Active || c.Active
+		} else {
+			at[id], list = len(list), append(list, component{id, c.Active})
+		}
+	}
+	return list
+}
+
+func tracesOf(result *analyze.Result) (traces []trace) {
+	for _, f := range result.Findings {
+		if f.Fingerprint != "" && f.Suppressed == "" {
+			traces = append(traces, traceOf(f))
+		}
+	}
+	for _, lead := range result.Leads {
+		traces = append(traces, trace{sharedContent, lead.Fingerprint, lead.Text, Sighting{Time: lead.Time, Citation: lead.Cite}})
+	}
+	slices.SortStableFunc(traces, func(a, b trace) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Fingerprint, b.Fingerprint), earlier(a.Time, b.Time))
+	})
+	return slices.CompactFunc(traces, func(a, b trace) bool { return a.Kind == b.Kind && a.Fingerprint == b.Fingerprint })
+}
+
+func traceOf(f *analyze.Finding) trace {
+	t := trace{sharedContent, f.Fingerprint, f.Evidence, Sighting{Time: f.Time, Finding: f.ID}}
+	if f.Detector == "secret_exposure" {
+		t.Kind, t.Text = sharedSecret, f.Title
+	}
+	if len(f.Citations) > 0 {
+		t.Citation = f.Citations[0]
+	}
+	// A chain's finding is about the action. The content came in before that.
+	for _, step := range f.Chain {
+		if step.Role == detect.RoleContent {
+			t.Text, t.Time, t.Citation = step.Text, cmp.Or(step.Time, t.Time), step.Cite
+		}
+	}
+	if f.SessionID == "" && f.Since != nil {
+		t.Time, t.Acquired = f.Since.First.Time, true
+	}
+	return t
+}
+
+// earlier orders times, with an unknown one last.
+func earlier(a, b time.Time) int {
+	if a.IsZero() || b.IsZero() {
+		return b.Compare(a)
+	}
+	return a.Compare(b)
+}

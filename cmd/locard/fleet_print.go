@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/locard-dfir/locard/analyze/fleet"
+)
+
+// conclude prints a fleet's summary, and returns the error that gives the exit code.
+func (f *fleetReportFlags) conclude(cmd *cobra.Command, r *fleet.Report) (err error) {
+	warnOfFleet(cmd, r)
+	if f.asJSON {
+		err = printJSON(cmd, r)
+	} else {
+		printFleet(cmd, r)
+		say(cmd, "Open %s", filepath.Join(f.outDir, fleet.HTMLName))
+	}
+	return cmp.Or(err, fleetOutcome(r))
+}
+
+func countOutcomes(r *fleet.Report) map[fleet.Outcome]int {
+	outcomes := map[fleet.Outcome]int{}
+	for _, c := range r.Cases {
+		outcomes[c.Outcome]++
+	}
+	return outcomes
+}
+
+func printFleet(cmd *cobra.Command, r *fleet.Report) {
+	const ranked = 10
+	if r.Shard.Count > 0 {
+		say(cmd, "Shard %s only; 'locard fleet merge' joins it with the others", r.Shard)
+	}
+	reused := ""
+	if r.Reused > 0 {
+		reused = fmt.Sprintf(" (%d reused from the previous run)", r.Reused)
+	}
+	say(cmd, "%s, %s: %d analyzed%s, %d failed, %d quiet", counted(len(r.Hosts), "host"), counted(len(r.Cases), "case"),
+		countOutcomes(r)[fleet.Analyzed], reused, len(r.Failed), len(r.Quiet))
+	for _, h := range r.Hosts[:min(len(r.Hosts), ranked)] {
+		if a := h.Analysis; a.Worst() > 0 {
+			say(cmd, "%3d. %s: %d high, %d medium, %d low", h.Rank, h.Name, a.High, a.Medium, a.Low)
+		}
+	}
+	for _, s := range r.Shared[:min(len(r.Shared), ranked)] {
+		say(cmd, "The same %s (%s) is on %d hosts, first on %s", s.Kind, s.Fingerprint, s.Count, cmp.Or(s.FirstHost, "none that is known"))
+	}
+}
+
+func warnOfFleet(cmd *cobra.Command, r *fleet.Report) {
+	remark := func(m fleet.Remark) string { return m.Name + ": " + m.Reason }
+	var sealed []string
+	for _, c := range r.Cases {
+		if c.Outcome == fleet.Encrypted {
+			sealed = append(sealed, c.Name)
+		}
+	}
+	tellList(cmd, "note: not taken for a case", described(r.Skipped, remark))
+	tellList(cmd, "note: encrypted, and not analyzed for want of --identity", sealed)
+	for _, warning := range r.Clock.Warnings {
+		tell(cmd, "warning: %s", warning)
+	}
+	tellList(cmd, "warning: hosts that have gone quiet", r.Quiet)
+	tellList(cmd, "warning: cases that have disappeared", described(r.Gone, func(g fleet.Gone) string { return g.Name }))
+	tellList(cmd, "warning: cases that failed", described(r.Failed, remark))
+	tellList(cmd, "alarms", described(r.Alarms, func(a fleet.Alarm) string { return strings.Join(a.Cases, " and ") + ": " + a.Reason }))
+}
+
+func described[T any](items []T, describe func(T) string) (lines []string) {
+	for _, item := range items {
+		lines = append(lines, describe(item))
+	}
+	return lines
+}
+
+// fleetOutcome words every reason not to exit with 0, and takes the code of the gravest.
+func fleetOutcome(r *fleet.Report) error {
+	var code int
+	var reasons []string
+	add := func(exit, n int, noun, text string) {
+		if n > 0 {
+			code, reasons = cmp.Or(code, exit), append(reasons, counted(n, noun)+" "+text)
+		}
+	}
+	var unmet, above int
+	for _, c := range r.Cases {
+		if len(c.Unmet) > 0 && (c.Outcome == fleet.Analyzed || c.Outcome == fleet.Encrypted) {
+			unmet++
+		}
+	}
+	for _, h := range r.Hosts {
+		if h.Analysis.Worst() >= r.FailOn {
+			above++
+		}
+	}
+	outcomes := countOutcomes(r)
+	add(exitEvidenceFails, outcomes[fleet.Damaged], "case", "not intact")
+	add(exitEvidenceFails, len(r.Alarms), "alarm", "about acquisitions that are not one line")
+	add(exitCannotRun, len(r.MissingShards), "shard", "missing: "+strings.Join(described(r.MissingShards, fleet.Shard.String), ", "))
+	add(exitCannotRun, outcomes[fleet.Unreadable]+outcomes[fleet.UnknownFormat]+outcomes[fleet.NotExamined], "case", "not read")
+	add(exitConditionMiss, unmet, "case", "without a required claim")
+	if r.FailOn > 0 {
+		add(exitConditionMiss, above, "host", fmt.Sprintf("with a finding at or above %s", r.FailOn))
+		add(exitConditionMiss, outcomes[fleet.Encrypted], "encrypted case", "for which --fail-on could not be checked")
+	}
+	if code == 0 {
+		return nil
+	}
+	return exitError{code, errors.New(strings.Join(reasons, "; "))}
+}
