@@ -7,6 +7,7 @@
 package bundle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,11 +34,12 @@ type Case struct {
 	Events []*Event
 	Proofs []Proof
 
-	identities []age.Identity
-	frames     cas.FrameCache
-	faults     []*Fault
-	notes      []string
-	inventory  sync.Once
+	identities  []age.Identity
+	frames      cas.FrameCache
+	faults      []*Fault
+	firstFaults map[faultKey]*Fault
+	notes       []string
+	inventory   sync.Once
 	// denied is set when this user may not read an inventory, which is no damage to the case.
 	denied error
 	// hostState is the folder with this host's own copies of encrypted inventories. Only a writer sets it.
@@ -191,7 +193,9 @@ func (c *Case) add(volume *Volume) {
 	c.Volumes = append(c.Volumes, volume)
 	c.Events = append(c.Events, volume.Events...)
 	c.Proofs = append(c.Proofs, volume.Proofs...)
-	c.faults = append(c.faults, volume.faults...)
+	for _, fault := range volume.faults {
+		c.addFault(fault)
+	}
 }
 
 // Close releases the case's files.
@@ -240,15 +244,31 @@ func (c *Case) Encrypted() bool {
 }
 
 func (c *Case) fault(event *Event, blob digest.Digest, format string, args ...any) *Fault {
-	fault := newFault(event, blob, format, args...)
-	c.faults = append(c.faults, fault)
-	return fault
-}
-
-func newFault(event *Event, blob digest.Digest, format string, args ...any) *Fault {
 	fault := &Fault{Blob: blob, Reason: fmt.Sprintf(format, args...)}
 	if event != nil {
 		fault.Event = event.Sequence
 	}
+	c.addFault(fault)
 	return fault
+}
+
+// faultKey is a blob of an event or, with no blob, the event.
+type faultKey struct {
+	event int
+	blob  digest.Digest
+}
+
+func (c *Case) addFault(fault *Fault) {
+	if c.firstFaults == nil {
+		c.firstFaults = map[faultKey]*Fault{}
+	}
+	c.faults = append(c.faults, fault)
+	for _, key := range []faultKey{{fault.Event, fault.Blob}, {fault.Event, ""}} {
+		c.firstFaults[key] = cmp.Or(c.firstFaults[key], fault)
+	}
+}
+
+// faultOn returns the fault already recorded for an event's layer, or nil.
+func (c *Case) faultOn(event *Event, layer Layer) *Fault {
+	return c.firstFaults[faultKey{event.Sequence, layer.Digest}]
 }

@@ -127,18 +127,20 @@ func (c *Case) checkAttachments(event *Event) {
 // blameContents finds, for each content of an event that touches damage, the fault that explains it.
 func (c *Case) blameContents(event *Event, malformed map[*content.Pack]error, blamed map[*content.Content]*Fault) {
 	batch := event.acquired.batch
-	for _, defined := range batch.Contents {
-		if cause := blamed[defined.Base()]; cause != nil {
-			blamed[defined] = cause
-		}
-	}
+	packFaults := map[*content.Pack]*Fault{}
 	for i, layer := range event.Receipt.layersOf(layout.PackType) {
 		fault := c.faultOn(event, layer)
 		if err := malformed[batch.Packs[i]]; err != nil && fault == nil {
 			fault = c.fault(event, layer.Digest, "a pack is refused: %v", err)
 		}
-		for _, defined := range batch.Contents {
-			if fault != nil && defined.Uses(batch.Packs[i]) {
+		packFaults[batch.Packs[i]] = fault
+	}
+	for _, defined := range batch.Contents {
+		if cause := blamed[defined.Base()]; cause != nil {
+			blamed[defined] = cause
+		}
+		for pack := range defined.Packs {
+			if fault := packFaults[pack]; fault != nil {
 				blamed[defined] = fault
 			}
 		}
@@ -147,7 +149,7 @@ func (c *Case) blameContents(event *Event, malformed map[*content.Pack]error, bl
 		return
 	}
 	// No signature stands behind this event's records.
-	unsigned := c.faults[slices.IndexFunc(c.faults, func(f *Fault) bool { return f.Event == event.Sequence })]
+	unsigned := c.firstFaults[faultKey{event: event.Sequence}]
 	for _, f := range event.acquired.files {
 		if f.Content == Stored && f.Change != Vanished {
 			f.bytes = &content.Content{Digest: f.Digest, Size: f.Size, Lost: errors.New("its event has no valid signature")}

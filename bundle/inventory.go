@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 
 	"github.com/locard-dfir/locard/bundle/internal/content"
 	"github.com/locard-dfir/locard/bundle/internal/layout"
@@ -100,14 +99,6 @@ func (r *inventoryReader) openInventory(event *Event, layer Layer) (io.Reader, e
 		return readHostInventory(r.hostState, layer)
 	}
 	return r.decrypted(event, layer)
-}
-
-// faultOn returns the fault already recorded for an event's layer, or nil.
-func (c *Case) faultOn(event *Event, layer Layer) *Fault {
-	if i := slices.IndexFunc(c.faults, func(f *Fault) bool { return f.Event == event.Sequence && f.Blob == layer.Digest }); i >= 0 {
-		return c.faults[i]
-	}
-	return nil
 }
 
 func (r *inventoryReader) readLines(event *Event, got *acquired, from io.Reader) error {

@@ -6,27 +6,49 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
+	"syscall"
 )
 
 // folder is a layout on disk.
-type folder struct{ root *os.Root }
+type folder struct {
+	root *os.Root
+	// blobs, if it could be opened, saves walking down to each of thousands of blobs.
+	blobs *os.Root
+}
 
 func openFolder(path string) (*folder, error) {
 	root, err := os.OpenRoot(path)
-	return &folder{root}, err
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{root: root}
+	if info, err := root.Lstat(blobFolder); err == nil && info.IsDir() {
+		f.blobs, _ = root.OpenRoot(blobFolder) // each blob then reports the failure
+	}
+	return f, nil
 }
 
-func (f *folder) Close() error { return f.root.Close() }
+func (f *folder) Close() error {
+	if f.blobs == nil {
+		return f.root.Close()
+	}
+	return errors.Join(f.blobs.Close(), f.root.Close())
+}
 
 func (f *folder) open(name string) (*io.SectionReader, error) {
-	info, err := f.root.Lstat(name)
+	root := f.root
+	if hex, isBlob := strings.CutPrefix(name, blobFolder+"/"); isBlob && f.blobs != nil {
+		root, name = f.blobs, hex
+	}
+	info, err := root.Lstat(name)
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%w: it is not a regular file", ErrAltered)
 	}
-	return io.NewSectionReader(folderFile{f.root, name}, 0, info.Size()), nil
+	return io.NewSectionReader(folderFile{root, name}, 0, info.Size()), nil
 }
 
 func (f *folder) names() (names []string, err error) {
@@ -50,7 +72,8 @@ type folderFile struct {
 }
 
 func (f folderFile) ReadAt(p []byte, offset int64) (int, error) {
-	file, err := f.root.Open(f.name)
+	// Should the name have become a pipe since it was examined, opening must not block.
+	file, err := f.root.OpenFile(f.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return 0, err
 	}

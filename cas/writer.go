@@ -77,7 +77,7 @@ func (w *Writer) acquire(ctx context.Context) error {
 // Recover clears what an interrupted writer left. named holds every blob that
 // the present index.json leads to.
 func (w *Writer) Recover(named map[digest.Digest]bool) error {
-	journal, err := (&Store{&folder{w.root}}).ReadFile(journalFile)
+	journal, err := (&Store{&folder{root: w.root}}).ReadFile(journalFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", journalFile, err)
 	}

@@ -19,8 +19,12 @@ type Intact struct {
 
 func checkIntact(c *bundle.Case, checked bundle.Checked) Intact {
 	intact := Intact{Checked: checked, Faults: c.Faults()}
+	damaged := map[int]bool{}
+	for _, fault := range intact.Faults {
+		damaged[fault.Event] = true
+	}
 	for _, event := range c.Events {
-		if event.Receipt == nil || slices.ContainsFunc(intact.Faults, func(f bundle.Fault) bool { return f.Event == event.Sequence }) {
+		if event.Receipt == nil || damaged[event.Sequence] {
 			break
 		}
 		intact.GoodThrough = event.Sequence

@@ -2,6 +2,7 @@ package verify_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -151,6 +152,21 @@ func TestAManifestHoldsNothingUnsigned(t *testing.T) {
 		if v := c.verdict(original.trust); (v.Intact.Status == verify.Yes) != (name == "nothing") {
 			t.Errorf("%s: intact is %+v", name, v.Intact)
 		}
+	}
+}
+
+func TestManyManifestsCannotMultiplyOneReceipt(t *testing.T) {
+	c := newOriginal(t).copy(t)
+	m := c.manifest(c.entries()[0])
+	m.Config = c.put(m.Config.MediaType, append(bytes.Repeat([]byte(" "), 4<<20-5000), c.files[blobName(m.Config.Digest)]...))
+	var entries []v1.Descriptor
+	for i := range 500 {
+		m.Annotations = map[string]string{"n": fmt.Sprint(i)}
+		entries = append(entries, c.put(v1.MediaTypeImageManifest, must(json.Marshal(m))))
+	}
+	c.setEntries(entries)
+	if v := c.verdict(verify.Options{}); v.Intact.Status != verify.No || !strings.Contains(fmt.Sprint(v.Intact.Faults), "limit of 128 MiB") {
+		t.Errorf("intact is %+v", v.Intact.Claim)
 	}
 }
 

@@ -116,14 +116,13 @@ func (t Table) addPiece(c *Content, at int64, extent Extent, packs []*Pack) erro
 	return base.Lost
 }
 
-// Uses reports whether c itself has bytes in the pack.
-func (c *Content) Uses(pack *Pack) bool {
+// Packs yields the pack of each extent that c itself stored.
+func (c *Content) Packs(yield func(*Pack) bool) {
 	for _, p := range c.pieces {
-		if p.pack == pack {
-			return true
+		if p.pack != nil && !yield(p.pack) {
+			return
 		}
 	}
-	return false
 }
 
 // Base returns the earlier content that c builds on, or nil.
