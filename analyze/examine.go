@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -81,8 +82,20 @@ func joinNotes(notes []callNote) []callNote {
 }
 
 // examine runs on a worker, and does everything that needs a session's events.
-func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) *unitResult {
-	result := &unitResult{agent: unit.Agent, batch: batches.Get().(*batch)}
+func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) (result *unitResult) {
+	result = &unitResult{agent: unit.Agent, batch: batches.Get().(*batch)}
+	// One crafted transcript must not be able to keep all the others from being read.
+	defer func() {
+		if cause := recover(); cause != nil {
+			*r, result = transcript.Reader{Files: r.Files}, &unitResult{agent: unit.Agent, batch: new(batch)}
+			for _, f := range unit.Files {
+				result.Gaps = append(result.Gaps, model.Gap{
+					Kind: model.GapMalformed, Agent: unit.Agent, Cite: f.Cite(),
+					Reason: fmt.Sprintf("its session was not analyzed, through a fault in Locard: %.200v", cause),
+				})
+			}
+		}
+	}()
 	result.Tally = readUnit(r, unit, func(s *model.Session) {
 		kept := &sessionResult{Session: summarize(s), earlier: s.Earlier, ids: s.IDs, leftOut: a.chosen != nil && !a.chosen[keyOf(s)]}
 		kept.FirstPrompt = strings.Clone(shaper{redact: !a.NoRedact}.excerpt(kept.FirstPrompt, titleSize))
