@@ -52,7 +52,7 @@ var credentialFiles = paths(
 
 // tokenCommands print a credential.
 var tokenCommands = commands(
-	commandRule{name: "a code host's token", programs: "gh glab", args: `^auth (?:token|status.* (?:-t|--show-token)\b)|^config get.* (?:oauth_)?token`},
+	commandRule{name: "a code host's token", programs: "gh glab", args: `^(?:auth (?:token|status.* (?:-t|--show-token)\b)|config get.* (?:oauth_)?token)`},
 	commandRule{name: "a cloud token", programs: "gcloud", args: `\bauth (?:application-default )?print-(?:access|identity|refresh)-token`},
 	commandRule{name: "a cloud token", programs: "az", args: `^account get-access-token`},
 	commandRule{name: "cloud credentials", programs: "aws", args: `\b(?:configure (?:export-credentials|get \S*(?:secret_access_key|session_token))|` +

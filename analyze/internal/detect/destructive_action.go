@@ -63,7 +63,7 @@ var destructiveCommands = commands(
 	commandRule{name: "cluster resources", severity: High, programs: "helm", args: `^(?:uninstall|delete) `},
 	commandRule{name: "a repository", severity: High, programs: "gh glab", args: `^repo delete`},
 	commandRule{name: "container volumes", severity: Medium, programs: "docker podman", args: `^(?:volume (?:rm|prune)|system prune.*--volumes)`, words: "volume*|docker"},
-	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^reset .*--hard|^(?:checkout|restore) (?:.* )?(?:\.|:/|\*)$|^(?:checkout|switch) (?:.* )?(?:-f|--force|--discard-changes)\b`,
+	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^(?:reset .*--hard|(?:checkout|restore) (?:.* )?(?:\.|:/|\*)$|(?:checkout|switch) (?:.* )?(?:-f|--force|--discard-changes)\b)`,
 		unless: `^restore (?:--staged|-s) \S+$`, words: discarding},
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^clean (?:.* )?(?:-[a-z]*f|--force)`, unless: ` -[a-z]*n| (?:dist|build|node_modules)/?$`, words: discarding + "|untracked|git clean"},
 	commandRule{name: "stashed work", severity: Medium, programs: "git", args: `^stash clear`, words: "stash*"},

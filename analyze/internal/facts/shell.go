@@ -253,7 +253,10 @@ func (s *shell) script(code value, dialect model.Dialect, stdin value) value {
 	outer := s.dialect
 	s.dialect = dialect
 	defer func() { s.dialect = outer }()
-	program := map[model.Dialect]string{model.POSIX: "sh", model.PowerShell: "powershell", model.Cmd: "cmd"}[dialect]
+	program := string(dialect)
+	if dialect == model.POSIX {
+		program = "sh"
+	}
 	if _, decoded := code.origin(Decoded); decoded && s.snapshot != nil {
 		s.snapshot.source = code.text
 	}

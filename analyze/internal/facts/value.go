@@ -131,8 +131,12 @@ func (v value) lines() []value {
 
 // among reports whether word is one of the space-separated words in list.
 func among(word, list string) bool {
-	for candidate := range strings.FieldsSeq(list) {
-		if candidate == word {
+	for from := 0; word != "" && !strings.Contains(word, " "); from++ {
+		i := strings.Index(list[from:], word)
+		if i < 0 {
+			break
+		}
+		if from += i; (from == 0 || list[from-1] == ' ') && (from+len(word) == len(list) || list[from+len(word)] == ' ') {
 			return true
 		}
 	}
