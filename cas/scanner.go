@@ -23,9 +23,7 @@ type Scanner struct {
 	batch  *batch
 	unread []byte
 	pack   *Pack
-	tar    *tar.Reader
 	offset int64
-	buffer []byte
 }
 
 // batch is a run of frames that is decompressed as one job.
@@ -40,7 +38,7 @@ type batch struct {
 // NewScanner starts to decompress the packs. End it with Close.
 func NewScanner(ctx context.Context, packs []*Pack) *Scanner {
 	ahead := lanes() + 2
-	s := &Scanner{ordered: make(chan *batch, ahead), idle: make(chan []byte, ahead), buffer: make([]byte, 32<<10)}
+	s := &Scanner{ordered: make(chan *batch, ahead), idle: make(chan []byte, ahead)}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	for range ahead {
 		s.idle <- nil
@@ -86,14 +84,17 @@ func (s *Scanner) Begin(pack *Pack) error {
 			return err
 		}
 	}
-	s.pack, s.offset, s.tar = pack, 0, tar.NewReader((*packStream)(s))
+	s.pack, s.offset = pack, 0
 	return nil
 }
 
+// header reads the tar header that is due. A reader for each one lets Member take the data without a copy.
+func (s *Scanner) header() (*tar.Header, error) { return tar.NewReader((*packStream)(s)).Next() }
+
 // Member copies the pack's next member to w. It must have this offset and size.
 func (s *Scanner) Member(w io.Writer, offset, size int64) error {
-	due := (s.offset+tarBlock-1)/tarBlock*tarBlock + tarBlock
-	header, err := s.tar.Next()
+	due := s.offset + tarBlock
+	header, err := s.header()
 	if err != nil {
 		return fmt.Errorf("the member at %d: %w", offset, err)
 	}
@@ -102,14 +103,30 @@ func (s *Scanner) Member(w io.Writer, offset, size int64) error {
 		return fmt.Errorf("it has the member %.100q of %d bytes where a regular member \"%d\" of %d bytes is recorded",
 			header.Name, header.Size, offset, size)
 	}
-	_, err = io.CopyBuffer(w, s.tar, s.buffer)
-	return err
+	if err := s.copy(w, size); err != nil {
+		return err
+	}
+	return s.copy(io.Discard, -size&(tarBlock-1))
+}
+
+func (s *Scanner) copy(w io.Writer, size int64) error {
+	for size > 0 {
+		data, err := s.take(size)
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		if err != nil {
+			return fmt.Errorf("at %d in its tar stream: %w", s.offset, err)
+		}
+		size -= int64(len(data))
+	}
+	return nil
 }
 
 // End confirms that the pack holds nothing more.
 func (s *Scanner) End() error {
-	due := (s.offset+tarBlock-1)/tarBlock*tarBlock + 2*tarBlock
-	if header, err := s.tar.Next(); err == nil {
+	due := s.offset + 2*tarBlock
+	if header, err := s.header(); err == nil {
 		return fmt.Errorf("it has a member %.100q that no record names", header.Name)
 	} else if err != io.EOF {
 		return err
@@ -132,23 +149,28 @@ func (s *Scanner) nextBatch() error {
 	return s.ctx.Err()
 }
 
+// take returns the next bytes of the current pack, up to most.
+func (s *Scanner) take(most int64) ([]byte, error) {
+	if s.offset == s.pack.size {
+		return nil, io.EOF
+	}
+	if len(s.unread) == 0 && s.batch.err == nil {
+		if err := s.nextBatch(); err != nil {
+			return nil, err
+		}
+	}
+	if s.batch.err != nil {
+		return nil, s.batch.err
+	}
+	data := s.unread[:min(most, int64(len(s.unread)))]
+	s.unread, s.offset = s.unread[len(data):], s.offset+int64(len(data))
+	return data, nil
+}
+
 // packStream is the tar stream of the Scanner's current pack.
 type packStream Scanner
 
 func (p *packStream) Read(out []byte) (int, error) {
-	s := (*Scanner)(p)
-	if s.offset == s.pack.size {
-		return 0, io.EOF
-	}
-	if len(s.unread) == 0 && s.batch.err == nil {
-		if err := s.nextBatch(); err != nil {
-			return 0, err
-		}
-	}
-	if s.batch.err != nil {
-		return 0, s.batch.err
-	}
-	n := copy(out, s.unread)
-	s.unread, s.offset = s.unread[n:], s.offset+int64(n)
-	return n, nil
+	data, err := (*Scanner)(p).take(int64(len(out)))
+	return copy(out, data), err
 }

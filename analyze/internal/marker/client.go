@@ -42,16 +42,22 @@ func FindIncoming(text string) Scan {
 func withoutReminders(text string) (from, to int) {
 	for {
 		rest := strings.TrimLeft(text[from:], " \r\n")
+		if !strings.HasPrefix(rest, reminderOpen) {
+			break
+		}
 		body, _, closed := strings.Cut(rest, reminderClose)
-		if !closed || !strings.HasPrefix(body, reminderOpen) || dangers().Any(body) {
+		if !closed || dangers().Any(body) {
 			break
 		}
 		from = len(text) - len(rest) + len(body) + len(reminderClose)
 	}
 	for to = len(text); ; {
 		rest := strings.TrimRight(text[from:to], " \r\n")
+		if !strings.HasSuffix(rest, reminderClose) {
+			return from, to
+		}
 		start := strings.LastIndex(rest, "\n"+reminderOpen)
-		if start < 0 || !strings.HasSuffix(rest, reminderClose) || dangers().Any(rest[start:]) {
+		if start < 0 || dangers().Any(rest[start:]) {
 			return from, to
 		}
 		to = from + start
