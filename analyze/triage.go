@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 )
@@ -80,6 +81,14 @@ func plural(n int, one, many string) string {
 	return fmt.Sprintf("%d %s", n, many)
 }
 
+// addNote keeps the first few notes on one thing, so that "read" does not hide "sent".
+func addNote(notes, note string) string {
+	if notes == "" || strings.Contains(notes, note) || strings.Count(notes, "; ") >= 2 {
+		return cmp.Or(notes, note)
+	}
+	return strings.TrimSuffix(notes, ".") + "; " + note
+}
+
 func actNow(findings []*Finding) []Urgent {
 	headings := []Urgent{
 		{Kind: string(detect.Rotate), Heading: "Credentials to rotate"},
@@ -99,7 +108,7 @@ func actNow(findings []*Finding) []Urgent {
 				if !known {
 					i, index[urgent.What], items = len(items), len(items), append(items, UrgentItem{What: urgent.What})
 				}
-				items[i].Note, items[i].Findings = cmp.Or(items[i].Note, urgent.Note), append(items[i].Findings, f.ID)
+				items[i].Note, items[i].Findings = addNote(items[i].Note, urgent.Note), append(items[i].Findings, f.ID)
 			}
 		}
 		headings[h].Items = items
