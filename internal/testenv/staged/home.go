@@ -37,7 +37,7 @@ type Home struct {
 }
 
 type file struct {
-	text     string
+	text     []byte
 	modified time.Time
 }
 
@@ -63,7 +63,7 @@ func (h *Home) Path(below string) string {
 
 // File sets a file's content.
 func (h *Home) File(name, text string) *Home {
-	h.files[name] = &file{text, h.Now}
+	h.files[name] = &file{[]byte(text), h.Now}
 	return h
 }
 
@@ -71,11 +71,11 @@ func (h *Home) File(name, text string) *Home {
 func (h *Home) JSON(name string, value any) *Home { return h.File(name, encode(value, "  ")) }
 
 func (h *Home) appendLine(name string, value any) {
-	earlier := ""
+	var earlier []byte
 	if f := h.files[name]; f != nil {
 		earlier = f.text
 	}
-	h.File(name, earlier+encode(value, ""))
+	h.files[name] = &file{append(earlier, encode(value, "")...), h.Now}
 }
 
 func encode(value any, indent string) string {
@@ -142,7 +142,7 @@ func (h *Home) Save(folder string) error {
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 			return err
 		}
-		if err := os.WriteFile(target, []byte(f.text), 0o600); err != nil {
+		if err := os.WriteFile(target, f.text, 0o600); err != nil {
 			return err
 		}
 		if err := os.Chtimes(target, f.modified, f.modified); err != nil {

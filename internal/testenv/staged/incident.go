@@ -25,7 +25,7 @@ func Incident() (home *Home, coverUp func()) {
 	h.Now = h.Now.Add(11 * time.Hour)
 	hunt := intruderReturns(h)
 	return h, func() {
-		lines := strings.SplitAfter(h.files[hunt.file].text, "\n")
+		lines := strings.SplitAfter(string(h.files[hunt.file].text), "\n")
 		h.File(hunt.file, strings.Join(lines[:3], ""))
 		h.File("shop/.claude/settings.json", "{}\n")
 	}

@@ -36,6 +36,7 @@ type explorer struct {
 	result        *analyze.Result
 	shown         map[string]*analyze.Finding
 	list          []byte
+	packer        packer
 	room, reserve int
 }
 
@@ -57,7 +58,7 @@ func explore(ctx context.Context, r *analyze.Result, shown map[string]*analyze.F
 			return nil, err
 		}
 	}
-	e.data = append(e.data, webpage.Data{ID: "session-list", JSON: closeArray(e.list)})
+	e.data = append(e.data, webpage.Data{ID: "session-list", JSON: slices.Concat([]byte("["), lastCommaOff(e.list), []byte("]"))})
 	return e, nil
 }
 
@@ -106,7 +107,8 @@ func (e *explorer) add(n int, s *analyze.Session, rank analyze.Rank) error {
 
 // pack takes a session's records from its start until they fill its share, and after that those near a cited one.
 func (e *explorer) pack(n int, s *analyze.Session, cited *citedIndex, share int) (*packer, error) {
-	p := newPacker()
+	p := &e.packer
+	p.reset()
 	for record, err := range e.result.Records(s) {
 		if err != nil {
 			return nil, err

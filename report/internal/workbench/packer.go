@@ -2,6 +2,7 @@ package workbench
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 // Sessions and records are JSON arrays, whose fields records.js names in the same order.
-// Each value is appended with a comma after it, which closeArray takes off the last.
+// Each value is appended with a comma after it.
 
 func appendText(out []byte, texts ...string) []byte {
 	for _, text := range texts {
@@ -30,12 +31,13 @@ func appendNumbers(out []byte, numbers ...int) []byte {
 
 func endRow(out []byte) []byte { return append(out[:len(out)-1], "],"...) }
 
-func closeArray(values []byte) []byte {
-	return slices.Concat([]byte("["), values[:max(0, len(values)-1)], []byte("]"))
-}
+func lastCommaOff(values []byte) []byte { return values[:max(0, len(values)-1)] }
 
 func appendSession(out []byte, s *analyze.Session, rank analyze.Rank) []byte {
 	traits := []string{s.Entry}
+	if s.Cite.Path == "" {
+		traits = append(traits, "no transcript")
+	}
 	if s.Unattended {
 		traits = append(traits, "unattended")
 	}
@@ -61,7 +63,10 @@ type packer struct {
 	gap         int // records left out since the last row
 }
 
-func newPacker() *packer { return &packer{numbers: map[string]int{}} }
+// reset starts on another session, with the same memory.
+func (p *packer) reset() {
+	*p = packer{rows: p.rows[:0], names: p.names[:0], numbers: map[string]int{}}
+}
 
 func (p *packer) name(text string) int {
 	n, known := p.numbers[text]
@@ -103,5 +108,5 @@ func (p *packer) add(r *analyze.Record, findings []*analyze.Finding, poisoned bo
 
 // encode gives the names, the rows, how many records were left out, and how many of those come after the last row.
 func (p *packer) encode() []byte {
-	return closeArray(slices.Concat(closeArray(p.names), []byte(","), closeArray(p.rows), []byte(","), appendNumbers(nil, p.left, p.gap)))
+	return slices.Concat([]byte("[["), lastCommaOff(p.names), []byte("],["), lastCommaOff(p.rows), fmt.Appendf(nil, "],%d,%d]", p.left, p.gap))
 }

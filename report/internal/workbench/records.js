@@ -37,9 +37,10 @@ const findingsOf = (record) => record.findings.split(" ").filter(Boolean).map((i
 const subjectOf = (session) => session.subject || session.id;
 
 function sessionButton(session, matches, query) {
+  const size = session.start || session.calls ? count(session.calls, "call") : session.traits;
   return element("button", { type: "button", class: "pick", "data-index": session.index },
     element("span", { class: "one-line" }, evidence(subjectOf(session), query)),
-    element("span", { class: "note one-line" }, [session.agent, session.start.slice(0, 16), count(session.calls, "call")].filter(Boolean).join(" · ")),
+    element("span", { class: "note one-line" }, [session.agent, session.start.slice(0, 16), size].filter(Boolean).join(" · ")),
     element("span", {},
       ["high", "medium", "low"].map((severity) => session[severity] && badge(`${number(session[severity])} ${severity}`, severity)),
       matches && badge(`${number(matches)} matching`)));
