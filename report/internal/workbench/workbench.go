@@ -22,7 +22,7 @@ import (
 const (
 	maxFindings = 400
 	maxChains   = 40
-	maxRanks    = 25
+	maxRanks    = 12
 	maxRows     = 300
 	maxGlance   = 4 // in a card or a cell
 	maxItems    = 50
