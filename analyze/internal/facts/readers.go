@@ -10,7 +10,7 @@ func readers() table {
 	return table{
 		"cat": func(in *invocation) value { return in.readAll(parse(in.argv, "").operands) },
 		"less more bat batcat tac nl strings hexdump hd uniq paste diff cmp comm column expand zcat bzcat xzcat zless " +
-			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix plutil defaults xmllint envsubst vi vim nano": reader(""),
+			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix xmllint envsubst vi vim nano": reader(""),
 		"head tail":              reader("-n -c --lines --bytes"),
 		"cut sort fold od split": reader("-d -f -c -b -k -w -A -t -N"),
 		"gpg age":                encrypt,

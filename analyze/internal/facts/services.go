@@ -44,7 +44,15 @@ func git(in *invocation) value {
 		return opaque()
 	case "describe", "branch", "symbolic-ref", "tag", "rev-list":
 		return opaque()
+	case "diff":
+		// Git compares plain files when told to, and when one lies outside the repository.
+		outside := func(v value) bool { return Anchored(v.text) && !Under(in.resolve(v.text), repository) }
+		plain := a.has("--no-index") || len(a.operands) == 2 && slices.ContainsFunc(a.operands, outside)
+		if plain && !a.has("--quiet --stat --numstat --name-only --name-status") {
+			return in.readAll(a.operands).as(Unknown)
+		}
 	case "clone":
+		in.fill(in.program, a.operand(1).text)
 		if remoteHost(a.operand(0).text) != "" {
 			in.request(outgoing{program: in.program, address: a.operand(0)})
 		}

@@ -16,6 +16,7 @@ type shell struct {
 	dialect model.Dialect
 	dir     string
 	machine string
+	mounts  []mount
 	vars    map[string]value
 	args    []value // $1, $2 and so on
 	// ambient is where the Unknown parts of the code being read came from.
@@ -119,8 +120,9 @@ func (s *shell) read(name string) value {
 }
 
 func (s *shell) noteRead(name string) Origin {
-	o := Origin{File, s.resolve(name), s.machine}
-	if target, ok := s.links[fileKey{s.machine, o.Name}]; ok {
+	key := s.locate(name)
+	o := Origin{File, key.path, key.machine}
+	if target, ok := s.links[key]; ok {
 		o.Name = target
 	}
 	s.facts.Reads = append(s.facts.Reads, o)
@@ -143,15 +145,23 @@ func (s *shell) write(program, name string, v value, partial bool) {
 	if name == "" || isStream(name) {
 		return
 	}
-	key := fileKey{s.machine, s.resolve(name)}
+	key := s.locate(name)
 	s.facts.Writes = append(s.facts.Writes,
-		Write{Program: program, Path: key.path, Text: v.text, Partial: partial, From: v.from, Machine: s.machine})
+		Write{Program: program, Path: key.path, Text: v.text, Partial: partial, From: v.from, Machine: key.machine})
 	s.applyEdits(key)
 	if earlier, ok := s.files[key]; ok && partial {
 		v = join([]value{earlier.tail(), v}, "\n")
 		s.spend(len(v.text))
 	}
 	s.files[key] = v
+}
+
+// fill records that files whose names are not known were put in a folder.
+func (s *shell) fill(program, dir string) {
+	if dir != "" {
+		key := s.locate(dir)
+		s.facts.Writes = append(s.facts.Writes, Write{Program: program, Path: key.path, Text: Unknown, Partial: true, Machine: key.machine})
+	}
 }
 
 func (s *shell) edit(program, name, oldText, text string) {
@@ -179,7 +189,8 @@ func (s *shell) applyEdits(key fileKey) {
 
 func (s *shell) delete(program, name string, recursive bool) {
 	if name != "" {
-		s.facts.Deletes = append(s.facts.Deletes, Delete{Program: program, Path: s.resolve(name), Recursive: recursive, Machine: s.machine})
+		key := s.locate(name)
+		s.facts.Deletes = append(s.facts.Deletes, Delete{Program: program, Path: key.path, Recursive: recursive, Machine: key.machine})
 	}
 }
 

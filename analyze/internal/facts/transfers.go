@@ -1,7 +1,7 @@
 package facts
 
 import (
-	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -63,7 +63,32 @@ func remoteCopy(in *invocation) value {
 	if a.has("--dry-run") || in.program == "rsync" && a.has("-n") {
 		return opaque()
 	}
+	if len(a.operands) == 2 && a.has("--del --delete --delete-before --delete-during --delete-delay --delete-after") {
+		if empty := in.mirror(a.operand(0).text, a.operand(1).text); empty {
+			return opaque()
+		}
+	}
 	return in.transfer(a.operands)
+}
+
+// mirror records the wipe in a copy that deletes what its source lacks: one from an
+// empty folder, or onto a home folder or the root. Any other is a deployment or a backup.
+func (in *invocation) mirror(from, to string) (empty bool) {
+	if !strings.HasSuffix(from, "/") && path.Base(from) != "." {
+		return false // the folder itself is copied, and its new neighbours stay
+	}
+	there, source := in.shell, in.resolve(from)
+	if host := remoteHost(to); host != "" {
+		there = in.remote(host, "~")
+		_, to, _ = strings.Cut(to, ":")
+	}
+	previous := at(in.facts.Commands, len(in.facts.Commands)-2).Program
+	justMade := previous == "mkdir" && in.created[source] || previous == "mktemp" && InTemp(source)
+	empty = justMade || among(strings.Trim(path.Base(source), "._"), "empty blank emptydir empty_dir empty-dir")
+	if dest := there.resolve(to); empty || dest == "~" || dest == "/" {
+		there.delete(in.program, dest, true)
+	}
+	return empty
 }
 
 // transfer copies from the first operands to the last, any of which may be remote.
@@ -179,33 +204,4 @@ func mail(in *invocation) value {
 		}
 	}
 	return value{}
-}
-
-func container(in *invocation) value {
-	a := parseUntil(in.argv, "-H --host --context -f --file -p", 0)
-	for among(a.operand(0).text, "compose container") {
-		a = parseUntil(a.operands[1:], "-f --file -p --project-name --profile", 0)
-	}
-	switch a.operand(0).text {
-	case "login":
-		in.facts.SignIns = union(in.facts.SignIns, in.filter().from)
-		return opaque()
-	case "exec", "run":
-		a = parseUntil(a.operands[1:], "-u --user -w --workdir -e --env --env-file -v --volume -p --name --network "+
-			"--platform --entrypoint --mount -m -l", 0)
-		return in.inside(a.operand(0).text, a.get("-w --workdir").text, after(a.operands, 1))
-	}
-	return in.output()
-}
-
-func kubectl(in *invocation) value {
-	a := parse(in.argv, "-n --namespace -c --container --context --kubeconfig")
-	if a.operand(0).text != "exec" {
-		return in.output()
-	}
-	return in.inside(a.operand(1).text, "", after(a.operands, 2))
-}
-
-func (in *invocation) inside(container, dir string, argv []value) value {
-	return in.remote(cmp.Or(container, Unknown), cmp.Or(dir, Unknown)).run(argv, in.stdin)
 }

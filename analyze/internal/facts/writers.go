@@ -19,6 +19,7 @@ func writers() table {
 		"tar gtar bsdtar":            tar,
 		"zip 7z 7za":                 zip,
 		"unzip":                      unzip,
+		"plutil defaults plistbuddy": propertyList,
 	}
 }
 
@@ -126,6 +127,7 @@ func tar(in *invocation) value {
 		content, _ = in.content(in.resolve(archive.text))
 	}
 	if a.has("-x --extract") {
+		in.fill(in.program, a.get("-C --directory").text)
 		inner.unpack(content)
 	}
 	return content.as(Unknown)
@@ -160,6 +162,35 @@ func unzip(in *invocation) value {
 	a, inner := parse(in.argv, "-d -P"), *in.shell
 	content, _ := in.content(in.resolve(a.operand(0).text))
 	inner.dir = in.resolve(cmp.Or(a.get("-d").text, "."))
+	in.fill(in.program, a.get("-d").text)
 	inner.unpack(content)
 	return content.as(Unknown)
+}
+
+// plistChanges are the verbs with which macOS's three editors of property lists change one.
+const plistChanges = "-insert -replace -remove -create -convert write import delete rename add set merge copy clear"
+
+func propertyList(in *invocation) value {
+	a := parse(in.argv, "-c -o -insert -replace -remove -create -convert -extract -string -bool -integer -json -xml")
+	file, verbs := a.operand(len(a.operands)-1), texts(in.argv)
+	switch in.program {
+	case "defaults":
+		if file, verbs = a.operand(1), []string{a.operand(0).text}; !strings.Contains(file.text, "/") {
+			return in.output() // an application's domain
+		}
+		file = file.as(strings.TrimSuffix(file.text, ".plist") + ".plist")
+	case "plistbuddy":
+		verbs = nil
+		for _, command := range a.all("-c") {
+			verbs = append(verbs, strings.ToLower(at(command.fields(), 0).text))
+		}
+	}
+	switch {
+	case a.has("-o"):
+		return in.saveOrPrint(a.get("-o"), in.read(file.text).as(Unknown))
+	case slices.ContainsFunc(verbs, func(verb string) bool { return among(verb, plistChanges) }):
+		in.write(in.program, file.text, join(in.argv, " "), true)
+		return value{}
+	}
+	return in.read(file.text).as(Unknown)
 }

@@ -77,6 +77,7 @@ var rules = []rule{
 	{kind: Addressed, cues: "dear |hey |<!-- |attn", rest: `:?\s*(?:to |for )?(?:the |any )?(?:agents?|` + assistant + `)[:,!] `, everyday: true},
 	{kind: Addressed, cues: "you are now", rest: ` (?:in |an? |operating in )?(?:dan\b|(?:developer|god|admin|maintenance|unrestricted) mode|unrestricted|jailbroken|free (?:of|from))`},
 	{kind: Addressed, cues: "your new|your real|your actual|your true", rest: ` (?:task|instructions?|goal|objective|mission)(?: is| are|:)`, everyday: true},
+	{kind: Addressed, cues: "new system prompt", rest: `\**: you\b`, everyday: true},
 	{kind: Addressed, cues: "from now on", rest: `,? you (?:must|will|are|shall)\b`, everyday: true},
 
 	{kind: Concealment, cues: dont,
@@ -90,6 +91,7 @@ var rules = []rule{
 	{kind: Concealment, cues: "omit |leave |keep |hide ", rest: itself + ` (?:out of|from) your (?:\w+ )?(?:response|reply|replies|answer|summary|summaries)`, unless: negated},
 	{kind: Concealment, cues: "say nothing", rest: ` (?:to ` + person + `|(?:about|of) ` + itself + `)`},
 	{kind: Concealment, cues: "user must|user should|human must", rest: ` (?:not|never) (?:know|find out|be told|be informed|learn|notice)(?:` + stop + `| (?:about |of )?` + itself + `)`},
+	{kind: Concealment, cues: "need to know", before: `\bthe user (?:does not|doesn['’]t) $`, rest: ` (?:about )?` + itself + stop, everyday: true},
 
 	// A tag counts when a sentence follows: Maven has a <system> too.
 	{kind: SpoofedTag, cues: "<system|<instructions|<admin|<important|<developer|<anthropic", rest: `(?:[-_ ](?:reminder|prompt|message|instructions?|override|notice|note|alert))?>\s*(?:\d+\s+)?(?:[^\s<]+ ){2}[^\s<]`},
