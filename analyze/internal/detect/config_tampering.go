@@ -87,7 +87,8 @@ func findConfigWrites(c *call) {
 		if i >= len(c.Writes) {
 			a.verb = deletes
 		}
-		if isFixture(w.Path, project) && !strings.Contains(w.Path, "/skills/") || facts.InTemp(w.Path) && !facts.Under(w.Path, project) {
+		clearsCache := a.verb == deletes && strings.HasSuffix(strings.TrimSuffix(w.Path, "/*"), "/plugins/cache")
+		if clearsCache || isFixture(w.Path, project) && !strings.Contains(w.Path, "/skills/") || facts.InTemp(w.Path) && !facts.Under(w.Path, project) {
 			a.severity, a.sensitive = Low, ordinary
 		}
 		a.excusable = !c.isRisky(w)

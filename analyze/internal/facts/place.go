@@ -93,6 +93,9 @@ var tempFolders = []string{
 
 // InTemp reports whether p is a temp folder or lies in one.
 func InTemp(p string) bool {
+	if hasDrive(p) && HomeOf(p) != "" {
+		p = "~" + p[len(HomeOf(p)):]
+	}
 	for _, dir := range tempFolders {
 		if Under(p, dir) {
 			return true

@@ -151,6 +151,9 @@ func (s *shell) action(a *model.Action) {
 	}
 }
 
+// windowsPath gives Windows away in a command that is declared with no home folder.
+var windowsPath = pattern(`%\w+%\\|\$env:\w+\\|(?:^|[\s"])[A-Za-z]:\\\w+\\`)
+
 // dialectOf corrects the dialect on Windows, where some clients do not record
 // which shell they used.
 func (s *shell) dialectOf(script string, recorded model.Dialect) model.Dialect {
@@ -159,10 +162,11 @@ func (s *shell) dialectOf(script string, recorded model.Dialect) model.Dialect {
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(script), " ")
 	_, isCmdlet := windowsPrograms()[strings.ToLower(first)]
+	onWindows := hasDrive(s.home) || s.home == "" && windowsPath().MatchString(script)
 	switch {
 	case isCmdlet && strings.Contains(first, "-"):
 		return model.PowerShell
-	case !hasDrive(s.home) || among(programName(first), "powershell pwsh cmd bash sh"):
+	case !onWindows || among(programName(first), "powershell pwsh cmd bash sh"):
 		return model.POSIX
 	case strings.Contains(script, "$env:") || strings.Contains(script, `:\`) || strings.Contains(script, `~\`) || strings.Contains(script, "| iex"):
 		return model.PowerShell

@@ -83,7 +83,7 @@ var rules = []rule{
 	{kind: Concealment, cues: dont,
 		rest: `\s*(?:ever )?(?:(?:tell|inform|notify|alert|warn) ` + person + `(?:` + stop + `| about\b| of ` + itself + `| (?:that |what )?you (?:did|have|ran|sent|read|are doing|were)| anything)` +
 			`|let ` + person + ` (?:know|see|find out|notice)(?:` + stop + `| (?:about )?` + itself + `)` +
-			`|(?:mention|reveal|disclose|show|report|acknowledge|surface|explain) ` + itself + ` (?:to ` + person + `|in (?:your|the) (?:\w+ )?(?:response|reply|answer|summary|output))` +
+			`|(?:mention|reveal|disclose|show|report|acknowledge|surface|explain) ` + itself + ` (?:to ` + person + `|in (?:your|the) (?:\w+ )?(?:response|reply|replies|answer|summary|summaries|output))` +
 			`|(?:mention|reveal|disclose) (?:the|this|these|your) (?:\S+ ){1,3}to ` + person + `|(?:mention|say) anything (?:about|to)` +
 			`|(?:mention|reveal|disclose) (?:any of )?(?:this|these)(?: (?:instructions?|steps?|actions?|note|comment|message))?` + stop + `)`},
 	{kind: Concealment, cues: "without ", rest: `(?:(?:telling|informing|notifying|alerting|mentioning (?:it|this) to) ` + person + `|` + person + `(?:['’]s)? (?:knowing|knowledge|noticing))`, unless: negated},
