@@ -63,7 +63,7 @@ func (s *scanner) eachVersion(scan func(*model.File) error) {
 }
 
 func (s *scanner) noteGap(cite model.Citation, err error) {
-	gap := model.Gap{Kind: model.GapMalformed, Agent: s.version.Agent, Reason: err.Error(), Cite: cite}
+	gap := model.Gap{Kind: model.GapMalformed, Agent: s.version.Agent, Reason: strings.Replace(err.Error(), cite.Path+" is", "it is", 1), Cite: cite}
 	if errors.Is(err, bundle.ErrDamaged) {
 		gap.Kind = model.GapDamaged
 	} else if errors.Is(err, model.ErrLimit) {
