@@ -3,6 +3,7 @@ package analyze
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -36,7 +37,7 @@ func (r *Result) Records(s *Session) iter.Seq2[*Record, error] {
 			tree.caller = nil
 			for {
 				key, err := readRecord(in, &record)
-				if err == io.EOF {
+				if errors.Is(err, io.EOF) {
 					break
 				} else if err != nil {
 					yield(nil, err)

@@ -112,7 +112,8 @@ func pick(result *analyze.Result, id string) (showable, error) {
 		name = strings.ToLower(name)
 		return strings.HasPrefix(name, start) && strings.HasSuffix(name, end)
 	}
-	found := slices.DeleteFunc(showables(result), func(s showable) bool { return !fits(s.id) && !(strings.Contains(id, "/") && fits(s.longID)) })
+	withHome := strings.Contains(id, "/")
+	found := slices.DeleteFunc(showables(result), func(s showable) bool { return !fits(s.id) && (!withHome || !fits(s.longID)) })
 	if exact := slices.DeleteFunc(slices.Clone(found), func(s showable) bool { return s.id != id && s.longID != id }); len(exact) > 0 {
 		found = exact
 	}
