@@ -97,7 +97,7 @@ func TestThisMachine(t *testing.T) {
 
 	options.Sources = acquire.Sources{AllUsers: true}
 	newCase(t).acquire(options).wantFiles("ana/"+session, "bo/.codex/config.toml", "system/srv/app/AGENTS.md", "system/etc/codex/requirements.toml")
-	options.Sources = acquire.Sources{Include: []string{"/srv/notes"}}
+	options.Sources, options.Machine.Home = acquire.Sources{Include: []string{"/srv/notes"}}, "/nowhere"
 	newCase(t).acquire(options).wantFiles("system/srv/notes")
 }
 

@@ -32,15 +32,16 @@ func (set *sourceSet) addMachine(machine Machine, named Sources) error {
 		set.addUsers(system)
 		return nil
 	}
-	if machine.Home == "" {
-		return errors.New("the current user has no home folder; name a source")
+	var home *source
+	if machine.Home != "" {
+		rel := path.Clean("/" + filepath.ToSlash(strings.TrimPrefix(machine.Home, filepath.VolumeName(machine.Home))))[1:]
+		home = set.addUser(system, rel, machine.Account)
 	}
-	rel := strings.Trim(filepath.ToSlash(strings.TrimPrefix(machine.Home, filepath.VolumeName(machine.Home))), "/")
-	home := set.addUser(system, rel, machine.Account)
-	if home == nil {
-		return fmt.Errorf("the home folder %s does not exist", machine.Home)
+	if home != nil {
+		home.getenv, home.catalogued = machine.Getenv, system.catalogued
+	} else if system.catalogued { // a list of paths alone needs no home
+		return fmt.Errorf("the current user's home folder %q does not exist; name a source", machine.Home)
 	}
-	home.getenv, home.catalogued = machine.Getenv, system.catalogued
 	return nil
 }
 
