@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -90,7 +91,14 @@ func (s *survey) compare() (c comparison) {
 	}
 	open := map[string]bool{}
 	for _, b := range s.Earlier {
-		if !c.settle(b, named[b.Name], copies[b.CaseID], s.Shard.partial()) {
+		now := named[b.Name]
+		if tag := strings.LastIndex(b.Name, ":"); now == nil && tag > 0 {
+			// A case is not gone because its repository could not be listed.
+			if source := named[b.Name[:tag]]; source != nil && source.Chain == nil {
+				now = source
+			}
+		}
+		if !c.settle(b, now, copies[b.CaseID], s.Shard.partial()) {
 			open[b.Name], c.next = true, append(c.next, b)
 		}
 	}

@@ -3,7 +3,6 @@ package fleet
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -184,7 +183,7 @@ func create(name string, write func(io.Writer) error) error {
 func (o *output) finish(s *survey, renderer Renderer) (*Report, error) {
 	s.sort()
 	scratch := filepath.Join(o.folder, scratchName)
-	if err := create(filepath.Join(scratch, surveyName), func(w io.Writer) error { return json.NewEncoder(w).Encode(s) }); err != nil {
+	if err := create(filepath.Join(scratch, surveyName), s.write); err != nil {
 		return nil, err
 	}
 	// The report comes from the stored survey, as it does in a merge, so that both see the same values.

@@ -58,11 +58,11 @@ func profileOf(result *analyze.Result) *profile {
 		Sessions: summary.Sessions, ToolCalls: summary.ToolCalls, FilesNotRead: summary.Coverage.FilesNotRead,
 		Agents: slices.Sorted(maps.Keys(summary.Agents)),
 	}}
+	told := map[string]bool{}
 	for _, f := range result.Findings {
-		p.Analysis.Weight += f.Weight
-		headline := Headline{f.Severity, safetext.Truncate(f.Title, textSize)}
-		if f.Weight > 0 && len(p.Analysis.Headlines) < headlines && !slices.Contains(p.Analysis.Headlines, headline) {
-			p.Analysis.Headlines = append(p.Analysis.Headlines, headline)
+		if p.Analysis.Weight += f.Weight; f.Weight > 0 && len(told) < headlines && !told[f.Detector] {
+			told[f.Detector] = true
+			p.Analysis.Headlines = append(p.Analysis.Headlines, Headline{f.Severity, safetext.Truncate(f.Title, textSize)})
 		}
 	}
 	for _, host := range result.Hosts {

@@ -93,7 +93,7 @@ func (a *Analysis) Worst() analyze.Severity {
 	return 0
 }
 
-// A Headline is one of a case's gravest findings.
+// A Headline is one of a case's gravest findings. No two are of one detector.
 type Headline struct {
 	Severity analyze.Severity `json:"severity"`
 	Title    string           `json:"title"`

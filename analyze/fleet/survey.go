@@ -2,14 +2,16 @@ package fleet
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/opencontainers/go-digest"
 
 	"github.com/locard-dfir/locard/verify"
@@ -70,19 +72,25 @@ func compareRemarks(a, b Remark) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Reason, b.Reason))
 }
 
+// surveyEncoding is that of encoding/json, which cannot stream a survey of hundreds of megabytes.
+var surveyEncoding = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+func (s *survey) write(w io.Writer) error { return json.MarshalWrite(w, s, surveyEncoding) }
+
 // errNoSurvey means that no run has finished in a folder.
 var errNoSurvey = errors.New("it holds no finished run of 'locard fleet'")
 
 func readSurvey(folder string) (*survey, error) {
 	name := filepath.Join(folder, surveyName)
-	text, err := os.ReadFile(name)
+	file, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", folder, errNoSurvey)
 	} else if err != nil {
 		return nil, err
 	}
+	defer file.Close()
 	s := new(survey)
-	err = json.Unmarshal(text, s)
+	err = json.UnmarshalRead(file, s, surveyEncoding)
 	switch {
 	case s.Format > surveyFormat:
 		return nil, fmt.Errorf("%s is of format %d, and needs a newer Locard", name, s.Format)
@@ -108,7 +116,9 @@ func readPrevious(options Options) ([]baseline, map[string]*record, error) {
 		}
 		seen = s.compare().next
 		for _, r := range s.Records {
-			records[r.Name] = r
+			if options.Shard.owns(r.Name) {
+				records[r.Name] = r
+			}
 		}
 	}
 	return slices.DeleteFunc(seen, func(b baseline) bool { return slices.Contains(options.Forget, b.Name) }), records, nil

@@ -18,7 +18,9 @@ var files embed.FS
 
 const (
 	// pageRows is how many rows of a table are laid out at first. The others cost a browser little.
-	pageRows = 50
+	// The lists above the ranking start at briefRows.
+	pageRows  = 25
+	briefRows = 8
 	// mostRows bounds the lists that grow faster than the fleet does. fleet.json has the rest.
 	mostRows = 10_000
 	// mostNamed is how many hosts one row names.
@@ -47,7 +49,8 @@ func Write(w io.Writer, r *fleet.Report) error {
 	page, err := webpage.New(files, template.FuncMap{
 		"host":      func(name string) *fleet.Host { return v.hosts[name] },
 		"case":      func(name string) *fleet.Case { return v.cases[name] },
-		"row":       row,
+		"row":       func(i int) template.HTMLAttr { return row(i, pageRows) },
+		"briefRow":  func(i int) template.HTMLAttr { return row(i, briefRows) },
 		"named":     func(hosts []string) webpage.List[string] { return webpage.First(hosts, mostNamed) },
 		"sightings": func(s *fleet.Shared) webpage.List[fleet.Sighting] { return webpage.First(s.Sightings, mostSightings) },
 		"silence":   func(h *fleet.Host) string { return span(r.Clock.AsOf.Sub(h.LastAcquired)) },
@@ -59,8 +62,8 @@ func Write(w io.Writer, r *fleet.Report) error {
 	return page.Write(w, v)
 }
 
-func row(i int) template.HTMLAttr {
-	if i >= pageRows {
+func row(i, shown int) template.HTMLAttr {
+	if i >= shown {
 		return "data-item data-later"
 	}
 	return "data-item"
