@@ -94,7 +94,7 @@ func (e *examiner) fetchAndRead(ctx context.Context, t target, r *record) error 
 		return e.read(ctx, t.place, r)
 	}
 	scratch := e.out.scratch(t.name)
-	defer os.RemoveAll(scratch) // closing the output tries again, and reports a failure
+	defer func() { _ = os.RemoveAll(scratch) }() // closing the output tries again, and reports a failure
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return err
 	}

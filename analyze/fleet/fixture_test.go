@@ -142,8 +142,9 @@ func (f *fixture) run(out string, options fleet.Options, sources ...string) *fle
 	return r
 }
 
-func (f *fixture) merge(out string, shards ...string) (*fleet.Report, error) {
-	return fleet.Merge(f.Context(), shards, out, fleet.MergeOptions{Renderer: report.Fleet{}})
+// merge writes into "merged".
+func (f *fixture) merge(shards ...string) (*fleet.Report, error) {
+	return fleet.Merge(f.Context(), shards, "merged", fleet.MergeOptions{Renderer: report.Fleet{}})
 }
 
 func (f *fixture) sameReports(a, b string) {

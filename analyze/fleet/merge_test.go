@@ -39,13 +39,13 @@ func TestMergedShardsAreOneRun(t *testing.T) {
 	options := f.requireSigner()
 	options.Previous = "before"
 	whole := f.run("whole", options, "cases", "./typo")
-	if len(whole.Alarms) != 1 || len(whole.Gone) != 1 || len(whole.Failed) != 2 || len(whole.Shared) == 0 {
+	if len(whole.Alarms) != 1 || len(whole.Gone) != 1 || len(whole.Failed) != 2 || len(whole.Shared) == 0 || !whole.Shared[0].Tied {
 		t.Fatalf("the fleet is not as staged: %+v", whole)
 	}
 	for _, count := range []int{1, 3, 11} {
 		shards := f.shards(count, options, "./typo", must(filepath.Abs("cases")))
 		slices.Reverse(shards)
-		r := must(f.merge("merged", shards...))
+		r := must(f.merge(shards...))
 		f.sameReports("whole", "merged")
 		must(os.Stat(filepath.Join("merged", r.Hosts[0].Report)))
 	}
@@ -72,14 +72,14 @@ func TestAKilledShardIsMissingUntilItIsRetried(t *testing.T) {
 	_, err := fleet.Run(ctx, []string{"cases"}, shards[1], killed)
 	f.refused(err, "canceled")
 
-	r := must(f.merge("merged", shards...))
+	r := must(f.merge(shards...))
 	f.equal("missing", each(r.MissingShards, fleet.Shard.String), "1/2")
 	f.equal("outcomes", outcomes(r), "a analyzed", "b analyzed", "c analyzed", "d not_examined", "e analyzed")
 	if len(r.Gone) > 0 {
 		t.Errorf("the missing shard's cases are called gone: %v", r.Gone)
 	}
 	f.run(shards[1], options)
-	must(f.merge("merged", shards...))
+	must(f.merge(shards...))
 	f.sameReports("whole", "merged")
 }
 
@@ -100,11 +100,11 @@ func TestMergeRefuses(t *testing.T) {
 		"a previous run":       {Shard: second, Previous: "whole"},
 	} {
 		f.run("other", options)
-		_, err := f.merge("merged", shards[0], "other")
+		_, err := f.merge(shards[0], "other")
 		f.refused(err, text)
 	}
 	f.run("other", fleet.Options{Shard: second}, "others")
-	_, err := f.merge("merged", shards[0], "other")
+	_, err := f.merge(shards[0], "other")
 	f.refused(err, "the sources")
 
 	_, err = f.try("other", fleet.Options{Previous: shards[0]})
@@ -113,7 +113,7 @@ func TestMergeRefuses(t *testing.T) {
 	for _, page := range must(filepath.Glob("shard-*/" + whole.Cases[0].Report)) {
 		f.spoil(page)
 	}
-	_, err = f.merge("merged", shards...)
+	_, err = f.merge(shards...)
 	f.refused(err, "has changed since it was written")
 }
 
@@ -123,5 +123,5 @@ func TestACaseThatArrivesBetweenShardsIsNamed(t *testing.T) {
 	shards := f.shards(2, fleet.Options{})
 	f.hosts("d")
 	f.run(shards[0], fleet.Options{Shard: fleet.Shard{Index: 0, Count: 2}})
-	f.equal("outcomes", outcomes(must(f.merge("merged", shards...))), "a analyzed", "d not_examined")
+	f.equal("outcomes", outcomes(must(f.merge(shards...))), "a analyzed", "d not_examined")
 }

@@ -186,8 +186,9 @@ type Shared struct {
 	// Text quotes the content, or gives the secret's type.
 	Text  string `json:"text"`
 	Count int    `json:"count"`
-	// FirstHost is "" if no sighting has a time.
+	// FirstHost is "" if no sighting has a time. Tied says that another host has the same time.
 	FirstHost string     `json:"first_host"`
+	Tied      bool       `json:"first_is_tied,omitempty"`
 	Sightings []Sighting `json:"sightings"` // one for each host, the earliest first
 }
 

@@ -89,7 +89,7 @@ func findShared(members []*member) []*Shared {
 			s.Sightings = append(s.Sightings, t.Sighting)
 		}
 		if all[k] = s; !seen[0].Time.IsZero() {
-			s.FirstHost = seen[0].Host
+			s.FirstHost, s.Tied = seen[0].Host, seen[0].Time.Equal(seen[1].Time)
 		}
 	}
 	return sortedValues(all, func(a, b *Shared) int {

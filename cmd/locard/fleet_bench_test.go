@@ -91,7 +91,6 @@ func (b fleetBench) generate(host string) {
 		fmt.Fprintln(&sources, reference)
 		group.Go(func() error {
 			folder := filepath.Join(b.dir, "work", name)
-			defer os.RemoveAll(folder)
 			if err := generatedHost(n).Save(folder + "/home"); err != nil {
 				return err
 			}
@@ -128,15 +127,15 @@ func (b fleetBench) measure(step string, meanwhile func(), commands ...*exec.Cmd
 	}
 	meanwhile()
 	var cpu time.Duration
-	var peakKiB int64
+	var peakKiB float64
 	for _, cmd := range commands {
 		b.check(explained(cmd, cmd.Wait()))
 		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-		peakKiB = max(peakKiB, int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
+		peakKiB = max(peakKiB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
 	}
 	b.ReportMetric(time.Since(start).Seconds(), step+"-s")
 	b.ReportMetric(cpu.Seconds(), step+"-cpu-s")
-	b.ReportMetric(float64(peakKiB)/1024, step+"-MiB")
+	b.ReportMetric(peakKiB/1024, step+"-MiB")
 }
 
 // killPartWay kills a shard once it has written some hosts' reports.

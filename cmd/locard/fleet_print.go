@@ -49,7 +49,11 @@ func printFleet(cmd *cobra.Command, r *fleet.Report) {
 		}
 	}
 	for _, s := range r.Shared[:min(len(r.Shared), ranked)] {
-		say(cmd, "The same %s (%s) is on %d hosts, first on %s", s.Kind, s.Fingerprint, s.Count, cmp.Or(s.FirstHost, "none that is known"))
+		first := ""
+		if s.FirstHost != "" && !s.Tied {
+			first = ", first on " + s.FirstHost
+		}
+		say(cmd, "The same %s (%s) is on %d hosts%s", s.Kind, s.Fingerprint, s.Count, first)
 	}
 }
 
