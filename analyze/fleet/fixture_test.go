@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/locard-dfir/locard/acquire"
@@ -118,6 +119,21 @@ func (f *fixture) spoil(file string) {
 
 func (f *fixture) damage(folder string) {
 	f.spoil(filepath.Join(folder, "blobs", "sha256", f.lastLayer(folder)))
+}
+
+// rewrite replaces text in a case with some of the same length, and then each digest that this changes.
+func (f *fixture) rewrite(folder, old, replacement string) {
+	for _, file := range append(must(filepath.Glob(folder+"/blobs/sha256/*")), folder+"/index.json") {
+		if text, _ := os.ReadFile(file); bytes.Contains(text, []byte(old)) {
+			text = bytes.ReplaceAll(text, []byte(old), []byte(replacement))
+			f.check(os.Remove(file))
+			if name := filepath.Base(file); name != "index.json" {
+				file = filepath.Join(filepath.Dir(file), digest.FromBytes(text).Encoded())
+				f.rewrite(folder, name, filepath.Base(file))
+			}
+			f.check(os.WriteFile(file, text, 0o600))
+		}
+	}
 }
 
 func (f *fixture) requireSigner() fleet.Options {

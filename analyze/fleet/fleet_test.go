@@ -74,7 +74,8 @@ func (p panicking) WriteCase(ctx context.Context, folder string, result *analyze
 
 func TestBadCasesAreNamedAndStopNothing(t *testing.T) {
 	f := newFixture(t)
-	f.hosts("good", "damaged", "headless", "panics", ".hidden")
+	f.hosts("good", "damaged", "headless", "newer", "panics", ".hidden")
+	f.rewrite("cases/newer", `"format": 1`, `"format": 2`)
 	f.damage("cases/damaged")
 	f.check(os.Remove("cases/headless/index.json"))
 	key := must(age.GenerateX25519Identity())
@@ -83,8 +84,9 @@ func TestBadCasesAreNamedAndStopNothing(t *testing.T) {
 	f.check(os.WriteFile("cases/cut.tar", nil, 0o600))
 
 	r := f.run("cases/out", fleet.Options{Renderer: panicking{}}, "cases", "./typo")
-	f.equal("outcomes", outcomes(r), "cut.tar unreadable", "damaged damaged", "good analyzed", "headless damaged", "panics unreadable", "sealed encrypted", "typo unreadable")
-	f.equal("failed", each(r.Failed, func(m fleet.Remark) string { return m.Name }), "cut.tar", "damaged", "headless", "panics", "typo")
+	f.equal("outcomes", outcomes(r), "cut.tar unreadable", "damaged damaged", "good analyzed", "headless damaged",
+		"newer unknown_format", "panics unreadable", "sealed encrypted", "typo unreadable")
+	f.equal("failed", each(r.Failed, func(m fleet.Remark) string { return m.Name }), "cut.tar", "damaged", "headless", "newer", "panics", "typo")
 	f.equal("skipped", each(r.Skipped, func(m fleet.Remark) string { return m.Name }), "notes.txt")
 	if text := string(must(os.ReadFile("cases/out/fleet.json"))); strings.Contains(text, filepath.Base(filepath.Dir(must(os.Getwd())))) {
 		t.Errorf("fleet.json names a folder of this machine:\n%s", text)
