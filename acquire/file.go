@@ -197,7 +197,7 @@ func (m meteredFile) ReadAt(p []byte, offset int64) (int, error) {
 	if m.c.sinceDiskCheck += int64(n); m.c.sinceDiskCheck >= 4<<20 {
 		m.c.checkDisk()
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = errors.New(hostfs.Cause(err))
 	}
 	return n, err

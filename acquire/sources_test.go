@@ -20,7 +20,7 @@ func (files tree) under(prefix string, rename func(string) string) tree {
 
 func TestRootsOfEveryLayout(t *testing.T) {
 	windows := tree{
-		"Users/Dev/" + session:                                                workedIn(`c:\users\dev\Repo`) + workedIn(`C:\Work\site`) + workedIn(`E:\other`),
+		"Users/Dev/" + session:                                                workedIn(`c:\users\dev\Repo`) + workedIn(`C:\Work\site`) + workedIn(`E:\more`),
 		"Users/Dev/repo/.claude/settings.json":                                "{}",
 		"Users/Dev/AppData/Roaming/Code/User/mcp.json":                        "{}",
 		"Users/Dev/AppData/Roaming/Code/User/globalStorage/other.ext/private": "",

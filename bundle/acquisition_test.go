@@ -132,7 +132,7 @@ type failingFile struct{ readable string }
 
 func (f failingFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := strings.NewReader(f.readable).ReadAt(p, offset)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = errors.New("input/output error")
 	}
 	return n, err

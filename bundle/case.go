@@ -243,14 +243,15 @@ func (c *Case) Encrypted() bool {
 	return !slices.ContainsFunc(c.Events, func(e *Event) bool { return e.Receipt == nil || len(e.Receipt.Recipients) == 0 })
 }
 
-func (c *Case) fault(event *Event, blob digest.Digest, format string, args ...any) *Fault {
+func (c *Case) fault(event *Event, blob digest.Digest, format string, args ...any) {
 	fault := &Fault{Blob: blob, Reason: fmt.Sprintf(format, args...)}
 	if event != nil {
 		fault.Event = event.Sequence
 	}
 	c.addFault(fault)
-	return fault
 }
+
+func (c *Case) lastFault() *Fault { return c.faults[len(c.faults)-1] }
 
 // faultKey is a blob of an event or, with no blob, the event.
 type faultKey struct {

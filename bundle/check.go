@@ -131,7 +131,8 @@ func (c *Case) blameContents(event *Event, malformed map[*content.Pack]error, bl
 	for i, layer := range event.Receipt.layersOf(layout.PackType) {
 		fault := c.faultOn(event, layer)
 		if err := malformed[batch.Packs[i]]; err != nil && fault == nil {
-			fault = c.fault(event, layer.Digest, "a pack is refused: %v", err)
+			c.fault(event, layer.Digest, "a pack is refused: %v", err)
+			fault = c.lastFault()
 		}
 		packFaults[batch.Packs[i]] = fault
 	}
@@ -173,7 +174,8 @@ func (c *Case) nameFiles(event *Event, blamed map[*content.Content]*Fault, check
 			continue
 		}
 		if fault == nil {
-			fault = c.fault(event, "", "a file does not match its record: %v", f.bytes.Lost)
+			c.fault(event, "", "a file does not match its record: %v", f.bytes.Lost)
+			fault = c.lastFault()
 			blamed[f.bytes] = fault
 		}
 		name := f.Name()

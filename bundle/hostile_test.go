@@ -34,8 +34,8 @@ func record(path, data, extents string) string {
 		path, len(data), digest.FromString(data), extents)
 }
 
-func earlier(data string, offset, size int) string {
-	return fmt.Sprintf(`{"earlier":%q,"offset":%d,"size":%d}`, digest.FromString(data), offset, size)
+func earlier(data string, size int) string {
+	return fmt.Sprintf(`{"earlier":%q,"offset":0,"size":%d}`, digest.FromString(data), size)
 }
 
 func TestSignedLiesAreRefused(t *testing.T) {
@@ -63,11 +63,11 @@ func TestSignedLiesAreRefused(t *testing.T) {
 		"overlap":         {record("a", "abcabc", first+","+first), []string{"abc"}, "a pack is refused"},
 		"part of member":  {record("a", "bc", `{"pack":0,"offset":513,"size":2}`), []string{"abc"}, "a pack is refused"},
 		"hidden member":   {record("a", "abc", first), []string{"abc", "def"}, "no record names"},
-		"loop":            {record("a", "abc", earlier("abc", 0, 3)), nil, "no readable record gives"},
+		"loop":            {record("a", "abc", earlier("abc", 3)), nil, "no readable record gives"},
 		"no content":      {record("a", "abc", ""), nil, "no readable record gives"},
-		"doubling":        {base + record("b", block+block, earlier(block, 0, len(block))+","+earlier(block, 0, len(block))), []string{block}, "in their own place"},
-		"slivers":         {base + record("b", block[:1], earlier(block, 0, 1)), []string{block}, "whole blocks"},
-		"base twice":      {base + record("b", block, earlier(block, 0, len(block))) + record("c", block, earlier(block, 0, len(block))), []string{block}, "has built on"},
+		"doubling":        {base + record("b", block+block, earlier(block, len(block))+","+earlier(block, len(block))), []string{block}, "in their own place"},
+		"slivers":         {base + record("b", block[:1], earlier(block, 1)), []string{block}, "whole blocks"},
+		"base twice":      {base + record("b", block, earlier(block, len(block))) + record("c", block, earlier(block, len(block))), []string{block}, "has built on"},
 		"withheld digest": {strings.Replace(record("a", "abc", ""), "stored", "withheld", 1), nil, "has no digest"},
 		"endless line":    {strings.Repeat(" ", maxInventoryLine+1), nil, "limit of 16 MiB"},
 		"deep nesting":    {`{"examined":` + strings.Repeat("[", 1<<20), nil, "line 1"},
@@ -151,7 +151,7 @@ func TestExtractWritesOnlyPlainFilesWithDistinctNames(t *testing.T) {
 
 // Whatever a host signs, a file that Check leaves readable has its digest.
 func FuzzInventory(f *testing.F) {
-	f.Add(record("a", "abc", `{"pack":0,"offset":512,"size":3}`)+record("b", "abcdef", earlier("abc", 0, 3)+`,{"pack":0,"offset":1536,"size":3}`)+record("c", "abc", ""), "abc", "def")
+	f.Add(record("a", "abc", `{"pack":0,"offset":512,"size":3}`)+record("b", "abcdef", earlier("abc", 3)+`,{"pack":0,"offset":1536,"size":3}`)+record("c", "abc", ""), "abc", "def")
 	f.Add(`{"source":"dev","path":"l","type":"link","change":"new","leads_to":"dev/l/l","modified":"@-99999999999.5"}`+"\n"+`{"source":"dev","path":"v","change":"vanished"}`+"\n", "", "")
 	f.Fuzz(func(t *testing.T, inventory, first, second string) {
 		path := newCasePath(t)

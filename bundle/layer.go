@@ -81,7 +81,7 @@ func unpack(compressed io.Reader, layer Layer, read func(io.Reader) error) (err 
 	if err := read(io.TeeReader(limited, sum.Hash())); err != nil {
 		return err
 	}
-	if n, err := decoder.Read(make([]byte, 1)); n > 0 || err != io.EOF || limited.N > 0 {
+	if n, err := decoder.Read(make([]byte, 1)); n > 0 || !errors.Is(err, io.EOF) || limited.N > 0 {
 		return fmt.Errorf("it does not unpack to the %d bytes that its receipt states", layer.UnpackedSize)
 	}
 	if sum.Digest() != layer.UnpackedDigest {

@@ -128,7 +128,7 @@ func (s *Scanner) End() error {
 	due := s.offset + 2*tarBlock
 	if header, err := s.header(); err == nil {
 		return fmt.Errorf("it has a member %.100q that no record names", header.Name)
-	} else if err != io.EOF {
+	} else if !errors.Is(err, io.EOF) {
 		return err
 	}
 	if s.offset != due || s.offset != s.pack.size {

@@ -2,6 +2,7 @@ package content
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"slices"
 	"sort"
@@ -57,7 +58,7 @@ func (list pieces) ReadAt(out []byte, at int64) (n int, err error) {
 		}
 		skip := at + int64(n) - p.at
 		read, err := pack.ReadAt(out[n:n+int(min(int64(len(out)-n), p.size-skip))], p.offset+skip)
-		if n += read; err == io.EOF {
+		if n += read; errors.Is(err, io.EOF) {
 			return n, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return n, err

@@ -29,11 +29,12 @@ func (s *site) killRepeatedly(prepare func(), args []string, afterKill, afterRer
 		startUp = min(startUp, work/2)
 		got := s.run(syscall.SIGKILL, startUp+time.Duration(s.random.Float64()*float64(work-startUp)), args...)
 		// The window follows the true length of a run, so that late moments are hit on any machine.
-		if got.code == 0 {
+		switch got.code {
+		case 0:
 			work = got.took
-		} else if got.code == -1 {
+		case -1:
 			kills, work = kills+1, work+work/10
-		} else {
+		default:
 			s.Fatalf("locard %v exits %d: %s", args, got.code, got.stderr)
 		}
 		afterKill()
