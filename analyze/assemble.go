@@ -46,7 +46,10 @@ func mask(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
 		if v.CanSet() {
-			v.SetString(safetext.Mask(v.String()))
+			// An unchanged string is not written: it may be in a detector's table, which analyses share.
+			if masked := safetext.Mask(v.String()); masked != v.String() {
+				v.SetString(masked)
+			}
 		}
 	case reflect.Pointer:
 		mask(v.Elem())
