@@ -13,7 +13,7 @@ import (
 // quarter of the live heap if that is more.
 const (
 	defaultGarbage  = 32 << 20
-	analysisGarbage = 96 << 20
+	analysisGarbage = 80 << 20
 )
 
 var allowedGarbage atomic.Uint64

@@ -18,7 +18,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 )
 
@@ -57,7 +56,8 @@ var jobs = []job{
 	},
 	{
 		name: "analyze", locard: `./locard analyze case --out-dir out`, target: 0.65, needs: []string{"jq"},
-		baseline: `find "$SOURCE" -name '*.jsonl' -print0 | xargs -0 -P` + fmt.Sprint(runtime.NumCPU()) + ` -n200 jq -c .type`,
+		// 123 says that jq refused a line. It then skips the rest of its batch, which only favours the baseline.
+		baseline: `find "$SOURCE" -name '*.jsonl' -print0 | xargs -0 -P` + fmt.Sprint(runtime.NumCPU()) + ` -n200 jq -c .type || test $? = 123`,
 		prepare:  haveCase, reset: `rm -rf out && sync`,
 	},
 	{
@@ -111,8 +111,7 @@ func run(home string, runs int, only string) (err error) {
 	if _, err := b.time(`./locard keygen key >allowed`); err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "job\tlocard\tbaseline\tratio\ttarget\tpeak memory\n")
+	fmt.Printf("%-14s %9s %9s %6s %7s %12s\n", "job", "locard", "baseline", "ratio", "target", "peak memory")
 	for _, j := range jobs {
 		if (only != "" || j.history) && !slices.Contains(strings.Split(only, ","), j.name) {
 			continue
@@ -121,10 +120,7 @@ func run(home string, runs int, only string) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", j.name, err)
 		}
-		fmt.Fprintf(table, "%s\t%s\n", j.name, row)
-	}
-	if err := table.Flush(); err != nil {
-		return err
+		fmt.Printf("%-14s %s\n", j.name, row)
 	}
 	fmt.Printf("\nMedians of %d on %d cores. The home is %.0f MB, its case %.0f MB, and the baseline's archive %.0f MB.\n",
 		runs, runtime.NumCPU(), megabytes(b.source), megabytes(filepath.Join(b.folder, "case")), megabytes(filepath.Join(b.folder, "home.tar.zst")))
@@ -164,7 +160,7 @@ func (b bench) compare(j job) (string, error) {
 		}
 	}
 	a, z := median(ours), median(theirs)
-	return fmt.Sprintf("%.2f s\t%.2f s\t%.2f\t%.2f\t%.0f MB", a, z, a/z, j.target, peak), nil
+	return fmt.Sprintf("%7.2f s %7.2f s %6.2f %7.2f %9.0f MB", a, z, a/z, j.target, peak), nil
 }
 
 func (b bench) time(command string) (sample, error) {
