@@ -43,7 +43,7 @@ func TestOpenCodeDatabaseWithItsLog(t *testing.T) {
 	expect(t, p.outline(func(e *model.Event) string { return words(e.Cite.Table, e.Cite.Row) }), `
 		human: first part 2
 		human: second part 1`)
-	expect(t, p.gaps(), "unparsed_line dev/"+openCodeDatabase+" (part, row 3)")
+	expect(t, p.gaps(), "unparsed_line dev/"+openCodeDatabase+":part:3")
 }
 
 func TestCodexStores(t *testing.T) {
