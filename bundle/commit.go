@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/crypto/ssh"
 
@@ -114,7 +114,7 @@ func (v *lockedVolume) addEvent(previous *Event, receipt Receipt, signer ssh.Sig
 
 // follow fills in the receipt's place in the chain and its end, and what it inherits.
 func (r *Receipt) follow(previous *Event) {
-	r.Format, r.Sequence, r.CaseID, r.Previous = FormatVersion, 1, newCaseID(), ""
+	r.Format, r.Sequence, r.CaseID, r.Previous = FormatVersion, 1, uuid.NewString(), ""
 	if previous != nil {
 		before := previous.Receipt
 		r.Sequence, r.CaseID, r.Previous = before.Sequence+1, before.CaseID, previous.Digest
@@ -125,14 +125,6 @@ func (r *Receipt) follow(previous *Event) {
 		r.Started = now
 	}
 	r.Started, r.Ended, r.Zone = r.Started.UTC(), now.UTC(), now.Format("-07:00 MST")
-}
-
-// newCaseID returns a random UUID.
-func newCaseID() string {
-	id := make([]byte, 16)
-	_, _ = rand.Read(id) // it never fails
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
 
 func throwawayKey() (ssh.Signer, error) {
