@@ -11,25 +11,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/digitorus/pkcs7"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/locard-dfir/locard/anchor/internal/cms"
 )
 
 var (
-	oidTimestampInfo        = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 16, 1, 4}
 	oidSigningCertificate   = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 16, 2, 12}
 	oidSigningCertificateV2 = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 16, 2, 47}
 	oidExtendedKeyUsage     = asn1.ObjectIdentifier{2, 5, 29, 37}
-
-	hashesByOID = map[string]crypto.Hash{
-		pkcs7.OIDDigestAlgorithmSHA1.String():   crypto.SHA1,
-		pkcs7.OIDDigestAlgorithmSHA256.String(): crypto.SHA256,
-		pkcs7.OIDDigestAlgorithmSHA384.String(): crypto.SHA384,
-		pkcs7.OIDDigestAlgorithmSHA512.String(): crypto.SHA512,
-	}
+	oidAlternativeNames     = asn1.ObjectIdentifier{2, 5, 29, 17}
 )
 
 // ParseRoots reads the certificates in a PEM file, or the one in a DER file.
@@ -60,19 +54,22 @@ func ParseRoots(data []byte) ([]*x509.Certificate, error) {
 
 // Check verifies that the token is over digest, and was signed by a timestamping
 // certificate that led to one of roots at the token's own time. The system's
-// roots are never used, and revocation is not looked up. Every error wraps [ErrFalse].
+// roots are never used, and revocation is not looked up. Every error wraps [ErrFalse],
+// unless the token is signed with an algorithm that is not supported.
 func (t *Token) Check(digest [sha256.Size]byte, roots []*x509.Certificate) (*Attestation, error) {
 	if stamped, ok := t.Digest(); !ok || stamped != digest {
 		return nil, fmt.Errorf("%w: the token is over another digest", ErrFalse)
 	}
 	signer, err := t.signer(roots)
-	if err != nil {
+	if errors.Is(err, cms.ErrUnsupported) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFalse, err)
 	}
 	chains, err := signer.Verify(x509.VerifyOptions{
 		Roots:         poolOf(roots),
 		Intermediates: poolOf(t.signed.Certificates),
-		CurrentTime:   t.info.Time,
+		CurrentTime:   t.time,
 		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageTimeStamping},
 	})
 	if err != nil {
@@ -80,9 +77,8 @@ func (t *Token) Check(digest [sha256.Size]byte, roots []*x509.Certificate) (*Att
 	}
 	root := chains[0][len(chains[0])-1]
 	return &Attestation{
-		Time: t.info.Time.UTC(),
-		// Most authorities state whole seconds, and some state no accuracy.
-		Margin:  max(t.info.Accuracy, time.Second),
+		Time:    t.time,
+		Margin:  t.info.margin(),
 		Witness: fmt.Sprintf("the timestamp authority %s", signer.Subject),
 		Trusted: fmt.Sprintf("the root certificate %s (SHA-256 %x)", root.Subject, sha256.Sum256(root.Raw)),
 	}, nil
@@ -99,28 +95,21 @@ func poolOf(certificates []*x509.Certificate) *x509.CertPool {
 // signer checks the token's signature and returns the certificate that made it,
 // which is in the token or among others.
 func (t *Token) signer(others []*x509.Certificate) (*x509.Certificate, error) {
-	signed := *t.signed
-	signed.Certificates = slices.Concat(signed.Certificates, others)
-	if len(signed.Signers) != 1 {
-		return nil, fmt.Errorf("the token has %d signatures, and must have one", len(signed.Signers))
-	}
-	signer := signed.GetOnlySigner()
-	if signer == nil {
+	candidates := slices.DeleteFunc(slices.Concat(t.signed.Certificates, others), func(c *x509.Certificate) bool { return !t.signed.Names(c) })
+	if len(candidates) == 0 {
 		return nil, errors.New("the authority's certificate is neither in the token nor among the roots")
 	}
-	if hashesByOID[signed.Signers[0].DigestAlgorithm.Algorithm.String()] == crypto.SHA1 {
-		return nil, errors.New("the token is signed over SHA-1, which can be forged")
+	// A key identifier fits every certificate for that key, so the signed hash chooses.
+	named := slices.IndexFunc(candidates, func(c *x509.Certificate) bool { return namesCertificate(t.signed, c) })
+	signer := candidates[max(named, 0)]
+	if err := t.signed.Verify(signer); err != nil {
+		return nil, err
 	}
-	// Without this, anything else that the key had signed could pose as a timestamp.
-	var contentType asn1.ObjectIdentifier
-	if signed.UnmarshalSignedAttribute(pkcs7.OIDAttributeContentType, &contentType) != nil || !contentType.Equal(oidTimestampInfo) {
-		return nil, errors.New("what the authority signed is not marked as a timestamp")
-	}
-	if err := signed.Verify(); err != nil {
-		return nil, fmt.Errorf("the token's signature is wrong: %w", err)
-	}
-	if !namesCertificate(&signed, signer) {
+	if named < 0 {
 		return nil, errors.New("the token's signature does not name the certificate that came with it")
+	}
+	if name := t.info.Authority.Bytes; len(name) > 0 && !bearsName(signer, name) {
+		return nil, fmt.Errorf("the token names another authority than %s, which signed it", signer.Subject)
 	}
 	if !onlyForTimestamps(signer) {
 		return nil, fmt.Errorf("the certificate of %s is not reserved for timestamping", signer.Subject)
@@ -144,31 +133,40 @@ func onlyForTimestamps(c *x509.Certificate) bool {
 
 // namesCertificate checks the signed hash of the signer's certificate (RFC 5816),
 // which stops another certificate for the same key from being put in its place.
-func namesCertificate(signed *pkcs7.PKCS7, signer *x509.Certificate) bool {
+func namesCertificate(signed *cms.Signed, signer *x509.Certificate) bool {
 	var attribute struct {
 		Certificates []struct {
 			Algorithm pkix.AlgorithmIdentifier `asn1:"optional"`
 			Hash      []byte
 		}
 	}
-	algorithm := crypto.SHA256
-	if signed.UnmarshalSignedAttribute(oidSigningCertificateV2, &attribute) != nil {
-		algorithm = crypto.SHA1
-		if signed.UnmarshalSignedAttribute(oidSigningCertificate, &attribute) != nil {
-			return false
-		}
+	algorithm, value := crypto.SHA256, signed.Attribute(oidSigningCertificateV2)
+	if value == nil {
+		algorithm, value = crypto.SHA1, signed.Attribute(oidSigningCertificate)
 	}
-	if len(attribute.Certificates) == 0 {
+	if !cms.Decode(value, &attribute) || len(attribute.Certificates) == 0 {
 		return false
 	}
 	named := attribute.Certificates[0]
 	if named.Algorithm.Algorithm != nil {
-		algorithm = hashesByOID[named.Algorithm.Algorithm.String()]
+		algorithm = cms.Hash(named.Algorithm)
 	}
-	if !algorithm.Available() {
-		return false
+	return algorithm.Available() && bytes.Equal(cms.Sum(algorithm, signer.Raw), named.Hash)
+}
+
+// bearsName reports whether a GeneralName is a certificate's subject or one of its alternative names.
+func bearsName(c *x509.Certificate, der []byte) bool {
+	const directoryName = 4
+	var name asn1.RawValue
+	var stated, subject pkix.RDNSequence
+	// As text, since one name can be written in several string types.
+	if cms.Decode(der, &name) && name.Tag == directoryName && cms.Decode(name.Bytes, &stated) &&
+		cms.Decode(c.RawSubject, &subject) && strings.EqualFold(stated.String(), subject.String()) {
+		return true
 	}
-	hash := algorithm.New()
-	hash.Write(signer.Raw)
-	return bytes.Equal(hash.Sum(nil), named.Hash)
+	return slices.ContainsFunc(c.Extensions, func(e pkix.Extension) bool {
+		var names []asn1.RawValue
+		return e.Id.Equal(oidAlternativeNames) && cms.Decode(e.Value, &names) &&
+			slices.ContainsFunc(names, func(other asn1.RawValue) bool { return bytes.Equal(other.FullBytes, der) })
+	})
 }

@@ -10,9 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"strings"
+	"time"
 
-	"github.com/digitorus/pkcs7"
 	"github.com/digitorus/timestamp"
+
+	"github.com/locard-dfir/locard/anchor/internal/cms"
 )
 
 // A token with a full chain of certificates is under 10 KiB.
@@ -21,14 +24,33 @@ const maxTokenSize = 128 << 10
 // Token is an RFC 3161 timestamp. Parsing one establishes nothing: see [Token.Check].
 type Token struct {
 	response []byte
-	info     *timestamp.Timestamp
-	signed   *pkcs7.PKCS7
+	signed   *cms.Signed
+	info     statement
+	time     time.Time
 }
 
-// tokenResponse is a TimeStampResp that grants the request (RFC 3161, section 2.4.2).
+// tokenResponse is a TimeStampResp (RFC 3161, section 2.4.2).
 type tokenResponse struct {
-	Status struct{ Code int }
-	Token  asn1.RawValue `asn1:"optional"`
+	Status struct {
+		Code    timestamp.Status
+		Text    []string       `asn1:"optional"`
+		Failure asn1.BitString `asn1:"optional"`
+	}
+	Token asn1.RawValue `asn1:"optional"`
+}
+
+// refusal returns an error unless the status is one of the two that come with a token.
+func (r *tokenResponse) refusal() error {
+	if r.Status.Code == timestamp.Granted || r.Status.Code == timestamp.GrantedWithMods {
+		return nil
+	}
+	reasons := r.Status.Text
+	for bit := range min(r.Status.Failure.BitLength, 32) {
+		if r.Status.Failure.At(bit) == 1 {
+			reasons = append(reasons, timestamp.FailureInfo(bit).String())
+		}
+	}
+	return fmt.Errorf("%s: %.200q", r.Status.Code, strings.Join(reasons, "; "))
 }
 
 // ParseToken reads an authority's whole response (a .tsr file) or the bare token inside one.
@@ -40,34 +62,35 @@ func ParseToken(data []byte) (*Token, error) {
 	return token, nil
 }
 
-func parseToken(data []byte) (token *Token, err error) {
+func parseToken(data []byte) (t *Token, err error) {
 	if len(data) > maxTokenSize {
 		return nil, fmt.Errorf("it passes the limit of %d bytes", maxTokenSize)
 	}
-	// The library's BER reader indexes past the end of some damaged input.
-	defer func() {
-		if recover() != nil {
-			token, err = nil, errors.New("its encoding is damaged")
-		}
-	}()
-	response := bytes.Clone(data)
+	t = &Token{response: bytes.Clone(data)}
 	var bare struct{ ContentType asn1.ObjectIdentifier }
-	if _, err := asn1.Unmarshal(data, &bare); err == nil {
-		if response, err = asn1.Marshal(tokenResponse{Token: asn1.RawValue{FullBytes: data}}); err != nil {
+	if cms.Decode(data, &bare) {
+		if t.response, err = asn1.Marshal(tokenResponse{Token: asn1.RawValue{FullBytes: data}}); err != nil {
 			return nil, err
 		}
-	} else if _, err := asn1.Unmarshal(data, &tokenResponse{}); err != nil {
+	}
+	var response tokenResponse
+	if !cms.Decode(t.response, &response) {
 		return nil, errors.New("it is not a response or a token in DER")
 	}
-	info, err := timestamp.ParseResponse(response)
-	if err != nil {
+	if err := response.refusal(); err != nil {
 		return nil, err
 	}
-	signed, err := pkcs7.Parse(info.RawToken)
-	if err != nil {
+	if t.signed, err = cms.Parse(response.Token.FullBytes); err != nil {
 		return nil, err
 	}
-	return &Token{response, info, signed}, nil
+	if t.info, t.time, err = parseStatement(t.signed); err != nil {
+		return nil, err
+	}
+	// Damage that shows without any root is refused now, so that it is never stored.
+	if _, err := t.signer(nil); errors.Is(err, cms.ErrWrong) {
+		return nil, err
+	}
+	return t, nil
 }
 
 // Bytes returns the whole response, which `openssl ts -verify -in` reads.
@@ -75,10 +98,10 @@ func (t *Token) Bytes() []byte { return bytes.Clone(t.response) }
 
 // Digest returns the digest that the token is over, unless that is not a SHA-256.
 func (t *Token) Digest() (digest [sha256.Size]byte, ok bool) {
-	if t.info.HashAlgorithm != crypto.SHA256 || len(t.info.HashedMessage) != sha256.Size {
+	if cms.Hash(t.info.Imprint.Algorithm) != crypto.SHA256 || len(t.info.Imprint.Digest) != sha256.Size {
 		return digest, false
 	}
-	return [sha256.Size]byte(t.info.HashedMessage), true
+	return [sha256.Size]byte(t.info.Imprint.Digest), true
 }
 
 // RequestToken asks the authority at a URL to timestamp a digest. It checks that
