@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,29 +29,34 @@ type Entry struct {
 
 // Holds reports whether the entry is for this key. A certificate authority's
 // line is for the certificates that it issues, and no case is signed by one.
+// Nor does a line count whose principals all are negated: it allows nobody.
 func (e Entry) Holds(key ssh.PublicKey) bool {
-	return !e.isAuthority && bytes.Equal(e.key.Marshal(), key.Marshal())
+	namesSomeone := slices.ContainsFunc(strings.Split(e.Principals, ","), func(name string) bool {
+		return name != "" && name[0] != '!' && matches(e.Principals, name)
+	})
+	return namesSomeone && !e.isAuthority && bytes.Equal(e.key.Marshal(), key.Marshal())
 }
 
 // Allows reports whether the key may sign in a namespace.
 func (e Entry) Allows(namespace string) bool {
-	if e.namespaces == nil {
-		return true
-	}
-	allowed := false
-	for pattern := range strings.SplitSeq(*e.namespaces, ",") {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		// OpenSSH's patterns have only * and ?.
-		if matches, _ := path.Match(literalBrackets.Replace(pattern), namespace); matches && negated {
-			return false
-		} else if matches {
-			allowed = true
-		}
-	}
-	return allowed
+	return e.namespaces == nil || matches(*e.namespaces, namespace)
 }
 
-var literalBrackets = strings.NewReplacer(`\`, `\\`, `[`, `\[`)
+// matches applies a pattern list, in which one negated match outweighs all others.
+func matches(list, name string) (matched bool) {
+	for pattern := range strings.SplitSeq(list, ",") {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if fits, _ := path.Match(plainPattern.Replace(pattern), strings.ReplaceAll(name, "/", "\x00")); fits && negated {
+			return false
+		} else if fits {
+			matched = true
+		}
+	}
+	return matched
+}
+
+// OpenSSH's patterns have only * and ?, and those match a slash too.
+var plainPattern = strings.NewReplacer(`\`, `\\`, `[`, `\[`, "/", "\x00")
 
 // Parse reads a whole file. Any line that it cannot read is an error, since a
 // restriction that was skipped would widen trust.
@@ -58,8 +65,13 @@ func Parse(text []byte) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Beside line feeds, a carriage return ends no line: it could hide a key in what others read as a comment.
+	lineEnd := "\n"
+	if !bytes.Contains(text, []byte(lineEnd)) {
+		lineEnd = "\r"
+	}
 	var entries []Entry
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
+	for i, line := range strings.Split(string(text), lineEnd) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -74,6 +86,8 @@ func Parse(text []byte) ([]Entry, error) {
 	}
 	return entries, nil
 }
+
+var wellFormedOption = regexp.MustCompile(`^(?i:cert-authority|(namespaces|valid-after|valid-before)="(\\"|[^"])*")$`)
 
 func parseLine(line string) (entry Entry, err error) {
 	rest := ""
@@ -99,8 +113,11 @@ func parseLine(line string) (entry Entry, err error) {
 			return entry, fmt.Errorf("the option %s is repeated", name)
 		}
 		seen[name] = true
-		if err := entry.set(name, strings.Trim(value, `"`)); err != nil {
+		if err := entry.set(name, strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(value, `"`), `"`), `\"`, `"`)); err != nil {
 			return entry, err
+		}
+		if !wellFormedOption.MatchString(option) {
+			return entry, fmt.Errorf(`the option %s is malformed: write cert-authority, or name="value" with the quotes`, name)
 		}
 	}
 	if !entry.ValidBefore.IsZero() && !entry.ValidBefore.After(entry.ValidAfter) {
@@ -128,11 +145,14 @@ func (e *Entry) set(option, value string) (err error) {
 func parseTime(option, value string) (time.Time, error) {
 	digits, isUTC := strings.CutSuffix(strings.ToUpper(value), "Z")
 	if !isUTC {
+		digits, isUTC = strings.CutSuffix(digits, "UTC")
+	}
+	if !isUTC {
 		return time.Time{}, fmt.Errorf("%s=%.40q must end in Z, or the verdict would depend on the verifier's time zone", option, value)
 	}
 	const layout = "20060102150405"
 	if n := len(digits); n == 8 || n == 12 || n == 14 {
-		if when, err := time.Parse(layout[:n], digits); err == nil && when.Year() >= 1970 {
+		if when, err := time.Parse(layout[:n], digits); err == nil && when.Unix() > 0 {
 			return when, nil
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
@@ -58,7 +60,7 @@ func TestWrongLinesAreNamed(t *testing.T) {
 	}
 }
 
-func TestNamespacesAgreeWithOpenSSH(t *testing.T) {
+func TestLinesAgreeWithOpenSSH(t *testing.T) {
 	keygen, folder := testenv.Program(t, "ssh-keygen"), t.TempDir()
 	run := func(args ...string) ([]byte, error) {
 		cmd := exec.Command(keygen, args...)
@@ -74,12 +76,26 @@ func TestNamespacesAgreeWithOpenSSH(t *testing.T) {
 	write("key", pem.EncodeToMemory(block), err)
 	signature, err := run("-Y", "sign", "-n", "locard-acquire", "-f", "key")
 	write("sig", signature, err)
+	starts := []string{
+		"ana", "bo,ana", "a*", "*,!bo", `"ana,b o"`, "!ana", "!bo", "ana,!ana", "ana,!*", "ana/x,!a*", ",", "# bo\rana",
+		"ana cert-authority", `ana cert-authority="no"`, "ana namespaces=locard-acquire", `ana namespaces=""locard-acquire""`,
+		`ana namespaces="\"git,locard-acquire"`, `ana namespaces="git"x",locard-acquire"`, "ana valid-after=20200101Z",
+		`ana valid-after="20200101UTC"`, `ana valid-after="202001011200z"`, `ana valid-after="19700101Z"`,
+		`ana valid-after="2020010112Z"`, `ana valid-before="20200101120000Z"`,
+	}
 	for _, list := range []string{"locard-acquire", "locard-*", "git,locard-acquir?", "*,!locard-acquire", "!git", "Locard-Acquire", "locard", "[l]ocard-acquire", "git, locard-acquire", ""} {
-		line := []byte(`ana namespaces="` + list + `" ` + key + "\n")
+		starts = append(starts, `ana namespaces="`+list+`"`)
+	}
+	for _, start := range starts {
+		line := []byte(start + " " + key + "\n")
 		write("allowed", line, nil)
 		_, refused := run("-Y", "verify", "-f", "allowed", "-I", "ana", "-n", "locard-acquire", "-s", "sig")
-		if entries, err := Parse(line); err != nil || entries[0].Allows("locard-acquire") != (refused == nil) {
-			t.Errorf("%q: ssh-keygen says %v, and Allows differs (%v)", list, refused, err)
+		entries, err := Parse(line)
+		allowed := slices.ContainsFunc(entries, func(e Entry) bool {
+			return e.Holds(public) && e.Allows("locard-acquire") && (e.ValidBefore.IsZero() || e.ValidBefore.After(time.Now()))
+		})
+		if allowed != (refused == nil) {
+			t.Errorf("%q: ssh-keygen says %v, and Locard differs (%v)", start, refused, err)
 		}
 	}
 }
