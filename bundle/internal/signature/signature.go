@@ -43,7 +43,7 @@ func Check(key ssh.PublicKey, namespace string, message, armoured []byte) error 
 	if err != nil {
 		return err
 	}
-	if err := sshsig.Verify(bytes.NewReader(message), signed, key, sshsig.HashSHA512, namespace); err != nil {
+	if err := sshsig.Verify(bytes.NewReader(message), signed, touchOptional(key), sshsig.HashSHA512, namespace); err != nil {
 		return err
 	}
 	canonical, err := encode(key, namespace, *signed.Signature)

@@ -7,7 +7,9 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"encoding/base64"
+	"io"
 	"math/big"
 	"os"
 	"os/exec"
@@ -42,6 +44,31 @@ func signers() []ssh.Signer {
 	return all
 }
 
+// token is a security key in software, made of a plain key.
+type token struct {
+	plain ssh.Signer
+	flags byte
+}
+
+func (k token) PublicKey() ssh.PublicKey {
+	plain := k.plain.PublicKey()
+	text := func(s string) []byte { return ssh.Marshal(struct{ S string }{s}) }
+	numbers := plain.Marshal()[len(text(plain.Type())):]
+	return must(ssh.ParsePublicKey(slices.Concat(text("sk-"+plain.Type()+"@openssh.com"), numbers, text("ssh:"))))
+}
+
+func (k token) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
+	application, sum, rest := sha256.Sum256([]byte("ssh:")), sha256.Sum256(data), []byte{k.flags, 0, 0, 0, 7}
+	signed := must(k.plain.Sign(random, slices.Concat(application[:], rest, sum[:])))
+	return &ssh.Signature{Format: k.PublicKey().Type(), Blob: signed.Blob, Rest: rest}, nil
+}
+
+// tokens returns security keys of both kinds, touched and not.
+func tokens() []ssh.Signer {
+	plain := signers()
+	return []ssh.Signer{token{plain[0], 1}, token{plain[0], 0}, token{plain[2], 1}, token{plain[2], 0}}
+}
+
 func armour(wire []byte) []byte {
 	out := []byte("-----BEGIN SSH SIGNATURE-----\n")
 	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, wire), 70) {
@@ -52,7 +79,7 @@ func armour(wire []byte) []byte {
 
 func TestOpenSSHAcceptsEveryKindOfKey(t *testing.T) {
 	keygen, file := testenv.Program(t, "ssh-keygen"), filepath.Join(t.TempDir(), "sig")
-	for _, signer := range signers() {
+	for _, signer := range append(signers(), tokens()...) {
 		if err := os.WriteFile(file, must(Sign(signer, "ns", message)), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -96,6 +123,23 @@ func TestASignatureHasOneEncoding(t *testing.T) {
 		}
 		if Check(key, "other", message, good) == nil || Check(key, "ns", []byte("another"), good) == nil {
 			t.Errorf("%s: the signature passes for another namespace or message", key.Type())
+		}
+	}
+}
+
+func TestASecurityKeySignsItsFlagsAndCounter(t *testing.T) {
+	for _, signer := range tokens() {
+		key, good := signer.PublicKey(), must(Sign(signer, "ns", message))
+		parsed := must(sshsig.Unarmor(good))
+		rest := parsed.Signature.Rest
+		for _, changed := range [][]byte{{rest[0] ^ 1, 0, 0, 0, 7}, {rest[0], 0, 0, 0, 8}, {rest[0], 0, 0, 0, 7, 0}, nil, rest} {
+			parsed.Signature.Rest = changed
+			if err := Check(key, "ns", message, armour(parsed.Marshal())); (err == nil) != bytes.Equal(changed, rest) {
+				t.Errorf("%s with %x for %x: got %v", key.Type(), changed, rest, err)
+			}
+		}
+		if Check(key, "ns", []byte("another"), good) == nil {
+			t.Errorf("%s: the signature passes for another message", key.Type())
 		}
 	}
 }
