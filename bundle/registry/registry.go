@@ -89,7 +89,11 @@ type Transfer struct {
 
 const branchSeparator = "--"
 
-var validTag = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+// The distribution specification's grammar. The library checks only the characters, and so passes a/../b.
+var (
+	validTag        = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+	validRepository = regexp.MustCompile(`^[a-z0-9]+(([./_]|__|-+)[a-z0-9]+)*$`)
+)
 
 // CheckReference returns an error unless text has the form HOST/REPOSITORY[:TAG].
 func CheckReference(text string) error {
@@ -112,6 +116,9 @@ func parseReference(text string, plainHTTP bool) (name.Reference, error) {
 	}
 	if reference.Context().RegistryStr() == "" {
 		return nil, fmt.Errorf("%q names no registry: write HOST/REPOSITORY:TAG", text)
+	}
+	if !validRepository.MatchString(reference.Context().RepositoryStr()) {
+		return nil, fmt.Errorf("%q is not a reference: in a repository's name, each of . _ - and / must stand between letters or digits", text)
 	}
 	return reference, nil
 }

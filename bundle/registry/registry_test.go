@@ -212,10 +212,14 @@ func TestReferences(t *testing.T) {
 		"https://registry.test/a:b": "no scheme",
 		"registry.test/Cases:a":     "lower case",
 		"registry.test/cases:-a":    "not a reference",
+		"registry.test/a/../b:c":    "between letters or digits",
+		"registry.test/a//b":        "between letters or digits",
+		"registry.test/cases/":      "between letters or digits",
 	} {
 		wantError(t, CheckReference(text), reason)
 	}
 	check(t, CheckReference("localhost:5000/cases"))
+	check(t, CheckReference("registry.test/a__b/c--d.e_f:G"))
 }
 
 func TestTagsArePaged(t *testing.T) {

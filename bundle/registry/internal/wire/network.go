@@ -27,6 +27,9 @@ const (
 	longestWait = time.Minute
 	// An attempt gets four times the stall limit, and time for its bytes at this rate.
 	slowestBytesPerSecond = 4 << 10
+	maxRedirects          = 10
+	// The library forgets the status of a refusal whose body passes 64 KiB.
+	maxRefusal = 32 << 10
 )
 
 // Failures that the caller can put right, or must tell from others.
@@ -104,6 +107,12 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != "https" && !n.PlainHTTP {
 		return nil, errTLSOnly
 	}
+	// The library's own rule for redirects takes the place of Go's, and has no limit.
+	for hops, cause := 1, request.Response; cause != nil; hops, cause = hops+1, cause.Request.Response {
+		if hops > maxRedirects {
+			return nil, fmt.Errorf("the registry redirected more than %d times", maxRedirects)
+		}
+	}
 	// The library sends a blob as one chunk, without the range that the specification asks of a chunk.
 	if request.Method == http.MethodPatch && request.ContentLength > 0 {
 		request = request.Clone(request.Context())
@@ -118,6 +127,12 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 		n.notBefore.Store(time.Now().Add(time.Duration(seconds) * time.Second).UnixNano())
 	} else if date, err := http.ParseTime(after); err == nil {
 		n.notBefore.Store(date.UnixNano())
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(response.Body, maxRefusal), response.Body}
 	}
 	limit, _ := request.Context().Value(replyLimitKey{}).(int64)
 	response.Body = http.MaxBytesReader(nil, response.Body, max(limit, cas.MaxDocument))
@@ -190,9 +205,9 @@ func classify(err error) (temporary bool, named error) {
 		switch code := refusal.StatusCode; {
 		case code == http.StatusUnauthorized || code == http.StatusForbidden:
 			return false, fmt.Errorf("%w: %w", ErrCredentials, refusal)
-		case code == http.StatusNotFound && refusal.Request != nil && strings.Contains(refusal.Request.URL.Path, "/blobs/uploads/"):
-			return true, refusal // the registry has forgotten the upload
-		case code == http.StatusNotFound:
+		case (code == http.StatusNotFound || code == http.StatusRequestedRangeNotSatisfiable) && continuesUpload(refusal.Request):
+			return true, refusal // the registry has lost the upload, or its place in it
+		case code == http.StatusNotFound && (refusal.Request == nil || refusal.Request.Method == http.MethodGet):
 			return false, ErrNotFound
 		default:
 			return code >= 500 && code != http.StatusNotImplemented || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests, refusal
@@ -215,4 +230,9 @@ func classify(err error) (temporary bool, named error) {
 		return false, ErrPlainHTTP
 	}
 	return false, err
+}
+
+// continuesUpload cannot go by the path, since a registry chooses where an upload goes.
+func continuesUpload(r *http.Request) bool {
+	return r != nil && (r.Method == http.MethodPatch || r.Method == http.MethodPut && r.URL.Query().Has("digest"))
 }

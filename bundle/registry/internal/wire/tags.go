@@ -20,7 +20,8 @@ const (
 	maxTags  = 1_000_000
 )
 
-var nextPageLink = regexp.MustCompile(`<[^>?]*\?([^>]*)>[^,]*\brel="?next`)
+// nextPageLink finds the query of a link that has "next" among its relations (RFC 5988).
+var nextPageLink = regexp.MustCompile(`(?i)<[^>?]*\??([^>]*)>[^<]*;\s*rel\s*=\s*(?:"(?:[^"]* )?next[ "]|next\s*(?:[;,]|$))`)
 
 // Tags lists every tag, sorted. The library's own listing refuses the second page
 // from a private address that speaks TLS, having assumed that it does not.
@@ -72,7 +73,10 @@ func (r *Repository) tagPage(ctx context.Context, query string) (tags []string, 
 	}
 	for _, link := range response.Header.Values("Link") {
 		if match := nextPageLink.FindStringSubmatch(link); match != nil {
-			next = match[1]
+			// Stopping here would pass off a part of the list as the whole.
+			if next = match[1]; next == "" {
+				return nil, "", errors.New("the registry's link to more tags has no query")
+			}
 		}
 	}
 	return page.Tags, next, nil
