@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -57,7 +59,8 @@ func Stamp(ctx context.Context, digest [sha256.Size]byte, calendars []string) (*
 			continue
 		}
 		tree := &ots.Tree{}
-		*tree.Then(ots.Append, nonce).Then(ots.SHA256, nil) = *answer
+		// Of two branches with one operation, the reference client would keep only the last.
+		*tree.Then(ots.Append, nonce).Then(ots.SHA256, nil) = *ots.Merge(answer)
 		if proof != nil {
 			tree = ots.Merge(proof.file.Tree, tree)
 		}
@@ -77,7 +80,7 @@ func Stamp(ctx context.Context, digest [sha256.Size]byte, calendars []string) (*
 //
 // It returns a proof that holds all of p, and is p itself if nothing was new.
 // There is one error for each calendar that was not asked or that failed; a
-// calendar that has no answer yet is not an error.
+// calendar that has no answer yet is not an error, but one that has lost the stamp is.
 func (p *Proof) Upgrade(ctx context.Context, alsoAllowed []string) (*Proof, []error) {
 	// Merge copies, so that the answers can be hung in the tree.
 	tree := ots.Merge(p.file.Tree)
@@ -99,6 +102,9 @@ func (p *Proof) Upgrade(ctx context.Context, alsoAllowed []string) (*Proof, []er
 		group.Go(func() {
 			path := "timestamp/" + hex.EncodeToString(leaf.Message)
 			answers[i], failures[i] = askCalendar(ctx, address, path, nil, leaf.Message)
+			if isForgotten(failures[i]) {
+				failures[i] = fmt.Errorf("calendar %s does not know this stamp: unless the stamp is only moments old, make another", calendar)
+			}
 		})
 	}
 	group.Wait()
@@ -118,6 +124,12 @@ func (p *Proof) Upgrade(ctx context.Context, alsoAllowed []string) (*Proof, []er
 		return p, failures
 	}
 	return upgraded, failures
+}
+
+// isForgotten tells the reference server's two 404s apart. The other says why a stamp is still pending.
+func isForgotten(err error) bool {
+	status, ok := errors.AsType[statusError](err)
+	return ok && status.code == http.StatusNotFound && string(status.body) == "Not found"
 }
 
 // NotAllowedError names a calendar that [Proof.Upgrade] did not contact.

@@ -94,6 +94,15 @@ func TestBadCalendarCostsOnlyItsOwnAnswer(t *testing.T) {
 	}
 }
 
+func TestCalendarThatLostAStamp(t *testing.T) {
+	calendar := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusNotFound)
+		_, _ = w.Write([]byte("Not found"))
+	})
+	_, failures := must(ParseProof(notary.ProofFile(someDigest, notary.Pending(calendar)))).Upgrade(t.Context(), []string{calendar})
+	wantError(t, errors.Join(failures...), "does not know this stamp")
+}
+
 func TestStalledCalendar(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	stalled := serve(t, func(http.ResponseWriter, *http.Request) { cancel(); <-t.Context().Done() })

@@ -34,6 +34,8 @@ const (
 const (
 	tagPending = "\x83\xdf\xe3\x0d\x2e\xf9\x0c\x8e"
 	tagBitcoin = "\x05\x88\x96\x0d\x73\xd7\x19\x01"
+	// Never checked, but the reference client refuses a whole proof over a malformed one.
+	tagLitecoin = "\x06\x86\x9a\x0d\x73\xd7\x1b\x45"
 )
 
 // Tree is everything that follows from one message, in the order it was read.

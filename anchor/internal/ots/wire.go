@@ -184,7 +184,7 @@ func (r *reader) attestation() Branch {
 	branch.Data = r.sized("an attestation", maxPayload)
 	payload := reader{rest: branch.Data}
 	switch branch.Tag {
-	case tagBitcoin:
+	case tagBitcoin, tagLitecoin:
 		payload.number()
 	case tagPending:
 		if url := string(payload.sized("a calendar's URL", maxURL)); strings.Trim(url, urlCharacters) != "" {
