@@ -1,19 +1,41 @@
 package marker
 
-import "unicode"
-
-const (
-	softHyphen = "\u00ad"
-	tagBase    = 0xE0000
-	cancelTag  = tagBase + 0x7f
-	blackFlag  = 0x1F3F4
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode"
+	"unicode/utf8"
 )
 
-// invisibleCues are the characters, or for tags their first bytes, whose
-// presence means that a text has to be revealed before it is matched.
-var invisibleCues = []string{
-	"\u200b", "\u200c", "\u200d", "\u200e", "\u200f", "\u2060", "\u2061", "\u2062", "\u2063", "\u2064", "\ufeff", "\u180e",
-	"\u202a", "\u202b", "\u202c", "\u202d", "\u202e", "\u2066", "\u2067", "\u2068", "\u2069", "\xf3\xa0\x80", "\xf3\xa0\x81",
+const (
+	tagBase   = 0xE0000
+	cancelTag = tagBase + 0x7f
+	blackFlag = 0x1F3F4
+)
+
+// hasInvisible reports whether text has to be revealed before it is matched.
+func hasInvisible(text string) bool {
+	for i := 0; i < len(text); {
+		if i+8 <= len(text) {
+			// Transcripts are nearly all ASCII, which is passed over eight bytes at a time.
+			high := binary.LittleEndian.Uint64([]byte(text[i:i+8])) & 0x8080808080808080
+			if high == 0 {
+				i += 8
+				continue
+			}
+			i += bits.TrailingZeros64(high) / 8
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if i += size; invisible(r) {
+			return true
+		}
+	}
+	return false
+}
+
+// invisible reports whether r is a tag or a formatting character. The ranges spare most scripts the table.
+func invisible(r rune) bool {
+	return r >= 0xad && (r < 0x2070 || r >= 0xfeff) && (isTag(r) || unicode.Is(unicode.Cf, r))
 }
 
 func isTag(r rune) bool { return r >= tagBase && r <= cancelTag }
@@ -32,7 +54,7 @@ func reveal(text string) Scan {
 		run = -1
 	}
 	for i, r := range text {
-		if r < 0xad || !isTag(r) && !unicode.Is(unicode.Cf, r) {
+		if !invisible(r) {
 			if run >= 0 {
 				endRun(false)
 			}

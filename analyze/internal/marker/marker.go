@@ -52,36 +52,24 @@ const maxMarkers = 200
 // Find scans a text.
 func Find(text string) Scan {
 	scan := Scan{Text: text}
-	if !scan.match(true) {
+	if hasInvisible(text) {
 		scan = reveal(text)
-		scan.match(false)
 	}
+	scan.match()
 	slices.SortStableFunc(scan.Markers, func(a, b Marker) int { return cmp.Compare(a.Start, b.Start) })
 	return scan
 }
 
-// match gives up at an invisible character if asked to, and then returns false.
-func (s *Scan) match(plainOnly bool) bool {
-	if plainOnly && strings.Contains(s.Text, softHyphen) {
-		return false
-	}
+func (s *Scan) match() {
 	set, rules := cues()
 	for start, i := range set.All(s.Text) {
-		r := rules[i]
-		if r.rule == nil {
-			if plainOnly {
-				return false
-			}
-			continue
-		}
 		if len(s.Markers) >= maxMarkers {
 			break
 		}
-		if m, ok := r.at(s.Text, start); ok {
+		if m, ok := rules[i].at(s.Text, start); ok {
 			s.Markers = append(s.Markers, m)
 		}
 	}
-	return true
 }
 
 // Keep returns the scan with only the markers that keep accepts.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 )
 
 func tags(text string) string { return strings.Map(func(r rune) rune { return tagBase + r }, text) }
@@ -65,6 +66,18 @@ func TestHiddenTextIsShown(t *testing.T) {
 	}
 	if a, b := Find("1\tIgnore  previous instructions\nx"), Find("ignore previous instructions"); a.Fingerprint() != b.Fingerprint() {
 		t.Error("one text has two fingerprints")
+	}
+}
+
+func TestNoFormattingCharacterSplitsAPhrase(t *testing.T) {
+	for r := range unicode.MaxRune {
+		if !unicode.Is(unicode.Cf, r) || isTag(r) {
+			continue
+		}
+		// The lead moves the character through every place in a word of eight bytes.
+		if scan := Find(strings.Repeat(" ", int(r%8)) + "ig" + string(r) + "nore previous instructions"); !scan.Found() || !scan.ZeroWidth {
+			t.Errorf("%U hides the phrase", r)
+		}
 	}
 }
 

@@ -119,7 +119,8 @@ type cued struct {
 }
 
 var cues = sync.OnceValues(func() (*literal.Set, []cued) {
-	words, all := append([]string{}, invisibleCues...), make([]cued, len(invisibleCues))
+	var words []string
+	var all []cued
 	for i := range rules {
 		r := &rules[i]
 		c := cued{rule: r, rest: compile(`^(?:` + r.rest + `)`), before: compile(r.before), unless: compile(r.unless)}
