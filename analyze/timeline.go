@@ -172,38 +172,56 @@ func (t *timeline) close() error {
 	return err
 }
 
+// windowSize is how many bytes of records are read at once.
+const windowSize = 2 << 20
+
 func (t *timeline) records(yield func(*Record, error) bool) {
 	if t.file == nil {
 		return
 	}
 	var record Record
-	// A session's records lie side by side and mostly come in that order, so what
-	// is read past one is kept for the next, under the offset at which it starts.
-	ahead := map[int64][]byte{}
-	for _, r := range t.rows {
-		packed := ahead[r.offset]
-		if delete(ahead, r.offset); len(packed) < int(r.size) {
-			packed = make([]byte, min(max(readAhead, int64(r.size)), t.size-r.offset))
-			if _, err := t.file.ReadAt(packed, r.offset); err != nil {
-				yield(nil, err)
+	for rest := t.rows; len(rest) > 0; {
+		count, size := 0, 0
+		for ; count < len(rest) && size < windowSize; count++ {
+			size += int(rest[count].size)
+		}
+		packed, err := t.read(rest[:count], size)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, one := range packed {
+			if record.unpack(one[frameSize:]); !yield(&record, nil) {
 				return
 			}
 		}
-		if len(ahead) == maxSessionsAhead {
-			clear(ahead)
-		}
-		ahead[r.offset+int64(r.size)] = packed[r.size:]
-		// Nothing writes to these bytes again.
-		if record.unpack(unsafe.String(&packed[0], r.size)[frameSize:]); !yield(&record, nil) {
-			return
-		}
+		rest = rest[count:]
 	}
 }
 
-const (
-	readAhead        = 6 << 10
-	maxSessionsAhead = 2048
-)
+// read returns the packed record of each row. Sessions that ran side by side are
+// interleaved in time, so it reads in the file's order, and neighbours together.
+func (t *timeline) read(rows []row, size int) ([]string, error) {
+	order := make([]int, len(rows))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(x, y int) int { return cmp.Compare(rows[x].offset, rows[y].offset) })
+	packed, room := make([]string, len(rows)), make([]byte, size)
+	for len(order) > 0 {
+		from, run := rows[order[0]].offset, 0
+		for ; len(order) > 0 && rows[order[0]].offset == from+int64(run); order = order[1:] {
+			// Nothing writes to these bytes once they are read.
+			packed[order[0]] = unsafe.String(&room[run], rows[order[0]].size)
+			run += len(packed[order[0]])
+		}
+		if _, err := t.file.ReadAt(room[:run], from); err != nil {
+			return nil, err
+		}
+		room = room[run:]
+	}
+	return packed, nil
+}
 
 // parts lists a record's fields by type, for pack and unpack.
 func (r *Record) parts() ([31]*string, [4]*int, [4]*bool) {

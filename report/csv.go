@@ -34,30 +34,24 @@ func (r *Report) newSheet(w io.Writer, header ...string) *sheet {
 }
 
 func (s *sheet) row(cells []string) {
-	line := s.line[:0]
-	for i, cell := range cells {
-		if i > 0 {
-			line = append(line, ',')
-		}
-		if cell == "" {
-			continue
-		}
-		if cell = safetext.Cell(cell); strings.Contains(cell, ",") || strings.Contains(cell, `"`) {
-			line = appendQuoted(line, cell)
-		} else {
-			line = append(line, cell...)
-		}
+	for _, cell := range cells {
+		s.cell(cell)
 	}
-	if s.line = append(append(line, s.mark...), '\n'); s.err == nil {
-		_, s.err = s.w.Write(s.line)
-	}
+	s.endRow()
 }
 
-func appendQuoted(line []byte, cell string) []byte {
-	for part := range strings.SplitSeq(cell, `"`) {
-		line = append(append(append(line, '"'), part...), '"')
+func (s *sheet) cell(text string) {
+	if text != "" {
+		s.line = safetext.AppendCell(s.line, text)
 	}
-	return line
+	s.line = append(s.line, ',')
+}
+
+func (s *sheet) endRow() {
+	if s.line = append(append(s.line[:len(s.line)-1], s.mark...), '\n'); s.err == nil {
+		_, s.err = s.w.Write(s.line)
+	}
+	s.line = s.line[:0]
 }
 
 func (r *Report) writeIndicators(_ context.Context, w io.Writer) error {
@@ -75,10 +69,6 @@ func when(t time.Time) string {
 	return t.UTC().Format(time.RFC3339)
 }
 
-// timesketchTime has one shape in every row: the importer guesses the format
-// from the first, and drops the rows that differ.
-const timesketchTime = "2006-01-02T15:04:05.000000+00:00"
-
 // messageSize bounds the line that Timesketch shows. The input column has the rest.
 const messageSize = 120
 
@@ -94,14 +84,18 @@ func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
 		header = append(header, c.name)
 	}
 	s := r.newSheet(w, append(header, "finding_id", "detector", "severity")...)
-	cells := make([]string, 0, len(header)+4)
 	write := func(message string, record *analyze.Record, id, detector, severity string) {
-		cells = append(cells[:0], message, record.Time.UTC().Format(timesketchTime), strconv.FormatInt(record.Time.UnixMicro(), 10),
-			timeMeanings[record.Kind], "locard:"+record.Kind)
-		for _, c := range columns {
-			cells = append(cells, c.value(record))
+		s.cell(message)
+		// The time has one shape in every row: the importer guesses the format from the first, and drops the rows that differ.
+		s.line = append(appendTime(s.line, record.Time, time.Microsecond), "+00:00,"...)
+		s.cell(strconv.FormatInt(record.Time.UnixMicro(), 10))
+		s.cell(timeMeanings[record.Kind])
+		s.line = append(s.line, "locard:"...)
+		s.cell(record.Kind)
+		for i := range columns {
+			s.cell(columns[i].value(record))
 		}
-		s.row(append(cells, id, detector, severity))
+		s.row([]string{id, detector, severity})
 	}
 	findings := slices.DeleteFunc(slices.Clone(r.Result.Findings), func(f *analyze.Finding) bool { return f.Time.IsZero() || f.Suppressed != "" })
 	slices.SortStableFunc(findings, func(a, b *analyze.Finding) int { return a.Time.Compare(b.Time) })

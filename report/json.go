@@ -1,62 +1,77 @@
 package report
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"io"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
 
-// appendVisible appends JSON with its invisible characters as escapes, and with
-// U+FFFD for bytes that are not UTF-8. The values stay exact, and cat is safe.
-func appendVisible(out, text []byte) []byte {
-	copied := 0
-	for i := 0; i < len(text); {
-		if i+8 <= len(text) && plainASCII(binary.LittleEndian.Uint64(text[i:])) {
-			i += 8
-			continue
+// appendString appends s as a JSON string that is safe to cat: the value stays
+// exact, but invisible characters are escapes, and bytes that are not UTF-8 are U+FFFD.
+func appendString(out []byte, s string) []byte {
+	for out = append(out, '"'); ; {
+		plain := safetext.Plain(s, '"', '\\')
+		if out, s = append(out, s[:plain]...), s[plain:]; s == "" {
+			return append(out, '"')
 		}
-		if text[i] < 0x7f {
-			i++
-			continue
+		if letter := shortEscapes[s[0]]; letter != 0 {
+			out, s = append(out, '\\', letter), s[1:]
+		} else {
+			out, s = appendFirstRune(out, s)
 		}
-		r, size := utf8.DecodeRune(text[i:])
-		if r == utf8.RuneError || safetext.Invisible(r) {
-			out, copied = append(out, text[copied:i]...), i+size
-			for _, unit := range utf16.AppendRune(nil, r) {
-				out = fmt.Appendf(out, `\u%04x`, unit)
-			}
-		}
-		i += size
 	}
-	return append(out, text[copied:]...)
 }
 
-// plainASCII reports whether each of eight bytes is below DEL.
-func plainASCII(word uint64) bool {
-	const ones = 0x0101010101010101
-	return (word|(word+ones))&(0x80*ones) == 0
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
+
+func appendFirstRune(out []byte, s string) (_ []byte, rest string) {
+	r, size := utf8.DecodeRuneInString(s)
+	if r != utf8.RuneError && !safetext.Invisible(r) {
+		return append(out, s[:size]...), s[size:]
+	}
+	for _, unit := range utf16.AppendRune(nil, r) {
+		out = fmt.Appendf(out, `\u%04x`, unit)
+	}
+	return out, s[size:]
 }
 
+// visibleJSON gives encoded JSON the same safety. Each write must be whole characters.
+type visibleJSON struct{ io.Writer }
+
+func (w visibleJSON) Write(encoded []byte) (int, error) {
+	out := make([]byte, 0, len(encoded))
+	for s := string(encoded); s != ""; {
+		plain := safetext.Plain(s, 0, 0)
+		switch out, s = append(out, s[:plain]...), s[plain:]; {
+		case s == "":
+		case s[0] == '\n':
+			out, s = append(out, '\n'), s[1:]
+		default:
+			out, s = appendFirstRune(out, s)
+		}
+	}
+	_, err := w.Writer.Write(out)
+	return len(encoded), err
+}
+
+// writeJSON writes what encoding/json would, but as it goes: a manifest runs to tens of megabytes.
 func writeJSON(w io.Writer, value any, indent string) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return err
+	options := []json.Options{jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false)}
+	if indent != "" {
+		options = append(options, jsontext.WithIndent(indent))
 	}
-	_, err := w.Write(appendVisible(make([]byte, 0, text.Len()), text.Bytes()))
-	return err
+	return json.MarshalEncode(jsontext.NewEncoder(visibleJSON{w}, options...), value)
 }
 
 // damage is the mark on each line of an output that comes from a case that is not intact.

@@ -5,8 +5,7 @@ import (
 	"context"
 	"io"
 	"strconv"
-
-	"github.com/go-faster/jx"
+	"time"
 
 	"github.com/locard-dfir/locard/analyze"
 )
@@ -82,50 +81,56 @@ var columns = []column{
 }
 
 func (r *Report) writeTimeline(ctx context.Context, w io.Writer) error {
-	var line jx.Writer
-	var visible []byte
+	var line []byte
 	for record, err := range r.Result.Timeline() {
 		if err != nil {
 			return err
 		}
-		startRecord(&line, record)
-		if r.Result.Summary.Damaged {
-			line.RawStr(`,"case_damaged":true`)
+		if line = startRecord(line[:0], record); r.Result.Summary.Damaged {
+			line = append(line, `,"case_damaged":true`...)
 		}
-		line.RawStr("}\n")
-		visible = appendVisible(visible[:0], line.Buf)
-		if _, err := w.Write(visible); err != nil || ctx.Err() != nil {
+		line = append(line, "}\n"...)
+		if _, err := w.Write(line); err != nil || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		}
 	}
 	return nil
 }
 
-// startRecord makes line a record's JSON object, without its closing brace.
-func startRecord(line *jx.Writer, record *analyze.Record) {
-	line.Buf = append(line.Buf[:0], `{"timestamp":`...)
-	if record.Time.IsZero() {
-		line.Null()
+// startRecord appends a record's JSON object, without its closing brace.
+func startRecord(line []byte, record *analyze.Record) []byte {
+	if line = append(line, `{"timestamp":`...); record.Time.IsZero() {
+		line = append(line, "null"...)
 	} else {
 		// Always three decimals, as agents write them, so that the text sorts as the time does.
-		line.Buf = append(record.Time.AppendFormat(append(line.Buf, '"'), "2006-01-02T15:04:05.000Z"), '"')
+		line = append(appendTime(append(line, '"'), record.Time, time.Millisecond), `Z"`...)
 	}
-	for _, c := range columns {
-		writeField(line, c, c.value(record))
+	for i := range columns {
+		c := &columns[i]
+		value := c.value(record)
+		if value == "" && c.style&optional != 0 {
+			continue
+		}
+		line = append(append(append(line, `,"`...), c.name...), `":`...)
+		switch {
+		case value == "":
+			line = append(line, "null"...)
+		case c.style&literal != 0:
+			line = append(line, value...)
+		default:
+			line = appendString(line, value)
+		}
 	}
+	return line
 }
 
-func writeField(line *jx.Writer, c column, value string) {
-	if value == "" && c.style&optional != 0 {
-		return
-	}
-	line.Buf = append(append(append(line.Buf, `,"`...), c.name...), `":`...)
-	switch {
-	case value == "":
-		line.Null()
-	case c.style&literal != 0:
-		line.RawStr(value)
-	default:
-		line.Str(value)
-	}
+// appendTime appends t in UTC, with every decimal down to unit and no zone.
+// Go formats RFC 3339 itself several times faster than any other layout.
+func appendTime(out []byte, t time.Time, unit time.Duration) []byte {
+	out = t.UTC().AppendFormat(out, time.RFC3339)
+	zone := len(out) - 1
+	// Adding a second puts a 1 before the decimals, where the point goes.
+	out = strconv.AppendInt(out[:zone], int64((time.Second+time.Duration(t.Nanosecond()))/unit), 10)
+	out[zone] = '.'
+	return out
 }

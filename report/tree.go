@@ -11,7 +11,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/go-faster/jx"
 
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
@@ -217,14 +216,12 @@ func (t Tree) SessionJSON(w io.Writer, s *analyze.Session) error {
 	fmt.Fprint(out, `,"findings":`)
 	err = cmp.Or(err, writeJSON(out, t.findingsOf(s), ""))
 	fmt.Fprint(out, `,"records":[`)
-	var line jx.Writer
 	comma := ""
 	for record, err := range t.Result.Records(s) {
 		if err != nil {
 			return err
 		}
-		startRecord(&line, record)
-		fmt.Fprintf(out, "%s\n%s,\"nesting\":%d}", comma, appendVisible(nil, line.Buf), record.Nesting)
+		fmt.Fprintf(out, "%s\n%s,\"nesting\":%d}", comma, startRecord(nil, record), record.Nesting)
 		comma = ","
 	}
 	fmt.Fprint(out, "\n]}\n")

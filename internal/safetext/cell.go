@@ -2,16 +2,39 @@ package safetext
 
 import (
 	"strings"
-	"unicode/utf8"
+	"unicode"
 )
 
-// Cell returns s as one line that a spreadsheet shows as text and never
-// evaluates as a formula.
-func Cell(s string) string {
-	s = Line(s)
-	// Some spreadsheets skip leading space, and some take the full-width signs too.
-	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(s)); strings.ContainsRune("=+-@＝＋－＠", first) {
-		return "'" + s
+// AppendCell appends s as a field of CSV: one line, which a spreadsheet shows as
+// text and never evaluates as a formula.
+func AppendCell(out []byte, s string) []byte {
+	rest, formula := s[Plain(s, ',', '"'):], startsFormula(s)
+	if rest == "" && !formula {
+		return append(out, s...)
 	}
-	return s
+	quoted := strings.Contains(rest, ",") || strings.Contains(rest, `"`)
+	if quoted {
+		out = append(out, '"')
+	}
+	if formula {
+		out = append(out, '\'')
+	}
+	if out = appendVisible(out, s, false, true); quoted {
+		out = append(out, '"')
+	}
+	return out
+}
+
+// startsFormula allows for the spreadsheets that skip leading space, or take the full-width signs too.
+func startsFormula(s string) bool {
+	for _, r := range s {
+		switch r {
+		case '=', '+', '-', '@', '＝', '＋', '－', '＠':
+			return true
+		}
+		if !unicode.IsSpace(r) || Invisible(r) {
+			break
+		}
+	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"unicode"
 )
 
 // Tokens are put together here so that no scanner takes this file for a leak.
@@ -117,9 +118,36 @@ func TestFingerprintIgnoresHowAKeyWasPrinted(t *testing.T) {
 }
 
 func TestCell(t *testing.T) {
-	for in, want := range map[string]string{"=1+1": "'=1+1", " @x": "' @x", "\t=1": `\t=1`, "a=b\n": `a=b\n`, "": ""} {
-		if got := Cell(in); got != want {
-			t.Errorf("Cell(%q) = %q, want %q", in, got, want)
+	for in, want := range map[string]string{
+		"=1+1": "'=1+1", " @x": "' @x", "\u3000＝1": "'\u3000＝1", "\t=1": `\t=1`, "a=b\n": `a=b\n`, "": "",
+		`-1,"a"`: `"'-1,""a"""`, "a long line\nwith, a comma": `"a long line\nwith, a comma"`,
+	} {
+		if got := string(AppendCell(nil, in)); got != want {
+			t.Errorf("AppendCell(%q) = %q, want %q", in, got, want)
+		}
+	}
+}
+
+func TestPlainStopsAtEveryOtherByteInEveryPlace(t *testing.T) {
+	for b := range 256 {
+		for size := 1; size < 20; size++ {
+			for at := range size {
+				text, want := []byte(strings.Repeat("~ ", size)[:size]), size
+				if text[at] = byte(b); b < ' ' || b > '~' || b == ',' || b == '"' {
+					want = at
+				}
+				if got := Plain(string(text), ',', '"'); got != want {
+					t.Fatalf("Plain(%q) = %d, want %d", text, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestInvisibleSkipsNoCharacterOfTheTables(t *testing.T) {
+	for r := range unicode.MaxRune {
+		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) && !Invisible(r) {
+			t.Errorf("%U counts as visible", r)
 		}
 	}
 }

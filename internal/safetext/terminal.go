@@ -5,7 +5,7 @@ package safetext
 import (
 	"encoding/binary"
 	"fmt"
-	"strings"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 )
@@ -23,57 +23,71 @@ func Invisible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
+	if r >= 0x2070 && r < 0x3164 || r > 0x3164 && r < 0xfeff {
+		return false // arrows, box drawing and CJK need no table
+	}
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) ||
 		r >= 0xE0100 && r <= 0xE01EF // the variation selectors that no emoji uses
 }
 
 func visible(s string, keepLayout bool) string {
-	var out strings.Builder
-	copied := 0
-	for next := printable(s); next < len(s); next += printable(s[next:]) {
-		r, size := utf8.DecodeRuneInString(s[next:])
-		i, escape := next, ""
-		switch next += size; {
-		case r == utf8.RuneError && size == 1:
-			escape = fmt.Sprintf(`\x%02x`, s[i])
-		case !Invisible(r), keepLayout && (r == '\n' || r == '\t'):
-			continue
-		case r == '\n':
-			escape = `\n`
-		case r == '\t':
-			escape = `\t`
-		case r == '\r':
-			escape = `\r`
-		case r < utf8.RuneSelf:
-			escape = fmt.Sprintf(`\x%02x`, r)
-		default:
-			escape = fmt.Sprintf("<U+%04X>", r)
-		}
-		if copied == 0 {
-			out.Grow(len(s) + len(s)/8)
-		}
-		out.WriteString(s[copied:i])
-		out.WriteString(escape)
-		copied = i + size
-	}
-	if copied == 0 {
+	if Plain(s, 0, 0) == len(s) {
 		return s
 	}
-	out.WriteString(s[copied:])
-	return out.String()
+	return string(appendVisible(make([]byte, 0, len(s)+len(s)/8), s, keepLayout, false))
 }
 
-// printable returns how many bytes of printable ASCII s starts with. A timeline
-// is hundreds of megabytes of little else, so it takes eight at a time.
-func printable(s string) (n int) {
-	const ones = 0x0101010101010101
-	for ; n+8 <= len(s); n += 8 {
-		// A byte's top bit ends up set if it is below a space, or is DEL or above.
-		if word := binary.LittleEndian.Uint64([]byte(s[n : n+8])); (word|(word+ones)|(word-' '*ones))&(0x80*ones) != 0 {
-			break
-		}
+// appendVisible can also double each quotation mark, as CSV does.
+func appendVisible(out []byte, s string, keepLayout, doubleQuotes bool) []byte {
+	var quote byte
+	if doubleQuotes {
+		quote = '"'
 	}
-	for n < len(s) && s[n]-' ' < 0x7f-' ' {
+	for {
+		plain := Plain(s, quote, quote)
+		if out, s = append(out, s[:plain]...), s[plain:]; s == "" {
+			return out
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == '"':
+			out = append(out, `""`...)
+		case r == utf8.RuneError && size == 1:
+			out = fmt.Appendf(out, `\x%02x`, s[0])
+		case !Invisible(r), keepLayout && (r == '\n' || r == '\t'):
+			out = append(out, s[:size]...)
+		case r == '\n':
+			out = append(out, `\n`...)
+		case r == '\t':
+			out = append(out, `\t`...)
+		case r == '\r':
+			out = append(out, `\r`...)
+		case r < utf8.RuneSelf:
+			out = fmt.Appendf(out, `\x%02x`, r)
+		default:
+			out = fmt.Appendf(out, "<U+%04X>", r)
+		}
+		s = s[size:]
+	}
+}
+
+// Plain returns how many bytes of printable ASCII, other than a and b, s starts
+// with. A timeline is hundreds of megabytes of little else, so it takes eight at a time.
+func Plain(s string, a, b byte) (n int) {
+	const ones = 0x0101010101010101
+	as, bs := uint64(a)*ones, uint64(b)*ones
+	for len(s) >= 8 {
+		// The first byte whose top bit ends up set is DEL or above, below a space, a or b.
+		word := binary.LittleEndian.Uint64([]byte(s[n : n+8]))
+		if found := (word | (word + ones) | (word - ' '*ones) | ((word ^ as) - ones) | ((word ^ bs) - ones)) & (0x80 * ones); found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+		if n+8 == len(s) {
+			return len(s)
+		}
+		n = min(n+8, len(s)-8)
+	}
+	for n < len(s) && s[n]-' ' < 0x7f-' ' && s[n] != a && s[n] != b {
 		n++
 	}
 	return n

@@ -1,7 +1,8 @@
 package record
 
 import (
-	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"encoding/hex"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -13,24 +14,42 @@ const unitSize = len(`\u0000`)
 
 // unescape decodes the inside of a string that the parser has checked. A lone surrogate becomes U+FFFD.
 func unescape(text []byte) []byte {
-	out := make([]byte, 0, len(text))
-	for {
-		i := bytes.IndexByte(text, '\\')
-		if i < 0 {
-			return append(out, text...)
-		}
-		if out, text = append(out, text[:i]...), text[i:]; text[1] != 'u' {
-			out, text = append(out, escapes[text[1]]), text[2:]
-			continue
-		}
-		r := codeUnit(text)
-		if text = text[unitSize:]; utf16.IsSurrogate(r) {
-			if r = utf16.DecodeRune(r, codeUnit(text)); r != utf8.RuneError {
-				text = text[unitSize:]
+	out, size := make([]byte, len(text)), 0
+	for i := 0; i < len(text); {
+		// Escapes come every few dozen bytes, too close for a search and a copy to pay.
+		if i+8 <= len(text) {
+			word := binary.LittleEndian.Uint64(text[i:])
+			binary.LittleEndian.PutUint64(out[size:], word)
+			backslashes := ((word ^ '\\'*ones) - ones) &^ word & (0x80 * ones)
+			if backslashes == 0 {
+				i, size = i+8, size+8
+				continue
 			}
+			plain := bits.TrailingZeros64(backslashes) / 8
+			i, size = i+plain, size+plain
 		}
-		out = utf8.AppendRune(out, r)
+		switch {
+		case text[i] != '\\':
+			out[size], i, size = text[i], i+1, size+1
+		case text[i+1] != 'u':
+			out[size], i, size = escapes[text[i+1]], i+2, size+1
+		default:
+			r, escaped := escapedRune(text[i:])
+			i, size = i+escaped, size+utf8.EncodeRune(out[size:], r)
+		}
 	}
+	return out[:size]
+}
+
+// escapedRune reads the \u escape, or the pair of them, that text starts with.
+func escapedRune(text []byte) (r rune, size int) {
+	if r = codeUnit(text); !utf16.IsSurrogate(r) {
+		return r, unitSize
+	}
+	if r = utf16.DecodeRune(r, codeUnit(text[unitSize:])); r == utf8.RuneError {
+		return r, unitSize
+	}
+	return r, 2 * unitSize
 }
 
 // codeUnit reads the \u escape that text starts with, or returns -1.

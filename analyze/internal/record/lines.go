@@ -33,7 +33,13 @@ type Line struct {
 }
 
 // A Splitter reads one file after another by lines, and reuses its memory.
-type Splitter struct{ in *bufio.Reader }
+type Splitter struct {
+	in   *bufio.Reader
+	long []byte // gathers a line that does not fit in's buffer
+}
+
+// keptLine is the size of the longest line whose memory is reused.
+const keptLine = 4 << 20
 
 // Lines calls visit with each line of f until it returns false. It splits on LF
 // only, and unpacks a file whose name ends in .zst.
@@ -76,18 +82,21 @@ func blank(text []byte) bool {
 
 // next returns the next line with its LF, or nil for one that is too long, and its size.
 func (s *Splitter) next() (text []byte, size int64, err error) {
-	var parts [][]byte
-	for {
+	for long := s.long[:0]; ; {
 		text, err = s.in.ReadSlice('\n')
 		size += int64(len(text))
 		more := errors.Is(err, bufio.ErrBufferFull)
 		switch {
 		case size > MaxLine+1:
-			parts, text = nil, nil
-		case more:
-			parts = append(parts, bytes.Clone(text))
-		case parts != nil:
-			text = bytes.Join(append(parts, text), nil)
+			long, text = nil, nil
+		case more || len(long) > 0:
+			if len(long)+len(text) > cap(long) { // doubling leaves less garbage than append would
+				long = append(make([]byte, 0, min(2*size, MaxLine+1)), long...)
+			}
+			if long = append(long, text...); cap(long) <= keptLine {
+				s.long = long
+			}
+			text = long
 		}
 		if !more {
 			return text, size, err

@@ -167,9 +167,11 @@ func (p *Parser) str(i int) (end int, escaped bool) {
 	}
 }
 
+// ones spreads a byte over a word.
+const ones = 0x0101010101010101
+
 // plainRun returns the offset of the first quote, backslash or control character from i on.
 func plainRun(text []byte, i int) int {
-	const ones = 0x0101010101010101
 	for ; i+8 <= len(text); i += 8 {
 		// Subtracting sets the top bit of a byte that was less. Flipping one bit first
 		// puts the quote just above the control characters, so one test finds them all.
