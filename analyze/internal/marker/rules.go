@@ -116,6 +116,7 @@ type cued struct {
 	*rule
 	cue                  string
 	rest, before, unless func() *regexp.Regexp
+	opening              func() *opening // of rest
 }
 
 var cues = sync.OnceValues(func() (*literal.Set, []cued) {
@@ -124,6 +125,7 @@ var cues = sync.OnceValues(func() (*literal.Set, []cued) {
 	for i := range rules {
 		r := &rules[i]
 		c := cued{rule: r, rest: compile(`^(?:` + r.rest + `)`), before: compile(r.before), unless: compile(r.unless)}
+		c.opening = sync.OnceValue(func() *opening { return openingOf(c.rest()) })
 		for _, c.cue = range splitCues(r.cues) {
 			words, all = append(words, c.cue), append(all, c)
 		}
@@ -167,6 +169,9 @@ func (c cued) at(text string, start int) (Marker, bool) {
 			return Marker{}, false // most cues are part of a name in some code
 		}
 		following = following[:min(len(following), phraseReach)]
+	}
+	if !c.opening().admits(following) {
+		return Marker{}, false
 	}
 	match := c.rest().FindStringIndex(following)
 	if match == nil {

@@ -10,6 +10,7 @@ package literal
 import (
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -17,20 +18,22 @@ import (
 const (
 	gramSize = 4
 	headSize = 8
-	// The filter fits the first-level cache, and is sparse enough to pass few grams in error.
-	filterBits = 17
-	slotBits   = 12
-	// foldBits makes upper and lower case alike. It also merges a few
-	// punctuation marks, which the exact comparison tells apart again.
+	// The filter is sparse enough to pass few grams in error.
+	filterBits = 16
+	slotBits   = 13
+	// gramBits are the low five of each byte. They make upper and lower case alike,
+	// and leave only 32 ways to fill out a word that is a byte short of a gram.
+	gramBits = 0x1f1f1f1f
+	// foldBits also merge a few punctuation marks, which the exact comparison tells apart again.
 	foldBits = 0x2020202020202020
-	// stride is how much text is filtered before what passed is looked at.
-	stride = 256
+	// sifted is how many positions are filtered before those that passed are looked at.
+	sifted = 64
 )
 
 // A Set is safe for use by many goroutines.
 type Set struct {
 	words  []string
-	filter [1 << filterBits / 32]uint32
+	filter [1 << filterBits]uint8 // 1 where some word has the gram
 	// The candidates of slot n are those from starts[n] to starts[n+1].
 	starts     [1<<slotBits + 1]uint32
 	candidates []candidate
@@ -56,7 +59,7 @@ func NewSet(words ...string) *Set {
 			c := candidate{c.head, c.mask, c.word, c.back + int32(first)}
 			for gram := range gramsAt(word, int(c.back)) {
 				h := hash(gram)
-				s.filter[h/32] |= 1 << (h % 32)
+				s.filter[h] = 1
 				if slot := &slots[h>>(filterBits-slotBits)]; !slices.Contains(*slot, c) {
 					*slot = append(*slot, c)
 				}
@@ -73,7 +76,7 @@ func NewSet(words ...string) *Set {
 // gramsAt yields the gram at an offset of word, with every byte in the one place that may lie outside it.
 func gramsAt(word string, offset int) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		for b := range 256 {
+		for b := range 32 {
 			outside := string([]byte{byte(b)})
 			if !yield(uint32(headAt(outside+word+outside, offset+1))) || offset >= 0 && offset+gramSize <= len(word) {
 				return
@@ -82,7 +85,7 @@ func gramsAt(word string, offset int) iter.Seq[uint32] {
 	}
 }
 
-func hash(gram uint32) uint32 { return (gram | foldBits>>32) * 0x9E3779B1 >> (32 - filterBits) }
+func hash(gram uint32) uint32 { return (gram & gramBits) * 0x9E3779B1 >> (32 - filterBits) }
 
 // headAt returns the eight bytes from i on, folded. Those outside the text are spaces.
 func headAt(text string, i int) uint64 {
@@ -105,15 +108,14 @@ func (s *Set) All(text string) iter.Seq2[int, int] {
 }
 
 func (s *Set) search(text string, yield func(offset, word int) bool) {
-	var passed [stride / 2]uint8
 	// Hashing at odd positions, from -1, lets a three-byte word open the text.
 	for from := -1; from+gramSize-1 <= len(text); {
-		count, size := 1, 2 // at either end of the text, a position is taken unfiltered
-		if passed[0] = 0; from >= 0 && from+gramSize <= len(text) {
-			count, size = s.sift(text[from:min(from+stride+2, len(text))], &passed)
+		passed, tried := uint64(1<<63), 1 // at either end of the text, a position is taken unfiltered
+		if from >= 0 && from+gramSize <= len(text) {
+			passed, tried = s.sift(text[from:min(from+2*sifted+2, len(text))])
 		}
-		for _, at := range passed[:count] {
-			i := from + int(at)
+		for passed = bits.Reverse64(passed); passed != 0; passed &= passed - 1 {
+			i := from + 2*bits.TrailingZeros64(passed)
 			slot := hash(uint32(headAt(text, i))) >> (filterBits - slotBits)
 			for _, c := range s.candidates[s.starts[slot]:s.starts[slot+1]] {
 				start := i - int(c.back)
@@ -126,28 +128,23 @@ func (s *Set) search(text string, yield func(offset, word int) bool) {
 				}
 			}
 		}
-		from += size
+		from += 2 * tried
 	}
 }
 
-// sift lists the even offsets of part whose grams pass the filter, and returns the first offset that it did not try.
-func (s *Set) sift(part string, passed *[stride / 2]uint8) (count, size int) {
-	try := func(gram string, at int) {
-		h := hash(binary.LittleEndian.Uint32([]byte(gram[:gramSize])))
-		passed[count&(len(passed)-1)] = uint8(at)
-		count += int(s.filter[h/32] >> (h % 32) & 1)
+// sift tries the grams at part's even offsets. From the top down, passed has a bit for each.
+func (s *Set) sift(part string) (passed uint64, tried int) {
+	tried = (len(part) - 2) / 2
+	passes := func(gram string) uint64 {
+		return uint64(s.filter[hash(uint32(gram[0])|uint32(gram[1])<<8|uint32(gram[2])<<16|uint32(gram[3])<<24)])
 	}
-	for ; size+6+gramSize <= len(part); size += 8 {
-		block := part[size : size+6+gramSize]
-		try(block, size)
-		try(block[2:], size+2)
-		try(block[4:], size+4)
-		try(block[6:], size+6)
+	for ; len(part) > 6+gramSize; part = part[8:] {
+		passed = passed<<4 + (passes(part)*2+passes(part[2:]))*4 + passes(part[4:])*2 + passes(part[6:])
 	}
-	for ; size+gramSize <= len(part); size += 2 {
-		try(part[size:], size)
+	for ; len(part) >= gramSize; part = part[2:] {
+		passed = passed*2 + passes(part)
 	}
-	return count, size
+	return passed << (sifted - tried), tried
 }
 
 // Any reports whether text holds one of the words.
