@@ -71,6 +71,11 @@ func (a Anchored) Earliest(sequence int) (earliest *Anchor) {
 	return earliest
 }
 
+// showsBy reports whether an anchor shows that an event existed by a time, with its whole margin allowed for.
+func (a Anchored) showsBy(sequence int, deadline time.Time) bool {
+	return slices.ContainsFunc(a.Anchors, func(anchor Anchor) bool { return anchor.Event >= sequence && !anchor.latest().After(deadline) })
+}
+
 func checkAnchored(ctx context.Context, c *bundle.Case, options Options) (Anchored, error) {
 	a := Anchored{Anchors: []Anchor{}}
 	if len(c.Proofs) > 0 && len(c.Faults()) > 0 {

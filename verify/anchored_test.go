@@ -172,10 +172,12 @@ func TestExpiredKeyCountsOnlyWhereAnchoredInTime(t *testing.T) {
 		options.Signers = signers
 		return c.verdict(options).Authentic.Claim
 	}
-	c.mine(2, c.made)
-	c.mine(3, expiry.Add(time.Second))
+	// A block's own time may be two hours behind.
+	inTime := expiry.Add(-2 * time.Hour)
+	c.mine(2, inTime)
+	c.mine(3, inTime.Add(time.Second))
 	c.want(authentic(c.withHeaders()), No, "event 3: the key of host expired")
-	c.mine(3, c.made)
+	c.mine(3, inTime)
 	c.want(authentic(c.withHeaders()), Yes, "host")
 	c.want(authentic(Options{}), No, "events 1 to 3: the key of host expired")
 }

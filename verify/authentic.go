@@ -132,7 +132,7 @@ func objection(entry signers.Entry, event *bundle.Event, anchored Anchored) stri
 	case receipt.Ended.After(entry.ValidBefore):
 		return fmt.Sprintf("%s expired at %s, before the receipt's date", who, until)
 	// Whoever holds an expired key can write any date, so only an anchor shows that it signed in time.
-	case time.Now().After(entry.ValidBefore) && (earliest == nil || earliest.Time.After(entry.ValidBefore)):
+	case time.Now().After(entry.ValidBefore) && !anchored.showsBy(event.Sequence, entry.ValidBefore):
 		return fmt.Sprintf("%s expired at %s, and no checked anchor shows that it signed before then", who, until)
 	}
 	return ""
