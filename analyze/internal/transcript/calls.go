@@ -8,9 +8,7 @@ import (
 
 // Call adds a call. It is the agent's unless e says otherwise.
 func (b *Builder) Call(e model.Event, call model.Call) *model.Event {
-	if call.ID == "" {
-		call.ID = fmt.Sprintf("%s:%d", e.Cite.Path, e.Cite.Line)
-	}
+	call.ID = idOrPlace(call.ID, e.Cite)
 	if e.Actor == "" {
 		e.Actor = model.ActorAgent
 	}
@@ -25,6 +23,14 @@ func (b *Builder) Call(e model.Event, call model.Call) *model.Event {
 	}
 	b.calls[call.ID] = added.Call
 	return added
+}
+
+// idOrPlace keeps calls and results that have no ID from being taken for one another.
+func idOrPlace(id string, cite model.Citation) string {
+	if id == "" {
+		return fmt.Sprintf("%s:%d", cite.Path, cite.Line)
+	}
+	return id
 }
 
 // Find returns the newest call with this ID, or nil.
@@ -63,6 +69,7 @@ func (r *Result) Deny(by model.Denial) { r.Outcome, r.Denial = model.Denied, by 
 // Result adds the result of the call with this ID. A result that has no call, or
 // whose call has another result, gets a Call to itself: its text still came in.
 func (b *Builder) Result(e model.Event, id string, result Result) *model.Event {
+	id = idOrPlace(id, e.Cite)
 	call := b.calls[id]
 	if call == nil {
 		call = &model.Call{ID: id}
