@@ -110,9 +110,9 @@ func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) (result *
 		}
 		if kept.calls = joinNotes(kept.calls); !kept.leftOut {
 			kept.detected = a.engine.Session(s)
-			kept.stretch = stretch{from: int64(len(result.batch.bytes)), earlier: s.Earlier}
+			kept.stretch = stretch{from: result.batch.size, earlier: s.Earlier}
 			a.addRows(result.batch, s)
-			kept.stretch.size = int64(len(result.batch.bytes)) - kept.stretch.from
+			kept.stretch.size = result.batch.size - kept.stretch.from
 		}
 		result.sessions = append(result.sessions, kept)
 	})

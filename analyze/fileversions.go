@@ -87,7 +87,7 @@ func (a *analysis) resolveFileVersions() {
 		if f.Project != "" {
 			a.backups.try(f.Project, f.Rel, "configuration")
 		}
-		if rel, inHome := strings.CutPrefix(f.HostPath, "~/"); inHome && !strings.HasPrefix(f.Rel, "file-history/") {
+		if rel, inHome := strings.CutPrefix(f.HostPath(), "~/"); inHome && !strings.HasPrefix(f.Rel, "file-history/") {
 			for _, home := range homes {
 				a.backups.try(home, rel, "configuration")
 			}

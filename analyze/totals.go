@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/locard-dfir/locard/analyze/internal/hashset"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
@@ -16,7 +17,7 @@ type totals struct {
 	order    []*Session
 	present  map[sessionKey]bool // whether each session that any record names was chosen
 	threads  threadFiles
-	marked   map[uint64]bool
+	marked   hashset.Set
 	counts   map[markKind]int
 	uses     map[componentKey]*use
 	records  []uint64
@@ -35,7 +36,7 @@ type agentTotals struct {
 func newTotals(gaps []model.Gap) totals {
 	return totals{
 		agents: map[string]*agentTotals{}, sessions: map[sessionKey]*Session{}, present: map[sessionKey]bool{},
-		marked: map[uint64]bool{}, counts: map[markKind]int{}, uses: map[componentKey]*use{}, gaps: gaps,
+		counts: map[markKind]int{}, uses: map[componentKey]*use{}, gaps: gaps,
 		threads: threadFiles{kept: map[uint64]bool{}, spawned: map[sessionKey]bool{}},
 	}
 }
@@ -108,8 +109,7 @@ func (t *totals) addMarks(agent *agentTotals, s *sessionResult) {
 	}
 	agent.calls = append(agent.calls, s.calls...)
 	for _, m := range s.marks {
-		if !t.marked[m.key] {
-			t.marked[m.key] = true
+		if t.marked.Add(m.key) {
 			t.counts[m.kind] += m.count
 			for _, key := range m.uses {
 				t.addUse(key, s.ID, m.time)

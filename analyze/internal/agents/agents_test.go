@@ -31,7 +31,7 @@ var stores = map[string]string{
 
 func fileAt(path, content string) *model.File {
 	f := &model.File{
-		Name: "dev/" + path, Source: "dev", Path: path, Rel: path, HostPath: "~/" + path, Agent: "shared", Scope: model.ScopeUser,
+		Store: &model.Store{Source: "dev", Top: "~", Agent: "shared", Scope: model.ScopeUser}, Name: "dev/" + path, Path: path, Rel: path,
 		Size: int64(len(content)), Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))),
 		Open: func() (io.Reader, error) { return strings.NewReader(content), nil },
 	}
@@ -129,6 +129,14 @@ func expect(t *testing.T, got []string, want string) {
 	}
 	if !slices.Equal(got, lines) {
 		t.Errorf("got:\n%s\n\nwant:\n%s", strings.Join(got, "\n"), strings.Join(lines, "\n"))
+	}
+}
+
+func TestResultsWithoutAnIDStayApart(t *testing.T) {
+	line := `{"type":"response_item","payload":{"type":"function_call_output","output":"same"}}` + "\n"
+	events := (home{".codex/sessions/rollout-a.jsonl": line + line}).parse().sessions[0].Events
+	if len(events) != 2 || events[0].Call.ID == "" || events[0].Call.ID == events[1].Call.ID {
+		t.Errorf("two results gave %d events, the first with the ID %q", len(events), events[0].Call.ID)
 	}
 }
 

@@ -88,7 +88,7 @@ func MarketplacesFile(d *Doc) {
 func sharedMarketplace(d *Doc) {
 	if name := d.Parse().Get("name"); name.IsString() {
 		d.Declared.Agent = "codex"
-		Add(d, &d.Marketplaces, model.Marketplace{Name: name.Str(), Origin: d.File.HostPath}, d.Cite(name))
+		Add(d, &d.Marketplaces, model.Marketplace{Name: name.Str(), Origin: d.File.HostPath()}, d.Cite(name))
 	}
 }
 
@@ -145,7 +145,7 @@ func (c *Collector) addFolder(f *model.File, inside string) {
 	folder := strings.TrimSuffix(f.Name, "/"+inside)
 	_, below, _ := strings.Cut("/"+strings.TrimSuffix(f.Rel, "/"+inside), "/plugins/")
 	plugin := &model.Plugin{
-		Declared: declare(f), Name: path.Base(folder), Installed: true, Root: strings.TrimSuffix(f.HostPath, "/"+inside),
+		Declared: declare(f), Name: path.Base(folder), Installed: true, Root: strings.TrimSuffix(f.HostPath(), "/"+inside),
 	}
 	switch names := strings.Split(below, "/"); {
 	case len(names) > 1 && names[0] == "marketplaces":

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locard-dfir/locard/analyze/internal/hashset"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/rules"
 )
@@ -29,7 +30,7 @@ type Engine struct {
 
 	hits         []*hit
 	result       Result
-	counted      map[uint64]bool
+	counted      hashset.Set
 	hosts, files map[string]*Touched
 	gaps         map[string]bool
 }
@@ -43,7 +44,7 @@ func New(host *model.Host, opts Options) (*Engine, error) {
 	return &Engine{
 		redactor: redactor{opts.NoRedact}, host: host, detectors: detectors, suppressions: suppressions,
 		declared: declaredHooksOf(host), homes: homesOf(host), seed: maphash.MakeSeed(),
-		counted: map[uint64]bool{}, hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
+		hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
 	}, nil
 }
 
@@ -102,10 +103,9 @@ func (e *Engine) Add(p *Partial) {
 		e.gaps[gap] = true
 	}
 	for _, t := range p.tallies {
-		if e.counted[t.record] {
+		if !e.counted.Add(t.record) {
 			continue
 		}
-		e.counted[t.record] = true
 		e.result.Counts.add(t.adds)
 		if t.reach == nil {
 			continue

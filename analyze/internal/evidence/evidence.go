@@ -27,6 +27,7 @@ type Set struct {
 	entries  map[string]*entry
 	sources  map[string]bundle.Source
 	projects map[[2]string]string // the host's spelling, by source and path
+	stores   map[model.Store]*model.Store
 	lastSeen map[look]int
 }
 
@@ -50,6 +51,7 @@ func Open(c *bundle.Case) (*Set, error) {
 	s := &Set{
 		View: view, c: c, damaged: len(c.Faults()) > 0, entries: make(map[string]*entry, len(view.Files)),
 		sources: map[string]bundle.Source{}, projects: map[[2]string]string{}, lastSeen: map[look]int{},
+		stores: map[model.Store]*model.Store{},
 	}
 	for _, event := range c.Events {
 		if event.Receipt != nil && event.Receipt.Kind == bundle.EventAcquire {
@@ -175,15 +177,30 @@ var scopes = map[bundle.Scope]model.Scope{
 
 func (s *Set) newFile(r *bundle.File, earlier *model.File, opened *atomic.Bool) *model.File {
 	seen := s.acquisition(r.Event)
-	f := &model.File{
-		Name: r.Name(), Source: r.Source, Path: r.Path, Root: r.Root, Rel: r.Rel(), Agent: r.Agent, Scope: scopes[r.Scope],
-		HostPath: s.hostPath(r.Source, r.Path), Digest: r.Digest.String(), Size: r.Size, Modified: r.Modified.UTC(),
+	return &model.File{
+		Store: s.storeOf(r), Name: r.Name(), Path: r.Path, Rel: r.Rel(), Digest: r.Digest.String(), Size: r.Size, Modified: r.Modified.UTC(),
 		Sight: model.Sight{First: seen, Last: seen}, Earlier: earlier, Open: s.opener(r, opened),
 	}
-	if f.Scope == model.ScopeProject {
-		f.Project = cmp.Or(s.projects[[2]string{r.Source, r.Root}], s.hostPath(r.Source, r.Root))
+}
+
+func (s *Set) storeOf(r *bundle.File) *model.Store {
+	key := model.Store{Source: r.Source, Root: r.Root, Agent: r.Agent, Scope: scopes[r.Scope]}
+	if known := s.stores[key]; known != nil {
+		return known
 	}
-	return f
+	store := new(key)
+	store.Top, s.stores[key] = "~", store
+	if source := s.sources[r.Source]; source.Type != bundle.HomeSource && len(source.HostPaths) > 0 {
+		store.Top = strings.TrimSuffix(source.HostPaths[0], "/")
+	}
+	if store.Scope == model.ScopeProject {
+		folder := store.Top
+		if r.Root != "" && r.Root != "." {
+			folder += "/" + bundle.UnescapePath(r.Root)
+		}
+		store.Project = cmp.Or(s.projects[[2]string{r.Source, r.Root}], folder)
+	}
+	return store
 }
 
 func (s *Set) opener(r *bundle.File, opened *atomic.Bool) func() (io.Reader, error) {
@@ -191,17 +208,6 @@ func (s *Set) opener(r *bundle.File, opened *atomic.Bool) func() (io.Reader, err
 		opened.Store(true)
 		return s.c.Content(r)
 	}
-}
-
-func (s *Set) hostPath(id, escaped string) string {
-	top := "~"
-	if source := s.sources[id]; source.Type != bundle.HomeSource && len(source.HostPaths) > 0 {
-		top = strings.TrimSuffix(source.HostPaths[0], "/")
-	}
-	if escaped == "" || escaped == "." {
-		return top
-	}
-	return top + "/" + bundle.UnescapePath(escaped)
 }
 
 // Find implements model.Files.

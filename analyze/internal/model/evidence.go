@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/locard-dfir/locard/bundle"
 )
 
 // A Citation names the bytes that something rests on.
@@ -67,17 +69,22 @@ type Sight struct {
 // Present reports whether the newest acquisition still has the thing.
 func (s Sight) Present() bool { return s.Gone == nil }
 
+// A Store is where files were collected from. Thousands share one, and nothing changes it.
+type Store struct {
+	Source  string // the home or other folder
+	Top     string // the source's own path, as Files.Find takes it
+	Root    string // the start of a file's Path that is the agent's store or the project
+	Project string // the folder of a project's file, as Files.Find takes it
+	Agent   string // "shared" for a file that several agents read
+	Scope   Scope
+}
+
 // A File is one stored version of a file in the case.
 type File struct {
+	*Store
 	Name     string // in the case: Source, a slash, and Path
-	Source   string // the home or other folder that it was collected from
 	Path     string // below the source, with slashes
-	Root     string // the start of Path that is the agent's store or the project
-	Rel      string // the rest of Path
-	HostPath string // as Files.Find takes it
-	Project  string // the folder of a project's file, likewise
-	Agent    string // "shared" for a file that several agents read
-	Scope    Scope
+	Rel      string // the rest of Path, after Root
 	Digest   string
 	Size     int64
 	Modified time.Time // the file system's, which a copy resets
@@ -87,6 +94,9 @@ type File struct {
 	// Table and Row are set when this stands for the text in one row of a database.
 	Table, Row string
 }
+
+// HostPath returns the file's path as Files.Find takes it.
+func (f *File) HostPath() string { return f.Top + "/" + bundle.UnescapePath(f.Path) }
 
 // At returns the version that an acquisition saw, or nil. It takes a nil File.
 func (f *File) At(event int) *File {

@@ -44,6 +44,6 @@ func readSettings(d *config.Doc) {
 func readPlugin(d *config.Doc) {
 	config.Add(d, &d.Host.Hooks, model.Hook{
 		Event: "startup", SelfStarting: true, Handler: model.HandlerCommand, Owner: path.Base(d.File.Path),
-		Command: "bun", Args: []string{d.File.HostPath}, Dialect: model.POSIX,
+		Command: "bun", Args: []string{d.File.HostPath()}, Dialect: model.POSIX,
 	}, d.File.Cite())
 }

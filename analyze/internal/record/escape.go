@@ -2,8 +2,8 @@ package record
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"encoding/hex"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 )
