@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -99,6 +100,35 @@ func TestAnInventoryUnpacksNoFurtherThanItsReceiptSays(t *testing.T) {
 	}
 }
 
+func TestALongInventoryIsRefusedAtItsFirstBadLineAndTheNextIsRead(t *testing.T) {
+	var inventory strings.Builder
+	for line := 1; line <= 20_000; line++ {
+		name := line
+		if line%5000 == 0 {
+			name = 1
+		}
+		inventory.WriteString(record(strconv.Itoa(name), "", ""))
+	}
+	path := newCasePath(t)
+	host{"before": "1"}.acquire(t, path, AcquisitionOptions{})
+	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	must(a.inventory.Write([]byte(inventory.String())))
+	must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	// An honest writer would add nothing to such a case.
+	a.compressed.Reset()
+	a.inventory = must(newCompressor(&a.compressed))
+	must(a.inventory.Write([]byte(record("after", "", ""))))
+	must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	check(t, a.Close())
+	c, _ := openChecked(t, path)
+	if faults := c.Faults(); len(faults) != 1 || !strings.Contains(faults[0].Reason, `line 5000: "dev/1" is recorded twice`) {
+		t.Errorf("the faults are %v", faults)
+	}
+	if got := changes(must(c.View(0))); len(got) != 2 || got["after"] != New {
+		t.Errorf("the view has %d files, and the last as %q", len(got), got["after"])
+	}
+}
+
 func TestReceiptsHaveOneReading(t *testing.T) {
 	path := newCasePath(t)
 	event := host{"a": "1"}.acquire(t, path, AcquisitionOptions{})
@@ -149,18 +179,32 @@ func TestExtractWritesOnlyPlainFilesWithDistinctNames(t *testing.T) {
 	}
 }
 
-// Whatever a host signs, a file that Check leaves readable has its digest.
+// Whatever inventory a host signs, a file that Check leaves readable has its digest.
+// Signing and syncing each one would leave no time for fuzzing, so the lines go straight to a case that is open.
 func FuzzInventory(f *testing.F) {
-	f.Add(record("a", "abc", `{"pack":0,"offset":512,"size":3}`)+record("b", "abcdef", earlier("abc", 3)+`,{"pack":0,"offset":1536,"size":3}`)+record("c", "abc", ""), "abc", "def")
-	f.Add(`{"source":"dev","path":"l","type":"link","change":"new","leads_to":"dev/l/l","modified":"@-99999999999.5"}`+"\n"+`{"source":"dev","path":"v","change":"vanished"}`+"\n", "", "")
-	f.Fuzz(func(t *testing.T, inventory, first, second string) {
-		path := newCasePath(t)
-		forge(t, path, inventory, slices.DeleteFunc([]string{first, second}, func(s string) bool { return s == "" })...)
-		c, _ := openChecked(t, path)
+	const abc, def = `{"pack":0,"offset":512,"size":3}`, `{"pack":0,"offset":1536,"size":3}`
+	valid := record("a", "abc", abc) + record("b", "abcdef", earlier("abc", 3)+","+def) + record("c", "abc", "")
+	f.Add(valid)
+	f.Add(record("a", "abcdef", abc+","+def) + `{"source":"dev","path":"a/b","change":"vanished"}` + "\n")
+	f.Add(`{"source":"dev","path":"l","type":"link","change":"new","leads_to":"dev/l/l","modified":"@-99999999999.5"}` + "\n")
+	f.Add(`{"examined":{"sources":[{"id":"dev","type":"home","host_paths":["/h"]}],"roots":[{"source":"dev","state":"examined"}]}}` + "\n")
+	path := newCasePath(f)
+	forge(f, path, valid, "abc", "def")
+	c, _ := openIntact(f, path)
+	event, packs := c.Events[0], c.Events[0].acquired.batch.Packs
+	f.Fuzz(func(t *testing.T, inventory string) {
+		r := inventoryReader{Case: c, newest: map[fileKey]*File{}, strings: map[string]string{}}
+		event.acquired, event.volume.contents = &acquired{batch: content.Batch{Packs: packs}}, content.Table{}
+		lines := lineBatch{text: []byte(inventory)}
+		if lines.decode(); lines.give(1, r.adder(event, event.acquired)) != nil {
+			return
+		}
+		r.link(event)
+		must(content.Check(t.Context(), []*content.Batch{&event.acquired.batch}, func(int64) {}))
 		view := must(c.View(0))
 		for _, file := range view.Files {
 			view.Resolve("dev", "~/"+file.Path)
-			if _, err := c.Content(file); err == nil && digest.FromString(text(t, file)) != file.Digest {
+			if stored, err := c.Content(file); err == nil && must(digest.FromReader(stored)) != file.Digest {
 				t.Errorf("%s passes with other bytes", file.Name())
 			}
 		}

@@ -1,11 +1,10 @@
 package bundle
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/locard-dfir/locard/bundle/internal/content"
 	"github.com/locard-dfir/locard/bundle/internal/layout"
@@ -32,7 +31,6 @@ type inventoryReader struct {
 	strings  map[string]string
 	examined *examined
 	records  int
-	bytes    int64
 }
 
 type fileKey struct{ source, path string }
@@ -43,42 +41,33 @@ func (c *Case) readInventories() {
 	c.inventory.Do(func() {
 		r := &inventoryReader{Case: c, newest: map[fileKey]*File{}, strings: map[string]string{}}
 		for _, volume := range c.Volumes {
-			volume.contents, r.examined, r.records, r.bytes = content.Table{}, nil, 0, 0
-			for _, event := range volume.Events {
-				if event.Receipt != nil && event.Receipt.Kind == EventAcquire {
-					r.readEvent(event)
-				}
+			volume.contents, r.examined, r.records = content.Table{}, nil, 0
+			events := slices.DeleteFunc(slices.Clone(volume.Events), func(e *Event) bool {
+				return e.Receipt == nil || e.Receipt.Kind != EventAcquire || c.faultOn(e, e.Receipt.Layers[0]) != nil
+			})
+			lines := c.streamLines(events)
+			for _, event := range events {
+				r.readEvent(event, lines)
 			}
 		}
 	})
 }
 
-func (r *inventoryReader) readEvent(event *Event) {
-	layer := event.Receipt.Layers[0]
-	if r.faultOn(event, layer) != nil {
-		return
-	}
-	if err := event.volume.store.Check(context.Background(), layer.descriptor()); errors.Is(err, fs.ErrPermission) {
-		r.denied = err
-		return
-	} else if err != nil {
-		r.fault(event, layer.Digest, "%s %s", layer.role(), blobFailure(err))
-		return
-	}
-	compressed, err := r.openInventory(event, layer)
-	if event.sealed = errors.Is(err, ErrEncrypted); event.sealed {
-		return
-	}
-	got := &acquired{examined: r.examined}
+func (r *inventoryReader) readEvent(event *Event, lines *lineStream) {
+	layer, got := event.Receipt.Layers[0], &acquired{examined: r.examined}
 	for _, pack := range event.Receipt.layersOf(layout.PackType) {
 		got.batch.Packs = append(got.batch.Packs, r.pack(event, pack))
 	}
-	if err == nil && layer.UnpackedSize > maxInventoryBytes-r.bytes {
-		err = errors.New("the volume's inventories pass the limit of 2 GiB")
+	err := lines.next(event, r.adder(event, got))
+	if blob, failed := errors.AsType[blobError](err); failed && errors.Is(blob.error, fs.ErrPermission) {
+		r.denied = blob.error
+		return
+	} else if failed {
+		r.fault(event, layer.Digest, "%s %s", layer.role(), blobFailure(blob.error))
+		return
 	}
-	if err == nil {
-		r.bytes += layer.UnpackedSize
-		err = unpack(compressed, layer, func(lines io.Reader) error { return r.readLines(event, got, lines) })
+	if event.sealed = errors.Is(err, ErrEncrypted); event.sealed {
+		return
 	}
 	if err == nil && got.examined == nil && event == event.volume.Events[0] {
 		err = errors.New("it does not say what was examined")
@@ -94,16 +83,10 @@ func (r *inventoryReader) readEvent(event *Event) {
 	r.link(event)
 }
 
-func (r *inventoryReader) openInventory(event *Event, layer Layer) (io.Reader, error) {
-	if layer.encrypted() && r.hostState != "" {
-		return readHostInventory(r.hostState, layer)
-	}
-	return r.decrypted(event, layer)
-}
-
-func (r *inventoryReader) readLines(event *Event, got *acquired, from io.Reader) error {
+// adder returns a function that adds each line of an event's inventory to got.
+func (r *inventoryReader) adder(event *Event, got *acquired) func(*inventoryLine) error {
 	seen := map[fileKey]bool{}
-	return decodeLines(from, func(line *inventoryLine) error {
+	return func(line *inventoryLine) error {
 		if r.records++; r.records > maxInventoryRecords {
 			return fmt.Errorf("the volume passes the limit of %d records", maxInventoryRecords)
 		}
@@ -125,7 +108,7 @@ func (r *inventoryReader) readLines(event *Event, got *acquired, from io.Reader)
 		}
 		got.files = append(got.files, f)
 		return nil
-	})
+	}
 }
 
 // intern shares the strings that thousands of records repeat.

@@ -1,16 +1,9 @@
 package bundle
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"runtime"
 	"slices"
-	"sync"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/locard-dfir/locard/bundle/internal/content"
 	"github.com/locard-dfir/locard/cas"
@@ -53,64 +46,4 @@ func (line *inventoryLine) validate() error {
 		return errors.New("content that was not stored has no digest or extents")
 	}
 	return nil
-}
-
-// lineBatch is a run of whole lines that one goroutine decodes.
-type lineBatch struct {
-	text  []byte
-	lines []inventoryLine
-	err   error
-}
-
-func (b *lineBatch) decode() {
-	for text := range bytes.Lines(b.text) {
-		var line inventoryLine
-		if b.err = json.Unmarshal(text, &line, json.RejectUnknownMembers(true)); b.err == nil {
-			b.err = line.validate()
-		}
-		if b.err != nil {
-			return
-		}
-		b.lines = append(b.lines, line)
-	}
-}
-
-// decodeLines decodes an inventory on all cores, and gives use each valid line in order.
-func decodeLines(from io.Reader, use func(*inventoryLine) error) error {
-	const batchSize = 256 << 10
-	text, number := bufio.NewScanner(from), 1
-	text.Buffer(nil, maxInventoryLine)
-	batches := make([]lineBatch, min(runtime.GOMAXPROCS(0), 4)*2)
-	for more := true; more; {
-		var decoding sync.WaitGroup
-		for i := range batches {
-			b := &batches[i]
-			for b.text, b.lines = b.text[:0], b.lines[:0]; more && len(b.text) < batchSize; {
-				if more = text.Scan(); more {
-					b.text = append(append(b.text, text.Bytes()...), '\n')
-				}
-			}
-			if more {
-				decoding.Go(b.decode)
-			} else {
-				b.decode()
-			}
-		}
-		decoding.Wait()
-		for _, b := range batches {
-			for i := range b.lines {
-				if err := use(&b.lines[i]); err != nil {
-					return fmt.Errorf("line %d: %w", number, err)
-				}
-				number++
-			}
-			if b.err != nil {
-				return fmt.Errorf("line %d: %w", number, b.err)
-			}
-		}
-	}
-	if errors.Is(text.Err(), bufio.ErrTooLong) {
-		return errors.New("a line passes the limit of 16 MiB")
-	}
-	return text.Err()
 }

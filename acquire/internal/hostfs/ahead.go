@@ -1,12 +1,16 @@
 package hostfs
 
-import "iter"
+import (
+	"iter"
+	"runtime"
+)
 
-// A run that finds nothing changed spends its time in system calls, which a
-// second goroutine can make ahead of the first. These bound the open folders.
+// A run that finds nothing changed spends its time in system calls, which other
+// goroutines can make ahead of the first. These bound the open folders.
 const (
 	entriesAhead    = 16
 	foldersPerEntry = 16
+	maxLanes        = 4
 )
 
 // Examine yields the folder's entries in order, each with its Info or the reason
@@ -27,10 +31,15 @@ func (f *Folder) Examine() iter.Seq2[Entry, error] {
 		}
 	}
 	return func(yield func(Entry, error) bool) {
-		ready, stop := make(chan Entry, entriesAhead), make(chan struct{})
-		go examineAhead(entries, ready, stop)
+		// Each goroutine takes every so many entries, so that reading them in turn gives the order.
+		lanes, stop := make([]chan Entry, min(runtime.GOMAXPROCS(0), maxLanes)), make(chan struct{})
+		for i := range lanes {
+			lanes[i] = make(chan Entry, entriesAhead/len(lanes))
+			go examineAhead(entries[i:], len(lanes), lanes[i], stop)
+		}
 		wanted := true
-		for entry := range ready {
+		for i := range entries {
+			entry := <-lanes[i%len(lanes)]
 			if wanted && !yield(entry, entry.statErr) {
 				wanted = false
 				close(stop)
@@ -42,15 +51,15 @@ func (f *Folder) Examine() iter.Seq2[Entry, error] {
 	}
 }
 
-func examineAhead(entries []Entry, ready chan<- Entry, stop <-chan struct{}) {
+func examineAhead(entries []Entry, step int, ready chan<- Entry, stop <-chan struct{}) {
 	defer close(ready)
-	for _, entry := range entries {
+	for i := 0; i < len(entries); i += step {
 		select {
 		case <-stop:
 			return
 		default:
 			budget := foldersPerEntry
-			ready <- entry.examined(&budget)
+			ready <- entries[i].examined(&budget)
 		}
 	}
 }
