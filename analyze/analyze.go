@@ -80,7 +80,7 @@ func Run(ctx context.Context, c *bundle.Case, options Options) (*Result, error) 
 		return nil, err
 	}
 	err = inOrder(ctx, a, a.examine, a.merge)
-	if err == nil {
+	if a.units = nil; err == nil {
 		err = a.finishHost()
 	}
 	if err != nil {

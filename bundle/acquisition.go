@@ -90,7 +90,7 @@ func (a *Acquisition) Encrypted() bool { return len(a.keys) > 0 }
 // content already. If so the file is counted, gets the Kind that it was recorded
 // with, and must not be added.
 func (a *Acquisition) Assume(f *File) bool {
-	earlier := a.previous.byName[f.key()]
+	earlier := a.previous.File(f.Name())
 	if !a.mayAssume || earlier == nil || earlier.Change == Vanished || earlier.Content != Stored || earlier.Unstable ||
 		f.Changed.IsZero() || !sameMetadata(earlier, f) {
 		return false
@@ -115,7 +115,7 @@ func (a *Acquisition) Assume(f *File) bool {
 // f; an error means that the case could not be written.
 func (a *Acquisition) Store(f *File, file io.ReaderAt, changed func() bool) error {
 	var earlier *content.Content
-	if last := a.previous.byName[f.key()].LastStored(); last != nil {
+	if last := a.previous.File(f.Name()).LastStored(); last != nil {
 		earlier = last.bytes
 	}
 	stored, err := a.storer.Store(file, f.Size, earlier)
@@ -158,7 +158,7 @@ func (a *Acquisition) Vanish(f *File) error {
 }
 
 func (a *Acquisition) record(f *File, extends bool, extents []content.Extent) error {
-	f.Change = changeOf(a.previous.byName[f.key()], f, extends)
+	f.Change = changeOf(a.previous.File(f.Name()), f, extends)
 	a.counts.add(f)
 	if f.Change == Unchanged && a.target == a.last && extents == nil {
 		return nil

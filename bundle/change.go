@@ -11,17 +11,17 @@ import (
 // compareWithLastVolume works out what changed between two volumes. A host that
 // lost its copy of an encrypted inventory records every file as new.
 func (r *inventoryReader) compareWithLastVolume(event *Event) {
-	got, recorded := event.acquired, map[fileKey]bool{}
+	got, recorded := event.acquired, map[string]bool{}
 	for _, f := range got.files {
-		recorded[f.key()] = true
-		if earlier := r.newest[f.key()]; f.Change == New && earlier != nil && earlier.Change != Vanished {
+		recorded[f.name] = true
+		if earlier := r.newest[f.name]; f.Change == New && earlier != nil && earlier.Change != Vanished {
 			f.Change = changeOf(earlier, f, startsWith(f, earlier.LastStored()))
 		}
 	}
 	var gone []*File
 	for key, f := range r.newest {
 		if !recorded[key] && f.Change != Vanished && Covered(got.examined.Roots, f) {
-			gone = append(gone, &File{Source: f.Source, Path: f.Path, Change: Vanished, Event: event.Sequence})
+			gone = append(gone, &File{Source: f.Source, Path: f.Path, Change: Vanished, Event: event.Sequence, name: key})
 		}
 	}
 	slices.SortFunc(gone, compareNames)

@@ -57,10 +57,17 @@ type File struct {
 	Earlier *File `json:"-"`
 
 	bytes *content.Content
+	// name, in a record that was read, is the one string of which Source and Path are parts.
+	name string
 }
 
 // Name returns the source and the path, which is how citations and commands name a file.
-func (f *File) Name() string { return f.Source + "/" + f.Path }
+func (f *File) Name() string {
+	if source, path, named := strings.Cut(f.name, "/"); named && source == f.Source && path == f.Path {
+		return f.name
+	}
+	return f.Source + "/" + f.Path
+}
 
 // Rel returns the path below Root by which the agent knows the file.
 func (f *File) Rel() string {
@@ -184,9 +191,8 @@ func (r Root) Contains(path string) bool {
 	return r.State != RootNotCollected && (r.Path == "" || path == r.Path || strings.HasPrefix(path, r.Path+"/"))
 }
 
-// validName reports whether a source ID and path are in their one escaped form, and cannot climb.
-func validName(source, path string) bool {
-	name := source + "/" + path
+// validName reports whether a source ID and a name in it are in their one escaped form, and cannot climb.
+func validName(source, name string) bool {
 	raw := UnescapePath(name)
 	return !strings.Contains(source, "/") && fs.ValidPath(name) && EscapePath(raw) == name && !strings.Contains(raw, "\x00")
 }

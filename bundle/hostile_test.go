@@ -193,7 +193,7 @@ func FuzzInventory(f *testing.F) {
 	c, _ := openIntact(f, path)
 	event, packs := c.Events[0], c.Events[0].acquired.batch.Packs
 	f.Fuzz(func(t *testing.T, inventory string) {
-		r := inventoryReader{Case: c, newest: map[fileKey]*File{}, strings: map[string]string{}}
+		r := inventoryReader{Case: c, newest: map[string]*File{}, strings: map[string]string{}}
 		event.acquired, event.volume.contents = &acquired{batch: content.Batch{Packs: packs}}, content.Table{}
 		lines := lineBatch{text: []byte(inventory)}
 		if lines.decode(); lines.give(1, r.adder(event, event.acquired)) != nil {

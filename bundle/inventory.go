@@ -27,19 +27,15 @@ type acquired struct {
 // inventoryReader reads a case's inventories in order.
 type inventoryReader struct {
 	*Case
-	newest   map[fileKey]*File
+	newest   map[string]*File
 	strings  map[string]string
 	examined *examined
 	records  int
 }
 
-type fileKey struct{ source, path string }
-
-func (f *File) key() fileKey { return fileKey{f.Source, f.Path} }
-
 func (c *Case) readInventories() {
 	c.inventory.Do(func() {
-		r := &inventoryReader{Case: c, newest: map[fileKey]*File{}, strings: map[string]string{}}
+		r := &inventoryReader{Case: c, newest: map[string]*File{}, strings: map[string]string{}}
 		for _, volume := range c.Volumes {
 			volume.contents, r.examined, r.records = content.Table{}, nil, 0
 			events := slices.DeleteFunc(slices.Clone(volume.Events), func(e *Event) bool {
@@ -48,6 +44,9 @@ func (c *Case) readInventories() {
 			lines := c.streamLines(events)
 			for _, event := range events {
 				r.readEvent(event, lines)
+			}
+			if c.hostState == "" { // only a writer looks content up by digest again
+				volume.contents = nil
 			}
 		}
 	})
@@ -85,7 +84,7 @@ func (r *inventoryReader) readEvent(event *Event, lines *lineStream) {
 
 // adder returns a function that adds each line of an event's inventory to got.
 func (r *inventoryReader) adder(event *Event, got *acquired) func(*inventoryLine) error {
-	seen := map[fileKey]bool{}
+	seen := map[string]bool{}
 	return func(line *inventoryLine) error {
 		if r.records++; r.records > maxInventoryRecords {
 			return fmt.Errorf("the volume passes the limit of %d records", maxInventoryRecords)
@@ -95,11 +94,11 @@ func (r *inventoryReader) adder(event *Event, got *acquired) func(*inventoryLine
 			got.examined = line.Examined
 			return nil
 		}
-		if seen[f.key()] {
+		if seen[f.name] {
 			return fmt.Errorf("%.200q is recorded twice", f.Name())
 		}
 		r.intern(f)
-		f.Event, seen[f.key()] = event.Sequence, true
+		f.Event, seen[f.name] = event.Sequence, true
 		if f.Content == Stored {
 			f.bytes = event.volume.contents.Define(f.Digest, f.Size, line.Extents, got.batch.Packs)
 		}
@@ -114,7 +113,7 @@ func (r *inventoryReader) adder(event *Event, got *acquired) func(*inventoryLine
 // intern shares the strings that thousands of records repeat.
 func (r *inventoryReader) intern(f *File) {
 	for _, text := range []*string{
-		&f.Source, &f.Root, &f.User, &f.Agent, &f.Kind, &f.Mode, &f.Owner,
+		&f.Root, &f.User, &f.Agent, &f.Kind, &f.Mode, &f.Owner,
 		(*string)(&f.Scope), (*string)(&f.Type), (*string)(&f.Change), (*string)(&f.Content),
 	} {
 		if shared, known := r.strings[*text]; known {
@@ -132,11 +131,11 @@ func (r *inventoryReader) link(event *Event) {
 		r.compareWithLastVolume(event)
 	}
 	for _, f := range got.files {
-		earlier := r.newest[f.key()]
+		earlier := r.newest[f.name]
 		if f.Change == Vanished && earlier != nil {
 			*f = *earlier
 			f.Change, f.Event, f.Unstable = Vanished, event.Sequence, false
 		}
-		f.Earlier, r.newest[f.key()] = earlier, f
+		f.Earlier, r.newest[f.name] = earlier, f
 	}
 }

@@ -116,6 +116,7 @@ func (b *lineBatch) decode() {
 	for text := range bytes.Lines(b.text) {
 		var line inventoryLine
 		if b.badLine = json.Unmarshal(text, &line, json.RejectUnknownMembers(true)); b.badLine == nil {
+			line.joinName()
 			b.badLine = line.validate()
 		}
 		if b.badLine != nil {

@@ -23,6 +23,14 @@ type examined struct {
 	Roots   []Root   `json:"roots"`
 }
 
+// joinName spares each user of a file's Name a copy of its path.
+func (line *inventoryLine) joinName() {
+	if f := line.File; f != nil {
+		f.name = f.Name()
+		f.Source, f.Path = f.name[:len(f.Source)], f.name[len(f.Source)+1:]
+	}
+}
+
 func (line *inventoryLine) validate() error {
 	f := line.File
 	switch {
@@ -30,7 +38,7 @@ func (line *inventoryLine) validate() error {
 		return errors.New("it is neither a file nor what was examined")
 	case f == nil:
 		return nil
-	case !validName(f.Source, f.Path):
+	case !validName(f.Source, f.Name()):
 		return fmt.Errorf("%.200q is not a plain relative path", f.Name())
 	case !slices.Contains([]Change{New, Appended, Rewritten, MetadataOnly, Vanished, Unchanged}, f.Change):
 		return fmt.Errorf("the change %.40q is unknown", f.Change)

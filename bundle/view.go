@@ -25,7 +25,8 @@ type View struct {
 	// Roots are, for each source, those of the newest acquisition that examined it.
 	Roots []Root
 
-	byName map[fileKey]*File
+	// sorted is what Files was, whatever a caller has done with that. A map would take ten times the memory.
+	sorted []*File
 	folded func() map[string]*File
 }
 
@@ -40,7 +41,7 @@ func (c *Case) View(at int) (*View, error) {
 		return nil, c.denied
 	}
 	view := newView()
-	sources, roots := map[string]Source{}, map[string][]Root{}
+	newest, sources, roots := map[string]*File{}, map[string]Source{}, map[string][]Root{}
 	var last *examined
 	for _, event := range c.Events {
 		switch {
@@ -54,7 +55,7 @@ func (c *Case) View(at int) (*View, error) {
 			continue
 		}
 		for _, f := range event.acquired.files {
-			view.byName[f.key()] = f
+			newest[f.name] = f
 		}
 		if now := event.acquired.examined; now != nil && now != last {
 			last = now
@@ -66,7 +67,8 @@ func (c *Case) View(at int) (*View, error) {
 			}
 		}
 	}
-	view.Files = slices.SortedFunc(maps.Values(view.byName), compareNames)
+	view.sorted = slices.SortedFunc(maps.Values(newest), compareNames)
+	view.Files = slices.Clone(view.sorted)
 	for _, id := range slices.Sorted(maps.Keys(sources)) {
 		view.Sources, view.Roots = append(view.Sources, sources[id]), append(view.Roots, roots[id]...)
 	}
@@ -74,7 +76,7 @@ func (c *Case) View(at int) (*View, error) {
 }
 
 func newView() *View {
-	view := &View{byName: map[fileKey]*File{}}
+	view := new(View)
 	view.folded = sync.OnceValue(func() map[string]*File {
 		folded := make(map[string]*File, len(view.Files))
 		for _, f := range view.Files {
@@ -85,12 +87,7 @@ func newView() *View {
 	return view
 }
 
-func compareNames(a, b *File) int {
-	if a.Source == b.Source {
-		return strings.Compare(a.Path, b.Path)
-	}
-	return strings.Compare(a.Source+"/", b.Source+"/")
-}
+func compareNames(a, b *File) int { return strings.Compare(a.name, b.name) }
 
 // Recorded returns the records of one acquisition: what differed from the one
 // before. It returns nil for any other event, and if the inventory cannot be read.
@@ -103,8 +100,11 @@ func (c *Case) Recorded(event *Event) []*File {
 
 // File returns the file with this Name, or nil.
 func (v *View) File(name string) *File {
-	source, path, _ := strings.Cut(name, "/")
-	return v.byName[fileKey{source, path}]
+	i, found := slices.BinarySearchFunc(v.sorted, name, func(f *File, name string) int { return strings.Compare(f.name, name) })
+	if !found {
+		return nil
+	}
+	return v.sorted[i]
 }
 
 // Resolve returns the file that the evidence in a source means by hostPath, or

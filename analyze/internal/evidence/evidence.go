@@ -24,16 +24,11 @@ type Set struct {
 
 	c        *bundle.Case
 	damaged  bool
-	entries  map[string]*entry
+	opened   []atomic.Bool // by place in Files
 	sources  map[string]bundle.Source
 	projects map[[2]string]string // the host's spelling, by source and path
 	stores   map[model.Store]*model.Store
 	lastSeen map[look]int
-}
-
-type entry struct {
-	file   *model.File
-	opened atomic.Bool
 }
 
 // A look asks which acquisition before another last examined a root.
@@ -49,7 +44,7 @@ func Open(c *bundle.Case) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{
-		View: view, c: c, damaged: len(c.Faults()) > 0, entries: make(map[string]*entry, len(view.Files)),
+		View: view, c: c, damaged: len(c.Faults()) > 0, opened: make([]atomic.Bool, len(view.Files)),
 		sources: map[string]bundle.Source{}, projects: map[[2]string]string{}, lastSeen: map[look]int{},
 		stores: map[model.Store]*model.Store{},
 	}
@@ -94,9 +89,8 @@ func (s *Set) addFile(newest *bundle.File) {
 	if gap.Kind != "" {
 		s.Gaps = append(s.Gaps, gap)
 	}
-	e := new(entry)
-	if e.file = s.versions(newest, &e.opened); e.file != nil {
-		s.entries[e.file.Name], s.Files = e, append(s.Files, e.file)
+	if f := s.versions(newest, &s.opened[len(s.Files)]); f != nil {
+		s.Files = append(s.Files, f)
 	}
 }
 
@@ -220,11 +214,18 @@ func (s *Set) Find(source, path string) *model.File {
 
 // Named implements model.Files.
 func (s *Set) Named(name string) *model.File {
-	if e := s.entries[name]; e != nil {
-		return e.file
+	if i, found := s.place(name); found {
+		return s.Files[i]
 	}
 	return nil
 }
 
+func (s *Set) place(name string) (int, bool) {
+	return slices.BinarySearchFunc(s.Files, name, func(f *model.File, name string) int { return strings.Compare(f.Name, name) })
+}
+
 // Opened reports whether anything has read a version of f.
-func (s *Set) Opened(f *model.File) bool { return s.entries[f.Name].opened.Load() }
+func (s *Set) Opened(f *model.File) bool {
+	i, found := s.place(f.Name)
+	return found && s.opened[i].Load()
+}

@@ -162,7 +162,7 @@ func (s *shell) dialectOf(script string, recorded model.Dialect) model.Dialect {
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(script), " ")
 	_, isCmdlet := windowsPrograms()[strings.ToLower(first)]
-	onWindows := hasDrive(s.home) || s.home == "" && windowsPath().MatchString(script)
+	onWindows := hasDrive(s.home) || s.home == "" && strings.Contains(script, `\`) && windowsPath().MatchString(script)
 	switch {
 	case isCmdlet && strings.Contains(first, "-"):
 		return model.PowerShell
