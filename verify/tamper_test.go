@@ -170,6 +170,16 @@ func TestManyManifestsCannotMultiplyOneReceipt(t *testing.T) {
 	}
 }
 
+func TestIndexOfAnotherSchemaIsNotRead(t *testing.T) {
+	c := newOriginal(t).copy(t)
+	index := c.pointer()
+	index.SchemaVersion = 3
+	c.files["index.json"] = must(json.Marshal(index))
+	if v := c.verdict(verify.Options{}); v.Intact.Status != verify.No || !strings.Contains(fmt.Sprint(v.Intact.Faults), "schema version 2") {
+		t.Errorf("intact is %+v", v.Intact)
+	}
+}
+
 func TestUnknownVersionOrKindIsNeverYes(t *testing.T) {
 	original := newOriginal(t)
 	for old, later := range map[string]string{`"format": 1`: `"format": 2`, `"kind": "custody"`: `"kind": "redaction"`} {

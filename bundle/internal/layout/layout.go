@@ -66,6 +66,9 @@ func ParsePointer(data []byte) (v1.Descriptor, error) {
 	if err := json.Unmarshal(data, &exact); err != nil || len(exact.Manifests) != len(index.Manifests) {
 		return v1.Descriptor{}, errors.New("a key is in another letter case")
 	}
+	if index.SchemaVersion != 2 || exact.SchemaVersion != 2 {
+		return v1.Descriptor{}, errors.New("it does not state the schema version 2")
+	}
 	// One index under two names is still one index.
 	named := slices.CompactFunc(exact.Manifests, func(a, b v1.Descriptor) bool { return a.Digest == b.Digest && a.Size == b.Size })
 	if len(named) != 1 {
