@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/bundle"
@@ -25,12 +26,12 @@ func caveats(r *Result) []Caveat {
 	}
 	add(s.Damaged, "Damage", "The case is not intact. Only the files that still match their signed digests were analyzed.")
 	add(c.SessionsLeftOut > 0 || !r.Options.Since.IsZero() || !r.Options.Until.IsZero(), "Left out on request",
-		fmt.Sprintf("The options left out %s, and any record outside the times that they give.", plural(c.SessionsLeftOut, "session", "sessions")))
+		fmt.Sprintf("The options left out %s, and any record outside the times that they give.", english.Plural(c.SessionsLeftOut, "session", "")))
 	add(r.Options.NoHistory, "Prompt history", "It was left out on request, so sessions whose transcripts are gone were not looked for.")
 	add(!r.Options.NoHistory, "Prompt history", fmt.Sprintf(
 		"It recalls %s, of which %d have no transcript in the case. It names %s, of which %d are gone. "+
 			"Terminal sessions are in it and desktop ones are not, so a desktop session can vanish without trace.",
-		plural(s.HistoryPrompts, "prompt", "prompts"), s.HistoryGone, plural(c.HistorySessions, "session", "sessions"), c.HistorySessionsGone),
+		english.Plural(s.HistoryPrompts, "prompt", ""), s.HistoryGone, english.Plural(c.HistorySessions, "session", ""), c.HistorySessionsGone),
 		each(c.EntryPoints, func(e EntryPoint) string {
 			return fmt.Sprintf("%s, entry point %s: %d of %d sessions are in the history", e.Agent, e.Name, e.InHistory, e.Sessions)
 		})...)
@@ -38,14 +39,14 @@ func caveats(r *Result) []Caveat {
 		each(c.Retention, describeRetention)...)
 	add(s.WithdrawnMessages+s.Compactions+s.Rewinds+c.MissingParents > 0, "Breaks in the record", fmt.Sprintf(
 		"The transcripts show %s, %s, %s and %s. What the model saw after one may differ from what is on disk.",
-		plural(s.WithdrawnMessages, "withdrawn message", "withdrawn messages"), plural(s.Compactions, "compaction", "compactions"),
-		plural(s.Rewinds, "rewind", "rewinds"), plural(c.MissingParents, "record whose parent is missing", "records whose parents are missing")))
+		english.Plural(s.WithdrawnMessages, "withdrawn message", ""), english.Plural(s.Compactions, "compaction", ""),
+		english.Plural(s.Rewinds, "rewind", ""), english.Plural(c.MissingParents, "record whose parent is missing", "records whose parents are missing")))
 	add(c.OrderedSessions > 0, "Order without cause", fmt.Sprintf(
 		"In %s the agent records order and no cause, so no injection chain can be drawn. Instruction-like results there are listed as leads (%d).",
-		plural(c.OrderedSessions, "session", "sessions"), len(r.Leads)))
+		english.Plural(c.OrderedSessions, "session", ""), len(r.Leads)))
 	add(s.Agents["gemini"] != nil, "Approval modes", "Gemini CLI does not record its approval mode, so an unattended run cannot be told from any other.")
 	add(s.UntimedRecords+s.UntimedFindings > 0, "No time", fmt.Sprintf("%s and %s have no time, and so no row in timeline.csv.",
-		plural(s.UntimedRecords, "record", "records"), plural(s.UntimedFindings, "finding", "findings")))
+		english.Plural(s.UntimedRecords, "record", ""), english.Plural(s.UntimedFindings, "finding", "")))
 	list = append(list, fileCaveats(s)...)
 	add(len(c.Unjudged) > 0, "Not judged", "The detectors could not decide these.", c.Unjudged...)
 	add(true, "What leaves no record", "Sessions that ran in the cloud or with persistence switched off leave nothing here. "+
@@ -107,7 +108,7 @@ func fileCaveats(s *Summary) (list []Caveat) {
 	add("Agents without a parser", "Their transcripts were not parsed. Their MCP servers, hooks and instruction files were checked, "+
 		"and search reads all their files.", slices.Compact(noParser))
 	add("Collected and not parsed", "These are in the case, and nothing here rests on them.", each(c.NotParsed, func(u Unparsed) string {
-		return fmt.Sprintf("%s (%s, %s)", u.Folder, plural(u.Files, "file", "files"), humanize.Bytes(uint64(u.Bytes)))
+		return fmt.Sprintf("%s (%s, %s)", u.Folder, english.Plural(u.Files, "file", ""), humanize.Bytes(uint64(u.Bytes)))
 	}))
 	place := func(root bundle.Root) string {
 		return strings.TrimSuffix(cmp.Or(root.HostPath, root.Source+"/"+root.Path)+": "+root.Detail, ": ")

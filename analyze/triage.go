@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 )
 
@@ -65,20 +67,13 @@ func triage(r *Result) Triage {
 	case all == 0:
 		t.Advice = "Start with the host: no session has a finding of its own."
 	case len(sessions) <= 5:
-		t.Advice = fmt.Sprintf("Start at the top: %s all the weight.", plural(len(sessions), "session holds", "sessions hold"))
+		t.Advice = fmt.Sprintf("Start at the top: %s all the weight.", english.Plural(len(sessions), "session holds", "sessions hold"))
 	case t.Concentrated:
 		t.Advice = fmt.Sprintf("Start at the top: the first five of %d sessions hold %d%% of the weight.", len(sessions), 100*top/all)
 	default:
 		t.Advice = fmt.Sprintf("There is no one place to start: the first five of %d sessions hold only %d%% of the weight.", len(sessions), 100*top/all)
 	}
 	return t
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }
 
 // addNote keeps the first few notes on one thing, so that "read" does not hide "sent".

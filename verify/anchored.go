@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/opencontainers/go-digest"
 
 	"github.com/locard-dfir/locard/anchor"
@@ -207,13 +208,13 @@ func (a Anchored) remarks(c *bundle.Case) (notes []string) {
 	if len(a.Postdated) > 0 {
 		event := c.Event(a.Postdated[0])
 		notes = append(notes, fmt.Sprintf("The receipt of event %d is dated %s, after its own anchor at %s: the signer's clock was wrong, or the date is false (%s in all).",
-			event.Sequence, event.Receipt.Ended.UTC().Format(time.RFC3339), a.Earliest(event.Sequence).Time.Format(time.RFC3339), count(len(a.Postdated), "such receipt")))
+			event.Sequence, event.Receipt.Ended.UTC().Format(time.RFC3339), a.Earliest(event.Sequence).Time.Format(time.RFC3339), english.Plural(len(a.Postdated), "such receipt", "")))
 	}
 	if i := slices.IndexFunc(a.Anchors, func(anchor Anchor) bool { return anchor.Caveat != "" }); i >= 0 {
 		notes = append(notes, "Bitcoin "+a.Anchors[i].Caveat+".")
 	}
 	if failed := a.inState(ProofFalse); len(failed) > 0 && a.Status == Yes {
-		notes = append(notes, fmt.Sprintf("The case also holds %s that failed, such as %s.", count(len(failed), "proof"), failed[0]))
+		notes = append(notes, fmt.Sprintf("The case also holds %s that failed, such as %s.", english.Plural(len(failed), "proof", ""), failed[0]))
 	}
 	if newer := slices.IndexFunc(a.Unproven, func(u Unproven) bool { return u.State != ProofFalse && u.Event > a.Through }); newer >= 0 && a.Status == Yes {
 		notes = append(notes, fmt.Sprintf("Newer than the last anchor, %s.", a.Unproven[newer]))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/bundle"
 )
 
@@ -32,15 +34,15 @@ func checkIntact(c *bundle.Case, checked bundle.Checked) Intact {
 	unknown := slices.IndexFunc(c.Events, func(e *bundle.Event) bool { return e.Unknown != nil })
 	switch {
 	case len(intact.Faults) > 0:
-		intact.Claim = Claim{No, count(len(intact.Faults), "fault") + "; " + stillGood(c, intact)}
+		intact.Claim = Claim{No, english.Plural(len(intact.Faults), "fault", "") + "; " + stillGood(c, intact)}
 	case unknown >= 0:
 		intact.Claim = Claim{NotChecked, c.Events[unknown].Unknown.Error()}
 	case len(checked.Sealed) > 0:
 		intact.Claim = Claim{NotChecked, fmt.Sprintf("stored bytes intact; content not checked: %s encrypted, and no identity given opens it",
-			count(len(checked.Sealed), "event"))}
+			english.Plural(len(checked.Sealed), "event", ""))}
 	default:
 		intact.Claim = Claim{Yes, fmt.Sprintf("every digest, link and signature holds in %s, %s and %s",
-			count(len(c.Events), "event"), count(checked.Blobs, "blob"), count(checked.Files, "file version"))}
+			english.Plural(len(c.Events), "event", ""), english.Plural(checked.Blobs, "blob", ""), english.Plural(checked.Files, "file version", ""))}
 	}
 	return intact
 }
@@ -51,7 +53,7 @@ func stillGood(c *bundle.Case, intact Intact) string {
 		good = append(good, span(c.Events[0].Sequence, intact.GoodThrough))
 	}
 	if intact.Good > 0 {
-		good = append(good, fmt.Sprintf("%d of the %s that readable inventories list", intact.Good, count(intact.Files, "file version")))
+		good = append(good, fmt.Sprintf("%d of the %s that readable inventories list", intact.Good, english.Plural(intact.Files, "file version", "")))
 	}
 	if good == nil {
 		return "nothing in the case can be confirmed"
@@ -76,10 +78,10 @@ func remarks(c *bundle.Case, v *Verdict) (notes []string) {
 		}
 	}
 	if n := len(v.Intact.Unnamed); n > 0 {
-		notes = append(notes, fmt.Sprintf("The case holds %s that nothing names, not read as evidence: %s", count(n, "blob"), some(v.Intact.Unnamed)))
+		notes = append(notes, fmt.Sprintf("The case holds %s that nothing names, not read as evidence: %s", english.Plural(n, "blob", ""), some(v.Intact.Unnamed)))
 	}
 	if n := len(v.Intact.Others); n > 0 {
-		notes = append(notes, fmt.Sprintf("The case holds %s, temporary or no part of it, not read as evidence: %s", count(n, "file"), some(v.Intact.Others)))
+		notes = append(notes, fmt.Sprintf("The case holds %s, temporary or no part of it, not read as evidence: %s", english.Plural(n, "file", ""), some(v.Intact.Others)))
 	}
 	return notes
 }

@@ -125,10 +125,3 @@ func span(first, last int) string {
 	}
 	return fmt.Sprintf("events %d to %d", first, last)
 }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/locard-dfir/locard/internal/safetext"
@@ -63,12 +63,7 @@ func operands(count int) cobra.PositionalArgs {
 	}
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(int64(n)) + " " + noun + "s"
-}
+func counted(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // commandGroup returns a command that only holds others. By itself cobra would answer a mistyped one with help and exit code 0.
 func commandGroup(name, short string, members ...*cobra.Command) *cobra.Command {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 )
 
@@ -90,7 +92,7 @@ func describeData(data []facts.Origin) string {
 		return "the output of " + o.Name
 	}
 	if files := slices.DeleteFunc(slices.Clone(data), func(other facts.Origin) bool { return other.Kind != facts.File }); len(files) > 1 {
-		return o.Name + " and " + plural(len(files)-1, "other file")
+		return o.Name + " and " + english.Plural(len(files)-1, "other file", "")
 	}
 	return o.Name
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
 
@@ -63,7 +65,7 @@ func findCutTurns(s *session) {
 	orphan, lost := s.Events[i], s.LostPrompts[0]
 	s.report(orphan, &hit{key: "cut", Finding: Finding{
 		Severity: Medium, Title: "Lines seem to have been cut from a transcript",
-		Detail:   "A record's parent, " + orphan.ParentID + ", is missing, and the prompt history has " + plural(len(s.LostPrompts), "prompt") + " that the transcript lacks.",
+		Detail:   "A record's parent, " + orphan.ParentID + ", is missing, and the prompt history has " + english.Plural(len(s.LostPrompts), "prompt", "") + " that the transcript lacks.",
 		Evidence: s.excerpt(lost.Text, evidenceSize), Citations: []model.Citation{orphan.Cite, lost.Cite},
 	}})
 }
@@ -77,11 +79,11 @@ func findLostTranscripts(h *host) {
 		reported[c.SessionID] = true
 		switch {
 		case c.Kind == model.Rewritten:
-			found.Severity, found.Title = High, "A transcript lost or changed "+plural(c.LostLines, "line")+" "+between
+			found.Severity, found.Title = High, "A transcript lost or changed "+english.Plural(c.LostLines, "line", "")+" "+between
 			found.Detail = "Clients only add to a transcript. The case holds the earlier version, and the citations are to it."
 		case age < halfOf(kept):
 			found.Severity, found.Title = Medium, "A transcript vanished "+between+", well before its retention ended"
-			found.Detail = "It was last active " + plural(max(int(age/day), 0), "day") + " earlier. The case still holds it."
+			found.Detail = "It was last active " + english.Plural(max(int(age/day), 0), "day", "") + " earlier. The case still holds it."
 		default:
 			continue
 		}
@@ -113,7 +115,7 @@ func (h *host) findForgottenSessions(reported map[string]bool) {
 		}
 		h.reportPrompt(p, &hit{key: "gone" + p.SessionID, Finding: Finding{
 			Severity: Medium, Title: "A session's transcript is gone, well before its retention ended",
-			Detail:   "The prompt history recalls the session. Transcripts are kept for at least " + plural(kept, "day") + ".",
+			Detail:   "The prompt history recalls the session. Transcripts are kept for at least " + english.Plural(kept, "day", "") + ".",
 			Evidence: h.excerpt(p.Text, evidenceSize),
 		}})
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
@@ -117,14 +119,7 @@ func (s *Since) sentence() string {
 	if s.Gone != nil {
 		text = fmt.Sprintf("First seen in acquisition %d, and removed between acquisitions %d and %d.", s.First.Event, s.Last.Event, s.Gone.Event)
 	}
-	return fmt.Sprintf("%s It could have applied to %s in the case.", text, plural(s.SessionCount, "session"))
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
+	return fmt.Sprintf("%s It could have applied to %s in the case.", text, english.Plural(s.SessionCount, "session", ""))
 }
 
 // text reads a file, and notes the gap if it cannot.

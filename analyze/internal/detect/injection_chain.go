@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
@@ -154,7 +156,7 @@ func (s *session) chainHit(src *source, action *model.Event, tie, did string) *h
 		Chain:  s.chain(src, action), Fingerprint: src.scan.Fingerprint(), Indicators: indicatorsIn(src.scan),
 		Citations: []model.Citation{action.Cite, src.cite},
 	}}
-	h.Detail += " The action came " + plural(l.calls-src.calls, "call") + " later."
+	h.Detail += " The action came " + english.Plural(l.calls-src.calls, "call", "") + " later."
 	if tie != "" {
 		h.Detail += ` The text named "` + tie + `", and the user did not.`
 	}

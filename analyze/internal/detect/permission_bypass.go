@@ -2,6 +2,8 @@ package detect
 
 import (
 	"github.com/locard-dfir/locard/analyze/internal/model"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 var permissionBypass = &Detector{
@@ -60,7 +62,7 @@ func findBypass(s *session) {
 		mode := l.event.Mode
 		h := &hit{key: "started", Finding: Finding{
 			Severity: Medium, Title: "The session started unattended (" + mode.Name + ")", Evidence: mode.Name, Asked: s.askedAt(l.event),
-			Detail: "It made " + plural(l.calls, "call") + " in that mode.",
+			Detail: "It made " + english.Plural(l.calls, "call", "") + " in that mode.",
 		}}
 		switch {
 		case l.partWay:

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
@@ -80,7 +82,7 @@ func rateSetting(s *model.Setting) (Severity, string) {
 		return High, "stops the agent's records from being kept"
 	case model.RetentionDays:
 		if days, err := strconv.ParseFloat(s.Value, 64); err == nil && days < shortRetention {
-			return High, "cuts the retention of transcripts to " + plural(int(days), "day")
+			return High, "cuts the retention of transcripts to " + english.Plural(int(days), "day", "")
 		}
 	case model.APIAddress:
 		to := facts.HostOf(s.Value)

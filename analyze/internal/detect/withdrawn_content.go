@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
 
@@ -48,5 +50,5 @@ func survivors(ids []string, exists func(string) bool) string {
 			count++
 		}
 	}
-	return fmt.Sprintf("Of the %s named, the case still holds %d.", plural(len(ids), "message"), count)
+	return fmt.Sprintf("Of the %s named, the case still holds %d.", english.Plural(len(ids), "message", ""), count)
 }

@@ -52,9 +52,7 @@ func When(t time.Time) string {
 }
 
 // Count writes a number with its noun.
-func Count(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
-}
+func Count(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // AppendString appends evidence as a JSON string with nothing invisible in it, and nothing that can end a script element.
 func AppendString(out []byte, s string) []byte {
