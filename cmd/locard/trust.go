@@ -51,9 +51,6 @@ func (f *trustFlags) options(cmd *cobra.Command) (options verify.Options, err er
 	}
 	if cmd.Flags().Changed("signers") {
 		text, err := f.trusted.read("List of permitted signers", f.signers)
-		if err == nil {
-			text, err = decodeText(f.signers, text)
-		}
 		if err != nil {
 			return options, fmt.Errorf("--signers: %w", err)
 		}

@@ -65,14 +65,16 @@ func Parse(text []byte) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Beside line feeds, a carriage return ends no line: it could hide a key in what others read as a comment.
-	lineEnd := "\n"
-	if !bytes.Contains(text, []byte(lineEnd)) {
-		lineEnd = "\r"
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, errors.New("it holds NUL bytes; save it as UTF-8, or as UTF-16 with a byte-order mark")
 	}
 	var entries []Entry
-	for i, line := range strings.Split(string(text), lineEnd) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	for i, line := range strings.Split(string(text), "\n") {
+		// OpenSSH ends no line there, so a key after one would hide in what it reads as a comment.
+		if line = strings.TrimSpace(line); strings.Contains(line, "\r") {
+			return nil, fmt.Errorf("line %d: it holds a carriage return with no line feed; save the file with LF or CRLF line ends", i+1)
+		}
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		entry, err := parseLine(line)

@@ -33,7 +33,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
 	for name, text := range map[string]string{
-		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"), "BOM": "\uFEFF" + clean, "UTF-16": wide,
+		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\uFEFF" + clean, "UTF-16": wide,
 		"comments": "# team\n\n  " + strings.ReplaceAll(clean, "\n", " laptop key\n\t\n"), "tabs": strings.ReplaceAll(clean, " ", "\t"),
 		"no last line end": strings.TrimSpace(clean), "option's case": strings.Replace(clean, "namespaces", "Namespaces", 1),
 	} {
@@ -47,6 +47,7 @@ func TestWrongLinesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		key + " ana@laptop":                                           "a name must come before the key",
 		`namespaces="git" ` + key:                                     "a name must come before the options",
+		"# old\rana " + key:                                           "carriage return",
 		"ana ssh-ed25519 AAAA":                                        "expected a name",
 		`ana namespace="git" ` + key:                                  `"namespace" is unknown`,
 		`ana namespaces="a",namespaces="b" ` + key:                    "repeated",
