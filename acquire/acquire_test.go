@@ -216,6 +216,31 @@ func TestAUsersHookScriptIsSoughtInEachProject(t *testing.T) {
 	}
 }
 
+func TestScriptsAndImportsAreFoundHoweverTheyAreWritten(t *testing.T) {
+	const front = "---\nmcpServers:\n  a:\n    command: sh\n"
+	for name, files := range map[string]tree{
+		"TOML comment":  {".codex/config.toml": "args = [ # don't [edit]\r\n \"~/x/run.sh\", # it's \"~/x/no.sh\"\r\n]"},
+		"JSON comments": {".gemini/settings.json": "{\"args\": [// don't\n /* it's ] */ \"https://h.example\", \"~/x/run.sh\",]}"},
+		"YAML, dashes":  {".claude/agents/a.md": front + "    args: # don't\r\n      - -e\r\n\r\n      # - ~/x/no.sh\r\n      - '~/x/run.sh' # it\r\n---"},
+		"YAML, bare":    {".claude/agents/a.md": front + "    args: [https://h.example, ~/x/run.sh]\n---"},
+		"a blank line":  {".claude/agents/a.md": "\n" + front + "    args:\n    - ~/x/run.sh\n---"},
+		"imports": {
+			".claude/CLAUDE.md": "@more.md", ".claude/more.md": "@CLAUDE.md @~/x/规则.md @../x/re\u0300gles.MD",
+			"x/规则.md": "", "x/re\u0300gles.MD": front + "    args: [~/x/run.sh]\n---",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files["x/run.sh"] = ""
+			var want []string
+			for file := range files {
+				want = append(want, "dev/"+file)
+			}
+			files["x/no.sh"] = ""
+			newCase(t).homes(files.home(t)).wantFiles(want...)
+		})
+	}
+}
+
 func TestACaseInsideItsSourceIsLeftOut(t *testing.T) {
 	home := tree{session: "{}", ".claude/out/report.md": ""}.home(t)
 	c := &testCase{t: t, path: filepath.Join(home, ".claude", "case")}

@@ -1,7 +1,6 @@
 package acquire
 
 import (
-	"bytes"
 	"path"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/leads"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/instructions"
 )
 
 // lead is a path that some evidence has named.
@@ -84,7 +84,7 @@ func (c *collector) recallLeads() {
 
 // readLeads queues what a configuration, instruction or start-up file names.
 func (c *collector) readLeads(in *source, f *bundle.File, r role, text []byte, listsProjects bool) {
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what could be decoded may hold a lead
+	text = decoded(text)
 	folder := path.Dir(bundle.UnescapePath(f.Path))
 	if listsProjects {
 		for _, hostPath := range leads.Projects(text) {
@@ -100,14 +100,9 @@ func (c *collector) readLeads(in *source, f *bundle.File, r role, text []byte, l
 		return
 	}
 	if strings.HasSuffix(strings.ToLower(f.Path), ".md") {
-		for _, name := range leads.Imports(text) {
-			c.refer(in, folder, name, role{agent: r.agent, scope: r.scope, home: r.home, kind: "instructions"})
-		}
+		c.followImports(in, bundle.UnescapePath(f.Path), text, r)
 		// Only front matter declares commands. The rest of a page merely talks about them.
-		rest, hasFront := bytes.CutPrefix(text, []byte("---"))
-		if text, _, _ = bytes.Cut(rest, []byte("\n---")); !hasFront {
-			return
-		}
+		text = []byte(instructions.FrontMatter(string(text)))
 	}
 	for _, word := range leads.Scripts(text) {
 		c.referToScript(in, folder, word, r)
@@ -115,6 +110,19 @@ func (c *collector) readLeads(in *source, f *bundle.File, r role, text []byte, l
 	for _, hostPath := range leads.PluginFolders(text) {
 		c.follow(r, bundle.Root{Origin: originPlugin, HostPath: hostPath},
 			func(in *source, name string, root bundle.Root) error { return c.collectPlugin(in, name, r, root) }, true)
+	}
+}
+
+func decoded(text []byte) []byte {
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what could be decoded may hold a lead
+	return text
+}
+
+const importedKind = "instructions"
+
+func (c *collector) followImports(in *source, page string, text []byte, r role) {
+	for _, name := range instructions.Imports(string(text)) {
+		c.refer(in, path.Dir(page), name, role{agent: r.agent, scope: r.scope, home: r.home, kind: importedKind})
 	}
 }
 
@@ -148,8 +156,18 @@ func (c *collector) refer(in *source, folder, name string, r role) {
 
 func (c *collector) collectReference(in *source, name string, r role, root bundle.Root) error {
 	at := c.resolve(in, name, true)
-	if at.isFolder() || at.err == nil && c.seen[place{at.in, at.real}] && len(at.links) == 0 {
+	if at.isFolder() {
 		return nil
+	}
+	if at.err == nil && c.seen[place{at.in, at.real}] {
+		// Inside a store it was taken as any other file, and nothing has read what it imports in turn.
+		if again := (lead{at.in, importedKind, at.real, r.agent}); r.kind == importedKind && !c.followed[again] {
+			c.followed[again] = true
+			c.followImports(at.in, at.real, decoded(readSmall(at.entry)), r)
+		}
+		if len(at.links) == 0 {
+			return nil
+		}
 	}
 	if at.err == nil && at.entry.Info.Size() > maxScript {
 		at.err = refusal("it is larger than 16 MiB")

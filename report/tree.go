@@ -11,7 +11,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
 )

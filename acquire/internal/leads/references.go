@@ -8,15 +8,25 @@ import (
 	"strings"
 )
 
-const quoted = `"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
+const (
+	quoted  = `"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
+	comment = `(?:#|//)[^\n]*|/\*(?s:.*?)\*/`
+	// A list stands in brackets or, in YAML, on lines that start with a dash.
+	token     = quoted + `|` + comment + `|[^\s,\[\]"']+`
+	bracketed = `\[(?:` + token + `|[\s,\[])*\]`
+	dashed    = `(?:#[^\n]*|\r)?(?:\n[ \t]*(?:(?:- |#)[^\n]*|\r)?)+`
+)
 
 var (
 	commandKeys = []string{
 		"command", "args", "bash", "powershell", "notify", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport",
 		"otelHeadersHelper", "headersHelper", "model_instructions_file", "experimental_instructions_file",
 	}
-	settingValue = regexp.MustCompile(`^["']?\s*[:=][ \t]*(\[(?:` + quoted + `|[^\]"'])*\]|(?:` + quoted + `)(?:[ \t]*[,}\r\n#]|$)|[|>]-?\r?\n[^\r\n]+|[^\r\n]+)`)
-	quotedString = regexp.MustCompile(quoted)
+	settingValue = regexp.MustCompile(`^["']?\s*[:=][ \t]*(?:(` + bracketed + `)|(` + dashed + `)|((?:` + quoted + `)(?:[ \t]*[,}\r\n#]|$)|[|>]-?\r?\n[^\r\n]+|[^\r\n]+))`)
+	quotedString = regexp.MustCompile(`^(?:` + quoted + `)$`)
+	listToken    = regexp.MustCompile(token)
+	listComment  = regexp.MustCompile(`^(?:` + comment + `)`)
+	dashedItem   = regexp.MustCompile(`\n[ \t]*- +(` + quoted + `|[^\r\n]+)`)
 	shellWord    = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s;|&()<>"'` + "`" + `])+|[;|&(\n` + "`" + `]`)
 	scriptName   = regexp.MustCompile(`(?i)\.(sh|bash|zsh|fish|py|js|mjs|cjs|ts|mts|rb|pl|php|lua|ps1|bat|cmd|vbs|md)$`)
 	interpreter  = regexp.MustCompile(`(?i)^((ba|z|da|fi)?sh|python[0-9.]*|node|bun|deno|ruby|perl|php|pwsh|powershell|source|\.|exec|env|nohup|sudo)(\.exe)?$`)
@@ -24,7 +34,8 @@ var (
 	systemProgram = regexp.MustCompile(`(?i)^(/(usr/(local/)?|opt/homebrew/)?s?bin/[^/.]+|/(dev|proc|sys)/.*|[a-z]:[/\\](windows|program files).*\.exe)$`)
 )
 
-// values returns what a JSON, TOML or YAML text gives to these keys, with a list's items joined by line feeds.
+// values returns what a JSON, TOML or YAML text gives to these keys. Each item of a list comes as an
+// argument of a command named "list", once split into words and once whole.
 func values(text []byte, keys ...string) (found []string) {
 	for _, key := range keys {
 		for rest := text; ; {
@@ -36,21 +47,30 @@ func values(text []byte, keys ...string) (found []string) {
 			if match == nil {
 				continue
 			}
-			value := bytes.TrimRight(match[1], " \t,}\r\n#")
-			if items := quotedString.FindAll(value, -1); len(items) > 0 && (value[0] == '[' || len(items[0]) == len(value)) {
-				for _, item := range items {
-					if word := unquote(item); value[0] == '[' {
-						found = append(found, "list "+word, `list "`+word+`"`)
-					} else {
-						found = append(found, word)
-					}
-				}
-			} else {
-				found = append(found, string(value))
+			for _, item := range items(match[1], match[2]) {
+				found = append(found, "list "+scalar(item), `list "`+scalar(item)+`"`)
+			}
+			if match[3] != nil {
+				found = append(found, scalar(bytes.TrimRight(match[3], " \t,}\r\n#")))
 			}
 		}
 	}
 	return found
+}
+
+func items(bracketed, dashed []byte) [][]byte {
+	list := slices.DeleteFunc(listToken.FindAll(bracketed, -1), listComment.Match)
+	for _, match := range dashedItem.FindAllSubmatch(dashed, -1) {
+		list = append(list, match[1])
+	}
+	return list
+}
+
+func scalar(written []byte) string {
+	if quotedString.Match(written) {
+		return unquote(written)
+	}
+	return string(written)
 }
 
 // Scripts returns the programs and scripts that a configuration's commands
@@ -79,21 +99,6 @@ func Scripts(text []byte) (paths []string) {
 
 // PluginFolders returns the folders in a list of installed plugins or marketplaces.
 func PluginFolders(text []byte) []string { return values(text, "installPath", "installLocation") }
-
-var imported = regexp.MustCompile(`(?:^|\s)@([\w~./-]+\.(?:md|mdc|txt))\b`)
-
-// Imports returns the text files that an instruction file pulls in with @path.
-func Imports(text []byte) (paths []string) {
-	for line := range bytes.Lines(text) {
-		if bytes.IndexByte(line, '@') < 0 {
-			continue
-		}
-		for _, match := range imported.FindAllSubmatch(line, -1) {
-			paths = append(paths, string(match[1]))
-		}
-	}
-	return paths
-}
 
 // Assignments returns the values that a shell start-up file gives to a
 // variable, in the syntax of sh, fish or PowerShell, aliases included.

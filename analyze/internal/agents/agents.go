@@ -69,6 +69,7 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 	for _, f := range files {
 		c.Apply(f, config.Generic)
 	}
+	c.ReadImports()
 	c.Finish()
 	return c.Reader.Gaps
 }

@@ -168,16 +168,17 @@ func TestWhatDoesNotParseIsAGap(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
 	for name, c := range map[string]struct{ path, text, reason string }{
-		"cut JSON":       {".claude/settings.json", "{\n\"hooks\": {", "unexpected EOF"},
-		"not an object":  {".claude/settings.json", "[]", "other than an object"},
-		"deep JSON":      {".claude/settings.json", strings.Repeat("[", 1<<20), "1000 levels"},
-		"deep comments":  {".claude/settings.json", "//\n" + strings.Repeat("[", 1<<20), "over the limit"},
-		"bad TOML":       {".codex/config.toml", "a = 1\nb =\n", "line 2"},
-		"deep TOML":      {".codex/config.toml", "a = " + strings.Repeat("[", 1500) + strings.Repeat("]", 1500), "1000 levels"},
-		"dotted TOML":    {".codex/config.toml", strings.Repeat("a.", 4<<20) + "a = 1", "over the limit"},
-		"alias bomb":     {".claude/agents/a.md", "---\n" + laughs + "hooks: *a11\n---\n", "alias"},
-		"repeated alias": {".continue/config.yaml", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 90) + "]", "16 MiB"},
-		"deep YAML":      {".continue/config.yaml", strings.Repeat("- ", 1500) + "x", "1000 levels"},
+		"cut JSON":        {".claude/settings.json", "{\n\"hooks\": {", "unexpected EOF"},
+		"not an object":   {".claude/settings.json", "[]", "other than an object"},
+		"deep JSON":       {".claude/settings.json", strings.Repeat("[", 1<<20), "1000 levels"},
+		"deep comments":   {".claude/settings.json", "//\n" + strings.Repeat("[", 1<<20), "over the limit"},
+		"bad TOML":        {".codex/config.toml", "a = 1\nb =\n", "line 2"},
+		"deep TOML":       {".codex/config.toml", "a = " + strings.Repeat("[", 1500) + strings.Repeat("]", 1500), "1000 levels"},
+		"dotted TOML":     {".codex/config.toml", strings.Repeat("a.", 4<<20) + "a = 1", "over the limit"},
+		"alias bomb":      {".claude/agents/a.md", "---\n" + laughs + "hooks: *a11\n---\n", "alias"},
+		"repeated alias":  {".continue/config.yaml", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 90) + "]", "16 MiB"},
+		"unmarked UTF-16": {".claude/skills/a/SKILL.md", "-\x00-\x00-\x00\n\x00", "UTF-16"},
+		"deep YAML":       {".continue/config.yaml", strings.Repeat("- ", 1500) + "x", "1000 levels"},
 	} {
 		p := home{c.path: c.text}.parse()
 		if len(p.Gaps) != 1 || !strings.Contains(p.Gaps[0].Reason, c.reason) || p.Gaps[0].Cite.Path != "dev/"+c.path {

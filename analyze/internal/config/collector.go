@@ -34,6 +34,7 @@ type Collector struct {
 	disabled   map[[3]string]bool       // the project servers that a source's user has turned down
 	unreadable map[[2]string]bool       // the sources and agents whose list of marketplaces is not known
 	projects   map[[2]string]*model.File
+	imports    []imported
 }
 
 // NewCollector returns a Collector that fills host.

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/internal/instructions"
 )
 
 // instructionNames are the files, in lower case, that some agent loads by name.
@@ -64,9 +65,53 @@ func Instructions(d *Doc) {
 	} else if kind != model.InstructionFile {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
-	d.Instruction(kind, name, d.File)
+	d.page(kind, name)
 	if kind == model.InstructionSkill || kind == model.InstructionSubagent || kind == model.InstructionCommand {
 		d.frontMatter(name)
+	}
+}
+
+// page adds the file as instructions, and notes those that it imports.
+func (d *Doc) page(kind model.InstructionKind, name string) {
+	d.Instruction(kind, name, d.File)
+	if strings.Contains(d.Text(), "\x00") {
+		d.Fail(model.GapMalformed, errors.New("it holds NUL bytes, as UTF-16 without a byte-order mark does"))
+	}
+	for _, target := range instructions.Imports(d.Text()) {
+		if target[0] != '/' && !strings.HasPrefix(target, "~/") {
+			folder, _ := path.Split(d.File.HostPath())
+			target = folder + target
+		}
+		if f := d.Files.Find(d.File.Source, target); f != nil {
+			d.imports = append(d.imports, imported{f, d.Declared})
+		}
+	}
+}
+
+// An imported file applies wherever the page that imports it does.
+type imported struct {
+	file *model.File
+	by   model.Declared
+}
+
+// ReadImports reads the files that are instructions only because a page imports them. Call it after every rule.
+func (c *Collector) ReadImports() {
+	listed := map[*model.File]bool{}
+	for _, known := range c.Instructions {
+		listed[known.File] = true
+	}
+	for i := 0; i < len(c.imports); i++ {
+		next := c.imports[i]
+		if listed[next.file] {
+			continue
+		}
+		listed[next.file] = true
+		c.read(next.file, "", nil, func(d *Doc) {
+			own := d.Declared
+			d.Declared = next.by
+			d.Declared.Cite, d.Declared.Sight, d.Declared.Modified = own.Cite, own.Sight, own.Modified
+			d.page(model.InstructionFile, path.Base(d.File.Path))
+		})
 	}
 }
 
@@ -80,9 +125,8 @@ func (d *Doc) Instruction(kind model.InstructionKind, name string, text *model.F
 
 // frontMatter reads the hooks and servers that a skill or a subagent declares.
 func (d *Doc) frontMatter(owner string) {
-	rest, found := strings.CutPrefix(strings.TrimLeft(d.Text(), " \t\r\n"), "---")
-	header, _, _ := strings.Cut(rest, "\n---")
-	if !found || !strings.Contains(header, "hooks") && !strings.Contains(header, "mcpServers") {
+	header := instructions.FrontMatter(d.Text())
+	if !strings.Contains(header, "hooks") && !strings.Contains(header, "mcpServers") {
 		return
 	}
 	v, err := convert(yaml.Unmarshal, header)
