@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -124,6 +125,21 @@ type analysis struct {
 
 // analyze checks a case, and writes the reports on it.
 func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, error) {
+	a, err := f.examine(cmd, casePath)
+	if err != nil {
+		return nil, err
+	}
+	defer a.Result.Close()
+	if f.run.Ended = time.Now().UTC(); !f.noManifest {
+		a.Run = &f.run
+	}
+	// The case is garbage by now. Writing needs large buffers, which would not fit the holes that it leaves.
+	debug.FreeOSMemory()
+	a.outputs, err = a.Write(cmd.Context(), f.outDir)
+	return a, err
+}
+
+func (f *analyzeFlags) examine(cmd *cobra.Command, casePath string) (*analysis, error) {
 	c, err := f.trust.open(cmd, casePath)
 	if err != nil {
 		return nil, err
@@ -147,13 +163,7 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, 
 	if done(); err != nil {
 		return nil, err
 	}
-	defer result.Close()
-	a := &analysis{Report: report.Report{Result: result, Verdict: verdict}}
-	if f.run.Ended = time.Now().UTC(); !f.noManifest {
-		a.Run = &f.run
-	}
-	a.outputs, err = a.Write(cmd.Context(), f.outDir)
-	return a, err
+	return &analysis{Report: report.Report{Result: result, Verdict: verdict}}, nil
 }
 
 // admit refuses a case that is damaged, unless that is allowed, or that cannot be read.
