@@ -79,14 +79,27 @@ func Run(ctx context.Context, c *bundle.Case, options Options) (*Result, error) 
 	if err := a.timeline.open(!a.NoTimeline); err != nil {
 		return nil, err
 	}
-	err = inOrder(ctx, a, a.examine, a.merge)
+	detected, err := a.examineAll(ctx)
+	if err == nil {
+		err = a.timeline.finish()
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.totals.records.Close(), a.timeline.close())
+	}
+	return a.result(c, detected), nil
+}
+
+// examineAll runs the detectors, and lets go of what only they need before the timeline is sorted.
+func (a *analysis) examineAll(ctx context.Context) (*detect.Result, error) {
+	defer func() { a.engine = nil }()
+	err := inOrder(ctx, a, a.examine, a.merge)
 	if a.units = nil; err == nil {
 		err = a.finishHost()
 	}
 	if err != nil {
-		return nil, errors.Join(err, a.timeline.close())
+		return nil, err
 	}
-	return a.result(c, a.engine.Finish()), nil
+	return a.engine.Finish(), nil
 }
 
 func prepare(c *bundle.Case, options Options) (*analysis, error) {

@@ -245,6 +245,18 @@ func TestOnlyALossIsTampering(t *testing.T) {
 	}
 }
 
+func TestWithdrawnMessagesAreLookedForInEveryTranscript(t *testing.T) {
+	retraction := `{"type":"system","sessionId":"b","uuid":"b-9","retractedMessageUuids":["a-0","b-0","c-1","b-7","a-0"]}` + "\n"
+	folder := caseOf(t, newHome(t, "dev").
+		write(transcriptPath("a"), transcript("a", 1, "before")).
+		write(transcriptPath("b"), transcript("b", 2, "go")+retraction).
+		write(transcriptPath("c"), transcript("c", 3, "after", "ls")).folder)
+	const want = "Of the 4 messages named, the case still holds 3."
+	if findings := run(t, folder, analyze.Options{}).Findings; len(findings) != 1 || findings[0].Detail != want {
+		t.Errorf("got %+v, want one finding that says %q", findings, want)
+	}
+}
+
 func TestALinkToWhatTheCaseLacksIsAGap(t *testing.T) {
 	h := newHome(t, "dev").write(transcriptPath("a"), transcript("a", 1, "go")).write("dotfiles/skills/a/SKILL.md", "Hi.")
 	if errors.Join(os.Symlink("../dotfiles/gone.json", filepath.Join(h.folder, ".claude/settings.json")),

@@ -33,9 +33,9 @@ type sessionResult struct {
 	detected *detect.Partial
 	stretch  stretch // of its unit's batch
 
-	records []uint64 // hashes of their IDs
-	calls   []callNote
-	marks   []mark
+	records, withdrawn []uint64 // hashes of their IDs
+	calls              []callNote
+	marks              []mark
 }
 
 // A mark is something that is counted once, however many files repeat it.
@@ -181,6 +181,9 @@ func (r *sessionResult) note(s *model.Session, e *model.Event) {
 		add(mark{kind: markMissingParent, count: 1})
 	}
 	if w := e.Withdrawal; w != nil {
+		for _, id := range w.IDs {
+			r.withdrawn = append(r.withdrawn, transcript.Hash(id))
+		}
 		switch w.Kind {
 		case model.Compacted:
 			add(mark{kind: markCompaction, count: 1})

@@ -4,20 +4,22 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/locard-dfir/locard/analyze/internal/spool"
 )
 
 // A timeline keeps records in a temporary file, and only what sorts them in memory.
 type timeline struct {
-	file *os.File // nil when only the rows are wanted
-	out  *bufio.Writer
-	size int64
-	rows []row
+	file  *spool.File // nil when only the rows are wanted
+	out   *bufio.Writer
+	size  int64
+	added spool.List[row]
+	rows  []row // once finished
 }
 
 // A row stands for one record.
@@ -48,11 +50,9 @@ func (t *timeline) open(keepRecords bool) (err error) {
 	if !keepRecords {
 		return nil
 	}
-	if t.file, err = os.CreateTemp("", "locard-timeline-"); err != nil {
-		return fmt.Errorf("the timeline needs a temporary file: %w", err)
+	if t.file, err = spool.Create(); err != nil {
+		return err
 	}
-	// Where the system allows this, not even a kill leaves evidence behind. Elsewhere close does it.
-	_ = os.Remove(t.file.Name())
 	t.out = bufio.NewWriterSize(t.file, 256<<10)
 	return nil
 }
@@ -60,9 +60,11 @@ func (t *timeline) open(keepRecords bool) (err error) {
 // add takes the rows of b, which must not be used again.
 func (t *timeline) add(b *batch) error {
 	defer b.release()
-	for _, r := range b.rows {
-		r.offset += t.size
-		t.rows = append(t.rows, r)
+	for i := range b.rows {
+		b.rows[i].offset += t.size
+	}
+	if err := t.added.Add(b.rows...); err != nil {
+		return err
 	}
 	if t.size += b.size; t.file == nil {
 		return b.drain(io.Discard)
@@ -70,8 +72,17 @@ func (t *timeline) add(b *batch) error {
 	return b.drain(t.out)
 }
 
+const manyRows = 1 << 19
+
 // finish drops repeats, and sorts the rest by time.
 func (t *timeline) finish() error {
+	if t.added.Len() > manyRows {
+		debug.FreeOSMemory() // they would fit no hole that garbage leaves, and so come on top of it
+	}
+	t.rows = make([]row, 0, t.added.Len())
+	if err := t.added.Drain(func(some []row) { t.rows = append(t.rows, some...) }); err != nil {
+		return err
+	}
 	byTime := func(x, y row) int {
 		if x.time != y.time {
 			return cmp.Compare(x.time, y.time)
@@ -92,16 +103,7 @@ func (t *timeline) finish() error {
 	return t.out.Flush()
 }
 
-func (t *timeline) close() error {
-	if t.file == nil {
-		return nil
-	}
-	err := t.file.Close()
-	if removed := os.Remove(t.file.Name()); !errors.Is(removed, os.ErrNotExist) {
-		err = errors.Join(err, removed)
-	}
-	return err
-}
+func (t *timeline) close() error { return errors.Join(t.added.Close(), t.file.Close()) }
 
 // windowSize is how many bytes of records are read at once.
 const windowSize = 2 << 20

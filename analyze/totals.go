@@ -2,28 +2,28 @@ package analyze
 
 import (
 	"cmp"
-	"slices"
-	"sync"
 
 	"github.com/locard-dfir/locard/analyze/internal/hashset"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/spool"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
 
 // totals are the results of the units so far.
 type totals struct {
-	agents   map[string]*agentTotals
-	sessions map[sessionKey]*Session
-	order    []*Session
-	present  map[sessionKey]bool // whether each session that any record names was chosen
-	threads  threadFiles
-	marked   hashset.Set
-	counts   map[markKind]int
-	uses     map[componentKey]*use
-	records  []uint64
-	gaps     []model.Gap
-	activity span
-	leftOut  int
+	agents    map[string]*agentTotals
+	sessions  map[sessionKey]*Session
+	order     []*Session
+	present   map[sessionKey]bool // whether each session that any record names was chosen
+	threads   threadFiles
+	marked    hashset.Set
+	counts    map[markKind]int
+	uses      map[componentKey]*use
+	records   spool.List[uint64] // hashes of their IDs
+	withdrawn map[uint64]bool    // the records that withdrawals name, and at the end whether the case has each
+	gaps      []model.Gap
+	activity  span
+	leftOut   int
 }
 
 type agentTotals struct {
@@ -36,7 +36,7 @@ type agentTotals struct {
 func newTotals(gaps []model.Gap) totals {
 	return totals{
 		agents: map[string]*agentTotals{}, sessions: map[sessionKey]*Session{}, present: map[sessionKey]bool{},
-		counts: map[markKind]int{}, uses: map[componentKey]*use{}, gaps: gaps,
+		counts: map[markKind]int{}, uses: map[componentKey]*use{}, gaps: gaps, withdrawn: map[uint64]bool{},
 		threads: threadFiles{kept: map[uint64]bool{}, spawned: map[sessionKey]bool{}},
 	}
 }
@@ -54,7 +54,9 @@ func (a *analysis) merge(unit *unitResult) error {
 	a.backups.add(unit.Backups)
 	for _, s := range unit.sessions {
 		t.activity.add(s.Start, s.End)
-		t.records = append(t.records, s.records...)
+		if err := t.records.Add(s.records...); err != nil {
+			return err
+		}
 		t.threads.add(s)
 		for _, prompt := range s.recalled {
 			a.history.found[prompt] = true
@@ -108,12 +110,23 @@ func (t *totals) addMarks(agent *agentTotals, s *sessionResult) {
 		agent.versions[version] = true
 	}
 	agent.calls = append(agent.calls, s.calls...)
+	for _, id := range s.withdrawn {
+		t.withdrawn[id] = false
+	}
 	for _, m := range s.marks {
 		if t.marked.Add(m.key) {
 			t.counts[m.kind] += m.count
 			for _, key := range m.uses {
 				t.addUse(key, s.ID, m.time)
 			}
+		}
+	}
+}
+
+func (t *totals) findWithdrawn(records []uint64) {
+	for _, id := range records {
+		if _, named := t.withdrawn[id]; named {
+			t.withdrawn[id] = true
 		}
 	}
 }
@@ -127,20 +140,15 @@ func (a *analysis) finishHost() error {
 		})
 	}
 	host.Newest = t.activity.last
-	sortRecords := sync.OnceFunc(func() { slices.Sort(t.records) })
-	host.HasRecord = func(id string) bool {
-		sortRecords()
-		_, found := slices.BinarySearch(t.records, transcript.Hash(id))
-		return found
+	if err := t.records.Drain(t.findWithdrawn); err != nil {
+		return err
 	}
+	host.HasWithdrawn = func(id string) bool { return t.withdrawn[transcript.Hash(id)] }
 	host.Changes = append(host.Changes, t.threads.vanished()...)
 	for _, change := range host.Changes {
 		change.RetentionDays = a.retentionDays(change)
 	}
 	a.settleHistory()
 	a.resolveFileVersions()
-	if err := a.timeline.add(a.historyRows()); err != nil {
-		return err
-	}
-	return a.timeline.finish()
+	return a.timeline.add(a.historyRows())
 }

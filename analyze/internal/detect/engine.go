@@ -154,7 +154,7 @@ func (e *Engine) Finish() *Result {
 		}
 		e.result.Missing = append(e.result.Missing, found.lacks...)
 	}
-	r := &e.result
+	r := new(e.result) // a pointer into the engine would keep all of it in memory
 	r.Findings = merge(e.hits)
 	for _, f := range r.Findings {
 		e.maskFinding(f)

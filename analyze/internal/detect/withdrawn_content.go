@@ -36,7 +36,7 @@ func findWithdrawals(s *session) {
 			all := ids[w.Kind]
 			*all = append(*all, w.IDs...)
 			h.Severity, h.Title, h.Evidence = Medium, "Messages were "+string(w.Kind), s.excerpt(strings.Join(w.IDs, " "), evidenceSize)
-			h.late = func(h *host, found *hit) { found.Detail = survivors(*all, h.HasRecord) }
+			h.late = func(h *host, found *hit) { found.Detail = survivors(*all, h.HasWithdrawn) }
 		}
 		s.report(event, h)
 	}

@@ -34,8 +34,8 @@ type Host struct {
 	Sessions []*SessionSummary   // late
 	Changes  []*TranscriptChange // late
 	Newest   time.Time           // late: the newest activity in the case, from which "recent" counts
-	// HasRecord reports whether any transcript holds a record with this Event.ID. Late.
-	HasRecord func(id string) bool
+	// HasWithdrawn reports whether any transcript holds the record with this one of Withdrawal.IDs. Late.
+	HasWithdrawn func(id string) bool
 }
 
 // A Usage is a client's count of the uses of a "skill" or a "plugin".

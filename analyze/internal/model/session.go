@@ -191,6 +191,6 @@ const (
 // A Withdrawal takes records out of what the model sees.
 type Withdrawal struct {
 	Kind    WithdrawalKind
-	IDs     []string // of the records, where they are named; see Host.HasRecord
+	IDs     []string // of the records, where they are named; see Host.HasWithdrawn
 	Trigger string   // of a compaction: "auto" or "manual"
 }
