@@ -95,7 +95,14 @@ func unquote(quoted []byte) (text string) {
 	return text
 }
 
-var folderInHeader = regexp.MustCompile(`(?:"cwd": ?"|<cwd>|Current working directory: )((?:[^"\\<\n]|\\\\)+)`)
+// Each pattern starts with a literal, which spares it a walk over every byte.
+var foldersInHeader = []*regexp.Regexp{
+	regexp.MustCompile(`"cwd": ?"` + unquotedFolder),
+	regexp.MustCompile(`<cwd>` + unquotedFolder),
+	regexp.MustCompile(`Current working directory: ` + unquotedFolder),
+}
+
+const unquotedFolder = `((?:[^"\\<\n]|\\\\)+)`
 
 // InHeader reports the working folders that the start of a Codex rollout names,
 // for those that are compressed and those that have no "cwd" key.
@@ -110,8 +117,10 @@ func InHeader(file io.ReaderAt, isCompressed bool, found func(folder string)) {
 		from = decoder
 	}
 	head, _ := io.ReadAll(io.LimitReader(from, 64<<10)) // whatever could be read may hold a lead
-	for _, match := range folderInHeader.FindAllSubmatch(head, 8) {
-		found(unquote(append(append([]byte{'"'}, match[1]...), '"')))
+	for _, pattern := range foldersInHeader {
+		for _, match := range pattern.FindAllSubmatch(head, 8) {
+			found(unquote(append(append([]byte{'"'}, match[1]...), '"')))
+		}
 	}
 }
 
