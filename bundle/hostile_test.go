@@ -87,6 +87,38 @@ func TestSignedLiesAreRefused(t *testing.T) {
 	}
 }
 
+func TestLiesAreFoundInEveryPackOfALargeAcquisition(t *testing.T) {
+	// Fifteen such members fill a pack.
+	const size, perPack = 4 << 20, 15
+	members, honest := make([]string, perPack+3), make([]string, perPack+3)
+	place := func(i int) string {
+		return fmt.Sprintf(`{"pack":%d,"offset":%d,"size":%d}`, i/perPack, 512+i%perPack*(size+512), size)
+	}
+	for i := range members {
+		members[i] = strings.Repeat(string(rune('a'+i)), size)
+		honest[i] = record(strconv.Itoa(i), members[i], place(i))
+	}
+	last := len(members) - 1
+	for name, c := range map[string]struct {
+		records []string
+		want    string
+	}{
+		"honest":              {honest, ""},
+		"false digest first":  {slices.Concat([]string{record("x", members[1], place(0))}, honest[1:]), "its bytes have the digest"},
+		"false digest last":   {slices.Concat(honest[:last], []string{record("x", members[1], place(last))}), "its bytes have the digest"},
+		"hidden in the first": {slices.Concat(honest[:perPack-1], honest[perPack:]), "no record names"},
+		"hidden in the last":  {honest[:last], "no record names"},
+		"the last one first":  {slices.Concat(honest[last:], honest[:last]), "a pack is refused"},
+	} {
+		path := newCasePath(t)
+		forge(t, path, strings.Join(c.records, ""), members...)
+		opened, checked := openChecked(t, path)
+		if faults := opened.Faults(); !strings.Contains(fmt.Sprint(faults), c.want) || c.want == "" && (len(faults) > 0 || checked.Good != len(members)) {
+			t.Errorf("%s: %d files are good and the faults are %.400v, want %q", name, checked.Good, faults, c.want)
+		}
+	}
+}
+
 func TestAnInventoryUnpacksNoFurtherThanItsReceiptSays(t *testing.T) {
 	path := newCasePath(t)
 	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))

@@ -37,7 +37,7 @@ type batch struct {
 
 // NewScanner starts to decompress the packs. End it with Close.
 func NewScanner(ctx context.Context, packs []*Pack) *Scanner {
-	ahead := lanes() + 2
+	ahead := min(lanes(), 3) + 1 // enough to keep the one reader, which hashes, busy
 	s := &Scanner{ordered: make(chan *batch, ahead), idle: make(chan []byte, ahead)}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	for range ahead {

@@ -8,27 +8,46 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/locard-dfir/locard/cas"
 )
-
-// Batch is what one acquisition stored: its packs, and the contents that it
-// defined, in the order of their members.
-type Batch struct {
-	Packs    []*Pack
-	Contents []*Content
-	// Suspect is set when a pack is already known to be damaged.
-	Suspect bool
-}
 
 // Check hashes every content, sets Lost on each that fails, and returns the
 // packs that do not hold exactly the recorded members. Each stored byte is
 // decompressed and hashed once, however many times a file has grown.
 func Check(ctx context.Context, batches []*Batch, progress func(int64)) (map[*Pack]error, error) {
 	malformed := map[*Pack]error{}
+	if len(batches) == 0 {
+		return malformed, nil
+	}
+	// The first acquisition is most of a case, and hashing it takes twice as long as unpacking it.
+	if front, back := batches[0].halves(); front != nil {
+		var turn sync.Mutex
+		inTurn := func(bytes int64) {
+			turn.Lock()
+			defer turn.Unlock()
+			progress(bytes)
+		}
+		var group errgroup.Group
+		inBack := map[*Pack]error{}
+		group.Go(func() error { return checkInOrder(ctx, []*Batch{front}, inTurn, malformed) })
+		group.Go(func() error { return checkInOrder(ctx, []*Batch{back}, inTurn, inBack) })
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+		maps.Copy(malformed, inBack)
+		batches = batches[1:]
+	}
+	return malformed, checkInOrder(ctx, batches, progress, malformed)
+}
+
+func checkInOrder(ctx context.Context, batches []*Batch, progress func(int64), malformed map[*Pack]error) error {
 	var opened []*cas.Pack
 	for _, batch := range batches {
 		for _, pack := range batch.Packs {
@@ -54,10 +73,10 @@ func Check(ctx context.Context, batches []*Batch, progress func(int64)) (map[*Pa
 			_ = c.hash(content, c.copyByOffset) // which never fails the pack
 		}
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return malformed, nil
+	return nil
 }
 
 type checker struct {
