@@ -154,7 +154,7 @@ func (e *Engine) Finish() *Result {
 		}
 		e.result.Missing = append(e.result.Missing, found.lacks...)
 	}
-	r := new(e.result) // a pointer into the engine would keep all of it in memory
+	r := &e.result
 	r.Findings = merge(e.hits)
 	for _, f := range r.Findings {
 		e.maskFinding(f)
@@ -167,7 +167,7 @@ func (e *Engine) Finish() *Result {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Path, b.Path))
 	})
 	r.Missing = slices.Compact(r.Missing)
-	return r
+	return new(*r) // a pointer into the engine would keep all of it in memory
 }
 
 func sortedTouched(all map[string]*Touched) []Touched {
