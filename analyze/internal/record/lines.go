@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"weak"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -36,6 +37,8 @@ type Line struct {
 type Splitter struct {
 	in   *bufio.Reader
 	long []byte // gathers a line that does not fit in's buffer
+	// largest is used again until it is collected: a file is often read twice.
+	largest weak.Pointer[[MaxLine + 1]byte]
 }
 
 // keptLine is the size of the longest line whose memory is reused.
@@ -90,8 +93,8 @@ func (s *Splitter) next() (text []byte, size int64, err error) {
 		case size > MaxLine+1:
 			long, text = nil, nil
 		case more || len(long) > 0:
-			if len(long)+len(text) > cap(long) { // doubling leaves less garbage than append would
-				long = append(make([]byte, 0, min(2*size, MaxLine+1)), long...)
+			if len(long)+len(text) > cap(long) {
+				long = append(s.roomFor(size), long...)
 			}
 			if long = append(long, text...); cap(long) <= keptLine {
 				s.long = long
@@ -102,6 +105,20 @@ func (s *Splitter) next() (text []byte, size int64, err error) {
 			return text, size, err
 		}
 	}
+}
+
+// roomFor doubles, which leaves less garbage than append would. Past any line that a
+// client writes it goes straight to the limit, so that a bomb takes that much only once.
+func (s *Splitter) roomFor(size int64) []byte {
+	if size <= MaxLine/16 {
+		return make([]byte, 0, 2*size)
+	}
+	room := s.largest.Value()
+	if room == nil {
+		room = new([MaxLine + 1]byte)
+		s.largest = weak.Make(room)
+	}
+	return room[:0]
 }
 
 // capped fails once more than left bytes have been read.

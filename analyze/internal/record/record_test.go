@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +117,22 @@ func TestALongLineCostsOnlyItself(t *testing.T) {
 	want := []seen{{3, 1, 0, false}, {long + 1, 3, 8, false}, {0, 4, long + 9, true}, {4, 5, long + MaxLine + 11, false}}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestLinesOverTheLimitShareTheirMemory(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the worst case: nothing is collected in between
+	f := fileOf("t.jsonl", 0, func() io.Reader { return io.LimitReader(endless('c'), MaxLine+2) })
+	var lines Splitter
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range 2 {
+		if err := lines.Lines(f, func(Line) bool { return true }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > MaxLine*3/2 {
+		t.Errorf("reading it twice allocated %d MiB", (after.TotalAlloc-before.TotalAlloc)>>20)
 	}
 }
 
