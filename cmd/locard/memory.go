@@ -9,8 +9,8 @@ import (
 )
 
 // Go lets garbage grow as large as the live heap, which wastes time on a small
-// case and memory on a large one. Locard allows a fixed amount instead, or a
-// quarter of the live heap if that is more.
+// case and memory on a large one. Locard allows a fixed amount instead, but
+// at least a quarter of the live heap, and at most twice.
 const (
 	defaultGarbage  = 32 << 20
 	analysisGarbage = 80 << 20
@@ -29,7 +29,7 @@ func allowGarbage(bytes uint64) {
 func paceCollector(int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	// Go's smallest heap of 4 MiB is scaled by the percentage too.
-	debug.SetGCPercent(int(max(25, 100*allowedGarbage.Load()/max(live[0].Value.Uint64(), 4<<20))))
+	// The percentage outlives the next collection by a moment, so a large one would multiply a heap that has grown.
+	debug.SetGCPercent(int(min(max(25, 100*allowedGarbage.Load()/max(live[0].Value.Uint64(), 1)), 200)))
 	runtime.AddCleanup(new([32]byte), paceCollector, 0)
 }
