@@ -75,7 +75,7 @@ func (a *analysis) addRows(b *batch, s *model.Session) {
 		r.traits = flag(e.Kind == model.KindCall, traitCall) | flag(e.Human(), traitPrompt)
 		record := Record{Time: e.Time}
 		if !a.NoTimeline {
-			record, _ = shaper.record(s, e)
+			record = shaper.record(s, e)
 		}
 		b.add(r, &record)
 	}

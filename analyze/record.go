@@ -115,10 +115,7 @@ func inTimeline(e *model.Event) bool {
 	return e.Kind != model.KindLink && (e.Kind != model.KindResult || e.Call.Event == e || e.Call.Event.Call != e.Call)
 }
 
-func (s *shaper) record(session *model.Session, e *model.Event) (Record, bool) {
-	if !inTimeline(e) {
-		return Record{}, false
-	}
+func (s *shaper) record(session *model.Session, e *model.Event) Record {
 	r := Record{
 		Kind: string(e.Kind), Actor: string(e.Actor), Origin: string(e.Origin), Time: e.Time, Agent: session.Agent,
 		SessionID: e.SessionID, Causality: string(session.Causality), EventUUID: s.id(e.ID), Depth: e.Depth,
@@ -135,7 +132,7 @@ func (s *shaper) record(session *model.Session, e *model.Event) (Record, bool) {
 	s.describe(&r, e)
 	s.names(&r.SessionID, &r.AgentID, &r.AgentType, &r.MCPServer, &r.Plugin, &r.Skill, &r.Model, &r.Tool, &r.SubagentType,
 		&r.PermissionMode, &r.Cwd, &r.GitBranch, &r.Version, &r.Source)
-	return r, true
+	return r
 }
 
 func (r *Record) cite(cite model.Citation) {

@@ -77,7 +77,7 @@ const manyRows = 1 << 19
 // finish drops repeats, and sorts the rest by time.
 func (t *timeline) finish() error {
 	if t.added.Len() > manyRows {
-		debug.FreeOSMemory() // they would fit no hole that garbage leaves, and so come on top of it
+		debug.FreeOSMemory() // the rows would fit no hole that garbage leaves, and so come on top of it
 	}
 	t.rows = make([]row, 0, t.added.Len())
 	if err := t.added.Drain(func(some []row) { t.rows = append(t.rows, some...) }); err != nil {

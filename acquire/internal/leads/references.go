@@ -48,7 +48,8 @@ func values(text []byte, keys ...string) (found []string) {
 				continue
 			}
 			for _, item := range items(match[1], match[2]) {
-				found = append(found, "list "+scalar(item), `list "`+scalar(item)+`"`)
+				word := scalar(item)
+				found = append(found, "list "+word, `list "`+word+`"`)
 			}
 			if match[3] != nil {
 				found = append(found, scalar(bytes.TrimRight(match[3], " \t,}\r\n#")))

@@ -1,9 +1,9 @@
 package detect
 
 import (
-	"github.com/locard-dfir/locard/analyze/internal/model"
-
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/locard-dfir/locard/analyze/internal/model"
 )
 
 var permissionBypass = &Detector{
