@@ -117,6 +117,7 @@ func Run(ctx context.Context, casePath string, options Options) (_ *Result, err 
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("writing %s: %w", casePath, err))
 	}
+	result.Counts = writer.Counts()
 	return result, nil
 }
 

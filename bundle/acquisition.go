@@ -42,6 +42,7 @@ type Acquisition struct {
 	abandon    context.CancelFunc
 	packer     *cas.Packer
 	storer     *content.Storer
+	queue      *content.Queue
 	packs      []*Layer
 	inventory  *compressor
 	compressed bytes.Buffer
@@ -61,6 +62,7 @@ func (a *Acquisition) startPacking(ctx context.Context) (err error) {
 		return createLayer(a.target.folder, a.recipients, a.packs[len(a.packs)-1])
 	})
 	a.storer, a.keep = content.NewStorer(ctx, a.packer, a.target.contents), map[string]bool{}
+	a.queue = content.NewQueue(a.storer)
 	if a.storer.Blocks = content.BlockDigests; len(a.keys) > 0 {
 		a.storer.Blocks = func(earlier *content.Content) []byte {
 			blocks, _ := os.ReadFile(blocksCopy(HostStateFolder(a.base), earlier.Digest)) // without them all is stored
@@ -112,34 +114,72 @@ func (a *Acquisition) Assume(f *File) bool {
 
 // Store reads up to f.Size bytes of a regular file and records it. It then asks
 // changed whether the file moved under the read. A failed read is recorded in
-// f; an error means that the case could not be written.
+// f; an error means that the case could not be written. A new file may be hashed
+// while the next are read: its Digest is set by the time of Commit, and f must not be changed.
 func (a *Acquisition) Store(f *File, file io.ReaderAt, changed func() bool) error {
+	previous := a.previous.File(f.Name())
+	if previous == nil && f.Size <= cas.MaxMember {
+		return a.storeNew(f, file, changed)
+	}
+	if err := a.queue.Flush(); err != nil {
+		return err
+	}
 	var earlier *content.Content
-	if last := a.previous.File(f.Name()).LastStored(); last != nil {
+	if last := previous.LastStored(); last != nil {
 		earlier = last.bytes
 	}
 	stored, err := a.storer.Store(file, f.Size, earlier)
 	if err != nil {
 		return err
 	}
-	if stored.ReadError != nil {
-		f.Error = stored.ReadError.Error()
-	}
-	if f.Error != "" && stored.Size == 0 {
-		f.Content = Unreadable
-		return a.Add(f)
-	}
-	f.Unstable = stored.Size != f.Size || changed()
-	f.Content, f.Size, f.Digest = Stored, stored.Size, stored.Digest
-	a.counts.Read++
-	a.counts.BytesRead += stored.Size
-	a.counts.BytesStored += stored.NewBytes
-	if a.keepBlocks(f); stored.Blocks != nil && a.Encrypted() {
-		if err := writeHostState(blocksCopy(HostStateFolder(a.base), f.Digest), stored.Blocks); err != nil {
-			return err
-		}
+	a.noteRead(f, stored, changed)
+	if err := a.noteStored(f, stored); err != nil {
+		return err
 	}
 	return a.record(f, stored.Extends, stored.Extents)
+}
+
+// storeNew settles at once all that does not wait for the digest.
+func (a *Acquisition) storeNew(f *File, file io.ReaderAt, changed func() bool) error {
+	read, err := a.queue.Add(file, f.Size, func(stored content.Stored) error {
+		if err := a.noteStored(f, stored); err != nil {
+			return err
+		}
+		return a.write(inventoryLine{File: f, Extents: stored.Extents})
+	})
+	if err != nil {
+		return err
+	}
+	a.noteRead(f, read, changed)
+	f.Change = New
+	a.counts.add(f)
+	return nil
+}
+
+func (a *Acquisition) noteRead(f *File, read content.Stored, changed func() bool) {
+	if read.ReadError != nil {
+		f.Error = read.ReadError.Error()
+	}
+	if f.Error != "" && read.Size == 0 {
+		f.Content = Unreadable
+		return
+	}
+	f.Unstable = read.Size != f.Size || changed()
+	f.Content, f.Size = Stored, read.Size
+	a.counts.Read++
+	a.counts.BytesRead += read.Size
+}
+
+func (a *Acquisition) noteStored(f *File, stored content.Stored) error {
+	if f.Content == Unreadable {
+		return nil
+	}
+	f.Digest = stored.Digest
+	a.counts.BytesStored += stored.NewBytes
+	if a.keepBlocks(f); stored.Blocks == nil || !a.Encrypted() {
+		return nil
+	}
+	return writeHostState(blocksCopy(HostStateFolder(a.base), f.Digest), stored.Blocks)
 }
 
 func (a *Acquisition) keepBlocks(f *File) {
@@ -154,7 +194,7 @@ func (a *Acquisition) Add(f *File) error { return a.record(f, false, nil) }
 // Vanish records that a file of Previous is gone.
 func (a *Acquisition) Vanish(f *File) error {
 	a.counts.Vanished++
-	return a.write(inventoryLine{File: &File{Source: f.Source, Path: f.Path, Change: Vanished}})
+	return a.writeNext(inventoryLine{File: &File{Source: f.Source, Path: f.Path, Change: Vanished}})
 }
 
 func (a *Acquisition) record(f *File, extends bool, extents []content.Extent) error {
@@ -163,7 +203,7 @@ func (a *Acquisition) record(f *File, extends bool, extents []content.Extent) er
 	if f.Change == Unchanged && a.target == a.last && extents == nil {
 		return nil
 	}
-	return a.write(inventoryLine{File: f, Extents: extents})
+	return a.writeNext(inventoryLine{File: f, Extents: extents})
 }
 
 func (c *Counts) add(f *File) {
@@ -189,6 +229,14 @@ func (c *Counts) add(f *File) {
 	}
 }
 
+// writeNext writes a line after those of the queue, so that their order does not depend on the number of cores.
+func (a *Acquisition) writeNext(line inventoryLine) error {
+	if err := a.queue.Flush(); err != nil {
+		return err
+	}
+	return a.write(line)
+}
+
 func (a *Acquisition) write(line inventoryLine) error {
 	if err := line.validate(); err != nil {
 		return fmt.Errorf("a record is not valid: %w", err)
@@ -204,7 +252,7 @@ func (a *Acquisition) write(line inventoryLine) error {
 	return err
 }
 
-// Counts returns the counts so far.
+// Counts returns the counts so far. BytesStored is whole only after Commit.
 func (a *Acquisition) Counts() Counts { return a.counts }
 
 // Head returns the case's newest event, or nil before the first is committed.
@@ -233,6 +281,9 @@ func (a *Acquisition) Changed(roots []Root) bool {
 // Commit signs and adds the event. The caller states the operator's name, the
 // collector, the subject, the tool and the command. A nil signer is a throw-away key.
 func (a *Acquisition) Commit(receipt Receipt, signer ssh.Signer, sources []Source, roots []Root) (*Event, error) {
+	if err := a.queue.Flush(); err != nil {
+		return nil, err
+	}
 	if err := a.packer.Close(); err != nil {
 		return nil, err
 	}

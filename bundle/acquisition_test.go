@@ -2,9 +2,12 @@ package bundle
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -155,6 +158,43 @@ func TestFilesThatFailWhileRead(t *testing.T) {
 	}
 	if f := view.File("dev/none"); f.Content != Unreadable || f.Error != "input/output error" || view.File("dev/half").Error == "" {
 		t.Errorf("a failed read is recorded as %+v", f)
+	}
+}
+
+// New files are hashed side by side, and everything else has to wait its turn behind them.
+func TestNewFilesAreStoredAlikeOnAnyNumberOfCores(t *testing.T) {
+	h, unique := host{"database": "SQLite format 3\x00" + noise(1, 200<<10), "large": noise(2, 5<<20), "empty": ""}, int64(16+200<<10+5<<20)
+	for i := range 300 {
+		data := noise(byte(i), 1+i*i%(60<<10)+i%100/99<<20)
+		h[fmt.Sprintf("%03d", i)], h[fmt.Sprintf("%03d copy", i*7%300)], unique = data, data, unique+int64(len(data))
+	}
+	var first []Layer
+	for _, cores := range []int{1, 8} {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		path := newCasePath(t)
+		a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+		for i, name := range slices.Sorted(maps.Keys(h)) {
+			check(t, a.Store(&File{Source: "dev", Path: name, Type: Regular, Size: int64(len(h[name]))}, strings.NewReader(h[name]), func() bool { return false }))
+			if i%400 == 399 {
+				check(t, a.Add(&File{Source: "dev", Path: name + " link", Type: Link, LinkTarget: name}))
+			}
+		}
+		receipt := must(a.Commit(Receipt{}, nil, testSources, testRoots)).Receipt
+		check(t, a.Close())
+		if got := receipt.Counts; got.New != len(h)+1 || got.Read != len(h) || got.BytesStored != unique {
+			t.Errorf("on %d cores the counts are %+v, for %d files with %d different bytes", cores, got, len(h), unique)
+		}
+		_, view := openIntact(t, path)
+		for name, want := range h {
+			if text(t, view.File("dev/"+name)) != want {
+				t.Errorf("on %d cores %s has another content", cores, name)
+			}
+		}
+		if first == nil {
+			first = receipt.Layers
+		} else if !reflect.DeepEqual(first, receipt.Layers) {
+			t.Errorf("the layers are %v on one core, and %v on %d", first, receipt.Layers, cores)
+		}
 	}
 }
 

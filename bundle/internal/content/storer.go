@@ -55,9 +55,6 @@ func NewStorer(ctx context.Context, packer *cas.Packer, table Table) *Storer {
 // The digest is always that of the bytes as they were read, so a file that
 // changes meanwhile cannot spoil the case. An error is the case's, not the file's.
 func (s *Storer) Store(file io.ReaderAt, size int64, earlier *Content) (Stored, error) {
-	if s.buffer == nil {
-		s.buffer = make([]byte, cas.MaxMember)
-	}
 	job := &storeJob{Storer: s, file: file, sum: sha256.New()}
 	if earlier != nil {
 		job.earlier = *earlier
@@ -68,11 +65,7 @@ func (s *Storer) Store(file io.ReaderAt, size int64, earlier *Content) (Stored, 
 	if err := job.run(size); err != nil {
 		return Stored{}, err
 	}
-	job.Digest = digest.NewDigest(digest.SHA256, job.sum)
-	if len(job.Extents) > 0 && s.table[job.Digest] == nil {
-		s.table[job.Digest], s.sizes[job.Size] = &Content{Digest: job.Digest, Size: job.Size, isBase: true}, true
-	}
-	return job.Stored, nil
+	return job.finish(), nil
 }
 
 type storeJob struct {
@@ -107,7 +100,7 @@ func (j *storeJob) run(size int64) error {
 		}
 		j.restart()
 	}
-	if size > 2*BlockSize && j.isDatabase() {
+	if j.hasBlocks(size) {
 		return j.storeBlocks(size)
 	}
 	if size > cas.MaxMember {
@@ -118,6 +111,15 @@ func (j *storeJob) run(size int64) error {
 		return nil
 	}
 	return j.store(data)
+}
+
+// finish tells the table of what was stored, so that a copy of it is not.
+func (j *storeJob) finish() Stored {
+	j.Digest = digest.NewDigest(digest.SHA256, j.sum)
+	if len(j.Extents) > 0 && j.table[j.Digest] == nil {
+		j.table[j.Digest], j.sizes[j.Size] = &Content{Digest: j.Digest, Size: j.Size, isBase: true}, true
+	}
+	return j.Stored
 }
 
 func (j *storeJob) restart() {
@@ -133,14 +135,25 @@ func (j *storeJob) isKnown() bool {
 var databaseMagic = []byte("SQLite format 3\x00")
 
 func (j *storeJob) isDatabase() bool {
-	head := j.buffer[:len(databaseMagic)]
+	head := make([]byte, len(databaseMagic))
 	n, _ := j.file.ReadAt(head, 0) // a real read follows, and reports any error
 	return bytes.Equal(head[:n], databaseMagic)
 }
 
-// read hashes and returns the next bytes before end. It returns none once the file has given out.
+func (j *storeJob) hasBlocks(size int64) bool { return size > 2*BlockSize && j.isDatabase() }
+
+// read hashes and returns the next bytes before end.
 func (j *storeJob) read(end int64) []byte {
-	data := j.buffer[:min(end-j.Size, cas.MaxMember)]
+	if j.buffer == nil {
+		j.buffer = make([]byte, cas.MaxMember)
+	}
+	data := j.fill(j.buffer[:min(end-j.Size, cas.MaxMember)])
+	j.sum.Write(data)
+	return data
+}
+
+// fill reads the next bytes into data. It returns none once the file has given out.
+func (j *storeJob) fill(data []byte) []byte {
 	if len(data) == 0 || j.ReadError != nil {
 		return nil
 	}
@@ -148,7 +161,6 @@ func (j *storeJob) read(end int64) []byte {
 	if err != io.EOF {
 		j.ReadError = err
 	}
-	j.sum.Write(data[:n])
 	j.Size += int64(n)
 	return data[:n]
 }
