@@ -7,6 +7,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/fleet"
+	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/report/internal/fleetpage"
 	"github.com/locard-dfir/locard/verify"
 )
@@ -29,7 +30,7 @@ func (f Fleet) WriteCase(ctx context.Context, folder string, result *analyze.Res
 }
 
 // WriteJSON writes fleet.json.
-func (Fleet) WriteJSON(w io.Writer, r *fleet.Report) error { return writeJSON(w, r, "  ") }
+func (Fleet) WriteJSON(w io.Writer, r *fleet.Report) error { return safetext.WriteJSON(w, r, "  ") }
 
 // WriteHTML writes fleet.html.
 func (Fleet) WriteHTML(w io.Writer, r *fleet.Report) error { return fleetpage.Write(w, r) }

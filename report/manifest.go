@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -39,7 +40,7 @@ const manifestNote = "This manifest cannot cover itself: whoever changes an outp
 	"analyze --record signs it into the case, which closes that hole."
 
 func (r *Report) writeManifest(w io.Writer, outputs []Output) error {
-	return writeJSON(w, Manifest{
+	return safetext.WriteJSON(w, Manifest{
 		Head: r.Result.Summary.Head, Damaged: r.Result.Summary.Damaged, Note: manifestNote, Verdict: r.Verdict,
 		Analysis: r.Run, Options: r.Result.Options, Outputs: outputs, Inputs: r.Result.Inputs,
 	}, "  ")

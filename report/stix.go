@@ -72,7 +72,7 @@ func (b *stixBundle) add(o stixObject) string {
 		if len(b.ids) > 0 {
 			fmt.Fprint(b.w, ",")
 		}
-		b.written[o.ID], b.ids, b.err = true, append(b.ids, o.ID), cmp.Or(b.err, writeJSON(b.w, o, ""))
+		b.written[o.ID], b.ids, b.err = true, append(b.ids, o.ID), cmp.Or(b.err, safetext.WriteJSON(b.w, o, ""))
 	}
 	return o.ID
 }

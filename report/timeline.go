@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // A column is one field of a record, as both timelines have it.
@@ -118,7 +119,7 @@ func startRecord(line []byte, record *analyze.Record) []byte {
 		case c.style&literal != 0:
 			line = append(line, value...)
 		default:
-			line = appendString(line, value)
+			line = safetext.AppendJSONString(line, value)
 		}
 	}
 	return line

@@ -211,9 +211,9 @@ func labelOf(r *analyze.Record) string {
 func (t Tree) SessionJSON(w io.Writer, s *analyze.Session) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, `{"case_damaged":%t,"session":`, t.Result.Summary.Damaged)
-	err := writeJSON(out, s, "")
+	err := safetext.WriteJSON(out, s, "")
 	fmt.Fprint(out, `,"findings":`)
-	err = cmp.Or(err, writeJSON(out, t.findingsOf(s), ""))
+	err = cmp.Or(err, safetext.WriteJSON(out, t.findingsOf(s), ""))
 	fmt.Fprint(out, `,"records":[`)
 	comma := ""
 	for record, err := range t.Result.Records(s) {

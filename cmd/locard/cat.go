@@ -119,7 +119,7 @@ func (o *catOptions) printRow(cmd *cobra.Command, c *bundle.Case, f *bundle.File
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Name(), err)
 	}
-	text, err := visibleJSON(row, "")
+	text, err := jsonLine(row)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -12,34 +10,15 @@ import (
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
-// printJSON writes a command's --json result. Invisible characters are written
-// as JSON escapes, so the values are exact and a terminal obeys none of them.
+// printJSON writes a command's --json result.
 func printJSON(cmd *cobra.Command, result any) error {
-	text, err := visibleJSON(result, "  ")
-	if err == nil {
-		_, err = fmt.Fprint(cmd.OutOrStdout(), text)
-	}
-	return err
+	return safetext.WriteJSON(cmd.OutOrStdout(), result, "  ")
 }
 
-func visibleJSON(result any, indent string) (string, error) {
-	var text, out strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(result); err != nil {
-		return "", err
-	}
-	for _, r := range text.String() {
-		if r == '\n' || !safetext.Invisible(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String(), nil
+func jsonLine(value any) (string, error) {
+	var line strings.Builder
+	err := safetext.WriteJSON(&line, value, "")
+	return line.String(), err
 }
 
 // say prints one line of a result. Its arguments may be evidence.

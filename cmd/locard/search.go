@@ -94,7 +94,7 @@ func (o *searchOptions) run(cmd *cobra.Command, c *bundle.Case, query *search.Qu
 		return err
 	}
 	if o.asJSON {
-		rest, err := visibleJSON(coverage, "")
+		rest, err := jsonLine(coverage)
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func (o *searchOptions) run(cmd *cobra.Command, c *bundle.Case, query *search.Qu
 
 func (o *searchOptions) format(hit search.Hit, first bool) (string, error) {
 	if o.asJSON {
-		text, err := visibleJSON(hit, "")
+		text, err := jsonLine(hit)
 		if text = "\n" + strings.TrimSuffix(text, "\n"); !first {
 			text = "," + text
 		}

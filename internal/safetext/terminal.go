@@ -1,5 +1,5 @@
 // Package safetext masks secrets, and makes evidence safe to put in a terminal,
-// a spreadsheet cell or a file name.
+// JSON, a spreadsheet cell or a file name.
 package safetext
 
 import (
