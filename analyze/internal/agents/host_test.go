@@ -162,6 +162,45 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestEachFormOfHooks(t *testing.T) {
+	p := home{
+		".kimi-code/config.toml": "[[hooks]]\nevent = 'SessionStart'\ncommand = 'a.sh'\n[[hooks]]\nevent = 'PreToolUse'\nmatcher = 'Bash'\ncommand = 'b.sh'",
+		".claude/settings.json":  `{"hooks": {"Stop": [], "SessionEnd": null, "Setup": [{}], "PreToolUse": [{"matcher": "Bash", "hooks": []}]}}`,
+		".gemini/settings.json":  `{"hooks": {"enabled": true, "disabled": ["lint"]}}`,
+		".claude/agents/a.md":    "---\nhooks:\n  pre: echo no client runs this\n---",
+	}.parse()
+	expect(t, p.components(), `
+		hook PreToolUse command b.sh @ user
+		hook SessionStart self-starting command a.sh @ user
+		subagent a @ user`)
+	expect(t, p.gaps(), "")
+}
+
+const codexRules = ".codex/rules/default.rules"
+
+func TestCodexRulesAsPeopleWriteThem(t *testing.T) {
+	p := home{codexRules: "\uFEFF" + strings.ReplaceAll(`# prefix_rule(pattern=["no"])
+prefix_rule(
+  pattern = ["node", # not "deno"
+  ],
+  # decision = "forbidden",
+  justification = 'not decision="prompt"',
+  decision = "allow")
+prefix_rule(decision='prompt', pattern=[["git", "jj"], ["push", "fetch"]]); prefix_rule(["\u524a\u9664"], "forbidden")
+`, "\n", "\r\n")}.parse()
+	expect(t, p.components(), `
+		allow shell node prefix @ user
+		ask shell git fetch prefix @ user
+		ask shell git push prefix @ user
+		ask shell jj fetch prefix @ user
+		ask shell jj push prefix @ user
+		deny shell 削除 prefix @ user`)
+	expect(t, p.gaps(), "")
+	if first := p.Permissions[0]; first.Rule != `prefix_rule(pattern=["node"], decision="allow")` || first.Cite.Line != 2 || first.Cite.Offset != 34 {
+		t.Errorf("the first rule is %q at %+v", first.Rule, first.Cite)
+	}
+}
+
 func TestWhatDoesNotParseIsAGap(t *testing.T) {
 	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
@@ -178,6 +217,14 @@ func TestWhatDoesNotParseIsAGap(t *testing.T) {
 		"alias bomb":      {".claude/agents/a.md", "---\n" + laughs + "hooks: *a11\n---\n", "alias"},
 		"repeated alias":  {".continue/config.yaml", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 90) + "]", "16 MiB"},
 		"unmarked UTF-16": {".claude/skills/a/SKILL.md", "-\x00-\x00-\x00\n\x00", "UTF-16"},
+		"a bare command":  {".claude/settings.json", `{"hooks": {"Stop": ["x.sh"], "PreToolUse": {"Bash": "x.sh"}}}`, "a form that Locard does not know"},
+		"no event":        {".kimi-code/config.toml", "[[hooks]]\ncommand = 'x.sh'", "a form that Locard does not know"},
+		"hooks as text":   {".gemini/settings.json", `{"hooks": "x.sh"}`, "a form that Locard does not know"},
+		"cut rules":       {codexRules, "\nprefix_rule(pattern=[", "line 2"},
+		"wide rules":      {codexRules, "p\x00r\x00", "UTF-16"},
+		"computed rule":   {codexRules, "prefix_rule(pattern=['rm'], decision=answer)", "computed"},
+		"deep rules":      {codexRules, "x = 1" + strings.Repeat("+1", 5000), "1000 levels"},
+		"endless choices": {codexRules, "prefix_rule([" + strings.Repeat("['a', 'b'],", 500) + "])", "4 MiB"},
 		"deep YAML":       {".continue/config.yaml", strings.Repeat("- ", 1500) + "x", "1000 levels"},
 	} {
 		p := home{c.path: c.text}.parse()

@@ -2,9 +2,7 @@ package codex
 
 import (
 	"cmp"
-	"errors"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -51,35 +49,6 @@ func readConfig(d *config.Doc) {
 	}
 	for entry := range v.Get("marketplaces").All() {
 		d.Marketplace(entry)
-	}
-}
-
-// A rules file is Starlark. Only calls with literal arguments are read, which is how the client writes them.
-var (
-	prefixRule  = regexp.MustCompile(`(?m)^[ \t]*(prefix_rule\s*\((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#.*|[^)"'#])*\))`)
-	rulePattern = regexp.MustCompile(`(?s)\bpattern\s*=\s*\[(.*?)\]\s*,?\s*(?:#[^\n]*\s*)*(?:\w+\s*=|\)$)`)
-	ruleWord    = regexp.MustCompile(`"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'`)
-	ruleAnswer  = regexp.MustCompile(`\bdecision\s*=\s*["'](\w+)`)
-	effects     = map[string]string{"prompt": "ask", "forbidden": "deny"}
-)
-
-func readRules(d *config.Doc) {
-	text := d.Text()
-	for _, at := range prefixRule.FindAllStringSubmatchIndex(text, -1) {
-		rule, effect := text[at[2]:at[3]], "allow"
-		if answer := ruleAnswer.FindStringSubmatch(rule); answer != nil {
-			effect = cmp.Or(effects[answer[1]], effect)
-		}
-		pattern := rulePattern.FindStringSubmatch(rule)
-		if pattern == nil {
-			d.Reader.Gap(model.GapLine, d.CiteAt(at[2]), errors.New("the rule's pattern is not a literal list"))
-			continue
-		}
-		var words []string
-		for _, word := range ruleWord.FindAllStringSubmatch(pattern[1], -1) {
-			words = append(words, word[1]+word[2])
-		}
-		d.Permission(effect, strings.Join(strings.Fields(rule), " "), tools, "shell", strings.Join(words, " ")+" *", d.CiteAt(at[2]))
 	}
 }
 

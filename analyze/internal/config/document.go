@@ -36,6 +36,17 @@ func (d *Doc) In(scope model.Scope, project string) *Doc {
 func (d *Doc) Fail(kind model.GapKind, err error) {
 	d.failed = true
 	d.Reader.Gap(kind, d.File.Cite(), err)
+	if known := d.asSettings(); known != nil {
+		known.Parsed = false
+	}
+}
+
+// asSettings returns the file's entry among the settings files, or nil if it has none yet.
+func (d *Doc) asSettings() *model.SettingsFile {
+	if last := len(d.SettingsFiles) - 1; last >= 0 && d.SettingsFiles[last].Cite.Path == d.File.Name {
+		return d.SettingsFiles[last]
+	}
+	return nil
 }
 
 // Text returns the file's text.
@@ -47,6 +58,15 @@ func (d *Doc) Text() string {
 		}
 	}
 	return d.text
+}
+
+// PlainText is Text for a format whose reader would take NUL bytes without a word. It reports whether there are none.
+func (d *Doc) PlainText() (string, bool) {
+	hasNUL := strings.Contains(d.Text(), "\x00")
+	if hasNUL {
+		d.Fail(model.GapMalformed, errors.New("it holds NUL bytes, as UTF-16 without a byte-order mark does"))
+	}
+	return d.text, !hasNUL
 }
 
 // Parse reads the file as JSON, TOML or YAML. If it cannot, it records the gap and returns nil.
@@ -65,9 +85,8 @@ func (d *Doc) ParseSettings() *record.Value {
 	if v != nil && !v.IsObject() {
 		d.Fail(model.GapMalformed, errors.New("it holds a value other than an object"))
 	}
-	if last := len(d.SettingsFiles) - 1; last >= 0 && d.SettingsFiles[last].Cite.Path == d.File.Name {
-		d.SettingsFiles[last].Parsed = d.SettingsFiles[last].Parsed && !d.failed
-		d.SettingsFiles[last].Sight.First = d.File.Sight.First
+	if known := d.asSettings(); known != nil {
+		known.Sight.First = d.File.Sight.First
 	} else {
 		d.SettingsFiles = append(d.SettingsFiles, &model.SettingsFile{Declared: d.Declared, Parsed: !d.failed})
 	}
@@ -96,17 +115,30 @@ func (d *Doc) Cite(v *record.Value) model.Citation {
 
 // CiteAt cites the line that holds Text()[index].
 func (d *Doc) CiteAt(index int) model.Citation {
-	if index < 0 || int64(len(d.text)) != d.File.Size || d.File.Table != "" {
-		return d.File.CiteAt(d.text, index)
+	if index < 0 {
+		return d.File.Cite()
 	}
+	line, _ := slices.BinarySearch(d.lineStarts(), index+1)
+	return d.CiteLine(line)
+}
+
+// CiteLine cites a line of Text(), counting from 1.
+func (d *Doc) CiteLine(line int) model.Citation {
+	starts := d.lineStarts()
+	if line < 1 || line > len(starts) {
+		return d.File.Cite()
+	}
+	return d.File.CiteTextLine(d.text, line, starts[line-1])
+}
+
+func (d *Doc) lineStarts() []int {
 	if *d.lines == nil {
 		start := 0
 		for line := range strings.Lines(d.text) {
 			*d.lines, start = append(*d.lines, start), start+len(line)
 		}
 	}
-	line, _ := slices.BinarySearch(*d.lines, index+1)
-	return d.File.CiteLine(line, int64((*d.lines)[line-1]))
+	return *d.lines
 }
 
 type component[T any] interface {

@@ -74,10 +74,7 @@ func Instructions(d *Doc) {
 // page adds the file as instructions, and notes those that it imports.
 func (d *Doc) page(kind model.InstructionKind, name string) {
 	d.Instruction(kind, name, d.File)
-	text := d.Text()
-	if strings.Contains(text, "\x00") {
-		d.Fail(model.GapMalformed, errors.New("it holds NUL bytes, as UTF-16 without a byte-order mark does"))
-	}
+	text, _ := d.PlainText()
 	for _, target := range instructions.Imports(text) {
 		if target[0] != '/' && !strings.HasPrefix(target, "~/") {
 			folder, _ := path.Split(d.File.HostPath())

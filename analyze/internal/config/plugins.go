@@ -167,7 +167,11 @@ func switchOf(p *model.Plugin) [3]string {
 func readManifest(d *Doc) {
 	v, plugin := d.Parse(), d.Declared.Plugin
 	plugin.Version = cmp.Or(plugin.Version, v.Get("version").Str())
-	d.Hooks(cmp.Or(v.Get("hooks", "hooks"), v.Get("hooks")), "")
+	for _, inline := range entries(v.Get("hooks")) {
+		if inline.IsObject() {
+			d.Hooks(cmp.Or(inline.Get("hooks"), inline), "")
+		}
+	}
 	d.Servers(v.Get("mcpServers"))
 	d.follow(v.Get("hooks"), HooksFile)
 	d.follow(v.Get("mcpServers"), MCPFile)

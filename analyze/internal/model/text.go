@@ -43,19 +43,20 @@ func (f *File) Text() (string, error) {
 // CiteAt cites the line that holds text[index], where text is what Text returned.
 // A negative index cites the whole file.
 func (f *File) CiteAt(text string, index int) Citation {
-	if index < 0 || f.Table != "" {
+	if index < 0 {
 		return f.Cite()
 	}
-	line, start := 1+strings.Count(text[:index], "\n"), int64(strings.LastIndexByte(text[:index], '\n')+1)
-	switch f.Size - int64(len(text)) {
-	case 0:
-		return f.CiteLine(line, start)
-	case int64(len("\uFEFF")):
-		if line > 1 {
-			start += int64(len("\uFEFF"))
+	return f.CiteTextLine(text, 1+strings.Count(text[:index], "\n"), strings.LastIndexByte(text[:index], '\n')+1)
+}
+
+// CiteTextLine is CiteAt for a caller that knows the line's number, and its start in text.
+func (f *File) CiteTextLine(text string, line, start int) Citation {
+	if mark := f.Size - int64(len(text)); f.Table == "" && (mark == 0 || mark == int64(len("\uFEFF"))) {
+		if line == 1 {
+			mark = 0
 		}
-		return f.CiteLine(line, start)
+		return f.CiteLine(line, mark+int64(start))
 	}
-	// The stored bytes are UTF-16, so no offset in text is one of theirs.
+	// The stored bytes are UTF-16 or a database, so no offset in text is one of theirs.
 	return f.Cite()
 }
