@@ -4,9 +4,14 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // Indicators returns a query for a list of them: one on each line, or in the column
@@ -42,14 +47,14 @@ var (
 func readIndicators(list string) (values []string, err error) {
 	lines := strings.Split(list, "\n")
 	for i, line := range lines {
-		line = strings.TrimSpace(line)
+		line = trim(line)
 		if strings.Trim(line, ",; \t") == "" || line[0] == '#' {
 			continue
 		}
 		if values == nil {
 			if column, separator, isHeader := headerOf(line); isHeader {
-				// Blank lines stand for those above, so that an error names the right one.
-				return readColumn(strings.Repeat("\n", i+1)+strings.Join(lines[i+1:], "\n"), column, separator)
+				clear(lines[:i+1]) // blank lines stand for these, so that an error names the right one
+				return readColumn(lines, column, separator)
 			}
 		}
 		line = strings.TrimRight(decoration.ReplaceAllString(line, ""), ",;")
@@ -61,7 +66,7 @@ func readIndicators(list string) (values []string, err error) {
 		if !isLiteral(line) {
 			return nil, fmt.Errorf("line %d is JSON or not UTF-8: save the list as text, with one indicator on each line", i+1)
 		}
-		values = append(values, line)
+		values = append(values, trim(line))
 	}
 	if values == nil {
 		return nil, errors.New("it lists no indicator")
@@ -85,17 +90,43 @@ func headerOf(line string) (column int, separator rune, isHeader bool) {
 	return 0, 0, false
 }
 
-func readColumn(text string, column int, separator rune) (values []string, err error) {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.Comment, reader.FieldsPerRecord = separator, '#', -1
-	rows, err := reader.ReadAll()
-	for _, row := range rows {
-		if column < len(row) {
-			// A leading apostrophe keeps a spreadsheet from taking the cell for a formula.
-			values = append(values, strings.TrimPrefix(strings.TrimSpace(row[column]), "'"))
+// trim also removes what a paste from a page, or the joining of two files, leaves unseen.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || safetext.Invisible(r) })
+}
+
+var rowNumber = regexp.MustCompile(`^#[^#\s]`)
+
+func readColumn(lines []string, column int, separator rune) (values []string, err error) {
+	for i, line := range lines {
+		// A row that starts with "#12" is no comment, and a space makes the reader agree.
+		if lines[i] = strings.TrimPrefix(line, "\uFEFF"); column > 0 && rowNumber.MatchString(lines[i]) && strings.ContainsRune(line, separator) {
+			lines[i] = " " + lines[i]
 		}
 	}
-	return values, err
+	reader := csv.NewReader(strings.NewReader(strings.Join(lines, "\n")))
+	reader.Comma, reader.Comment, reader.FieldsPerRecord = separator, '#', -1
+	for {
+		row, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, err
+		}
+		line, _ := reader.FieldPos(0)
+		switch {
+		case trim(strings.Join(row, "")) == "":
+			continue
+		case column >= len(row):
+			return nil, fmt.Errorf("line %d has no cell in column %d, which the heading gives for the indicator", line, column+1)
+		case !utf8.ValidString(row[column]):
+			return nil, fmt.Errorf("line %d is not UTF-8: save the list in that encoding", line)
+		case column == len(row)-1:
+			row[column] = decoration.ReplaceAllString(trim(row[column]), "")
+		}
+		// A leading apostrophe keeps a spreadsheet from taking the cell for a formula.
+		values = append(values, strings.TrimPrefix(trim(row[column]), "'"))
+	}
 }
 
 var (

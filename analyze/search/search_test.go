@@ -181,6 +181,9 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"indicator,type,severity\na.example,host,high\n,,\n'@scope/pkg,package,high\n",
 		"Type;\"IOC\"\nhost;a[dot]example\n\npackage;\"@scope/pkg\"\n",
 		"type\tvalue\nhost\ta.example\npackage\t@scope/pkg",
+		"a.example\u200b\n\uFEFF@scope/pkg\n",
+		"indicator\n- a.example # the host\n\uFEFF\"@scope/pkg\"\n",
+		"id,ioc\n# a \"note\", and more\n#1,a.example\n \n#2,\u200e@scope/pkg # it\n",
 	} {
 		if got := places(t, c, must(search.Indicators(list))); got != "f:1 f:2" {
 			t.Errorf("%q finds %q", list, got)
@@ -191,7 +194,8 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 	}
 	for list, want := range map[string]string{
 		"# nothing\n": "no indicator", "a.example\nb.example,host\n": "line 2 has several columns", "caf\xe9": "line 1 is JSON or not UTF-8",
-		"{\n": "line 1 is JSON", "\nindicator\nx\n\"a.example\n": "line 4",
+		"{\n": "line 1 is JSON", "\nindicator\nx\n\"a.example\n": "line 4", "type,ioc\nhost,x\na.example\n": "line 3 has no cell",
+		"ioc,type\ncaf\xe9,host\n": "line 2 is not UTF-8",
 	} {
 		if _, err := search.Indicators(list); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", list, err, want)
