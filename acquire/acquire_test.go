@@ -224,6 +224,15 @@ func TestScriptsAndImportsAreFoundHoweverTheyAreWritten(t *testing.T) {
 		"YAML, dashes":  {".claude/agents/a.md": front + "    args: # don't\r\n      - -e\r\n\r\n      # - ~/x/no.sh\r\n      - '~/x/run.sh' # it\r\n---"},
 		"YAML, bare":    {".claude/agents/a.md": front + "    args: [https://h.example, ~/x/run.sh]\n---"},
 		"a blank line":  {".claude/agents/a.md": "\n" + front + "    args:\n    - ~/x/run.sh\n---"},
+		"JSON, spread":  {".gemini/settings.json": "{\"args\" /* a */ : // b\n [\"~/x/run.sh\"]}"},
+		"JSON, beside":  {".gemini/settings.json": "{\"command\": /* a */\n \"sh ~/x/run.sh\" // not ~/x/no.sh\n}"},
+		"JSON, a table": {".gemini/settings.json": "{\"bash\": {\n  \"~/x/no.sh\": 1},\n\"command\": {\n \"path\": \"~/x/run.sh\"}}"},
+		"TOML, literal": {".codex/config.toml": "command = '''echo 'a'; sh ~/x/run.sh'''\nother = '~/x/no.sh'"},
+		"TOML, lines":   {".codex/config.toml": "command = \"\"\"\r\nset -e\r\nsh \"$HOME/x/run.sh\"\r\n\"\"\""},
+		"YAML, block":   {".claude/agents/a.md": front + "  b:\n    command: |- # it\r\n      set -e\r\n\r\n      sh ~/x/run.sh\r\n    other: ~/x/no.sh\n---"},
+		"YAML, below":   {".claude/agents/a.md": front + "  b:\n    command:\n      sh\n      ~/x/run.sh\n    other: ~/x/no.sh\n---"},
+		"YAML, quoted":  {".claude/agents/a.md": front + "  b:\n    command: 'sh\n      ~/x/run.sh'\n---"},
+		"any import":    {".claude/CLAUDE.md": "See @~/x/README, @nobody, @CLAUDE.md/x", "x/README": "@a\\ b.json", "x/a b.json": "@run.sh"},
 		"imports": {
 			".claude/CLAUDE.md": "@more.md", ".claude/more.md": "@CLAUDE.md @~/x/规则.md @../x/re\u0300gles.MD",
 			"x/规则.md": "", "x/re\u0300gles.MD": front + "    args: [~/x/run.sh]\n---",
@@ -236,8 +245,26 @@ func TestScriptsAndImportsAreFoundHoweverTheyAreWritten(t *testing.T) {
 				want = append(want, "dev/"+file)
 			}
 			files["x/no.sh"] = ""
-			newCase(t).homes(files.home(t)).wantFiles(want...)
+			home := files.home(t)
+			got := newCase(t).homes(home)
+			got.wantFiles(want...)
+			if i := slices.IndexFunc(got.Roots, func(r bundle.Root) bool { return r.State == bundle.RootUnreadable }); i >= 0 {
+				t.Errorf("a clean home has the gap %+v", got.Roots[i])
+			}
+			got.wantQuiet(acquire.Options{Sources: acquire.Sources{Homes: []string{home}}})
 		})
+	}
+}
+
+// Were it taken as a page or a script, nothing would read its hooks.
+func TestAFileThatIsNamedKeepsItsRoleInItsProject(t *testing.T) {
+	got := newCase(t).homes(tree{
+		".claude/CLAUDE.md":          "@~/p/.claude/settings.json",
+		".claude/projects/p/s.jsonl": `{"cwd":"/home/dev/p"}`,
+		"p/.claude/settings.json":    "{}",
+	}.home(t))
+	if f := got.File("dev/p/.claude/settings.json"); f.Kind != "settings" || f.Scope != bundle.ScopeProject {
+		t.Errorf("it is recorded as %+v", f)
 	}
 }
 

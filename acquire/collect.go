@@ -31,9 +31,10 @@ type collector struct {
 	seen  map[place]bool
 	roots map[rootKey]bundle.Root
 	// Leads wait until the catalog's own places are done, so that a file keeps the role that the catalog gives it.
-	pending  []func() error
-	followed map[lead]bool
-	projects []project
+	// For the same reason, a file that is merely named waits for the projects and plugins.
+	pending, named []func() error
+	followed       map[lead]bool
+	projects       []project
 	// everyProject holds the scripts that a user's or the system's settings name relative to whichever project is open.
 	everyProject   []reference
 	sinceDiskCheck int64
@@ -105,13 +106,18 @@ func (c *collector) collect() error {
 func (c *collector) later(task func() error) { c.pending = append(c.pending, task) }
 
 func (c *collector) followLeads() error {
-	for i := 0; i < len(c.pending); i++ {
-		if err := cmp.Or(c.ctx.Err(), c.pending[i]()); err != nil {
+	for len(c.pending)+len(c.named) > 0 {
+		queue := &c.pending
+		if len(c.pending) == 0 {
+			queue = &c.named
+		}
+		task := (*queue)[0]
+		*queue = (*queue)[1:]
+		if err := cmp.Or(c.ctx.Err(), task()); err != nil {
 			return err
 		}
 		c.release()
 	}
-	c.pending = nil
 	return nil
 }
 

@@ -77,7 +77,7 @@ func (c *collector) recallLeads() {
 		case root.Origin == originMoved:
 			c.later(func() error { return c.collectMoved(in, name, r, again) })
 		case root.Origin == originReference && (wasThere || c.writer.Previous().File(root.Source+"/"+root.Path) != nil):
-			c.later(func() error { return c.collectReference(in, name, r, again) })
+			c.queueReference(in, name, r, again)
 		}
 	}
 }
@@ -146,28 +146,32 @@ func (c *collector) referToScript(in *source, folder, word string, r role) {
 
 // refer queues a file that is named absolutely, or relative to a folder of a source.
 func (c *collector) refer(in *source, folder, name string, r role) {
-	collect := func(in *source, name string, root bundle.Root) error { return c.collectReference(in, name, r, root) }
 	if leads.IsAbsolute(name) {
-		c.follow(r, bundle.Root{Origin: originReference, HostPath: name}, collect, true)
+		c.follow(r, bundle.Root{Origin: originReference, HostPath: name}, func(in *source, name string, root bundle.Root) error {
+			c.queueReference(in, name, r, root)
+			return nil
+		}, true)
 	} else if in, name, ok := c.join(in, folder, name); ok {
-		c.later(func() error { return collect(in, name, bundle.Root{Origin: originReference}) })
+		c.queueReference(in, name, r, bundle.Root{Origin: originReference})
 	}
+}
+
+func (c *collector) queueReference(in *source, name string, r role, root bundle.Root) {
+	c.named = append(c.named, func() error { return c.collectReference(in, name, r, root) })
 }
 
 func (c *collector) collectReference(in *source, name string, r role, root bundle.Root) error {
 	at := c.resolve(in, name, true)
-	if at.isFolder() {
+	// Most of what follows an @ is a person, a package or a tag.
+	if at.isFolder() || r.kind == importedKind && at.isAbsent() {
 		return nil
 	}
-	if at.err == nil && c.seen[place{at.in, at.real}] {
-		// Inside a store it was taken as any other file, and nothing has read what it imports in turn.
-		if again := (lead{at.in, importedKind, at.real, r.agent}); r.kind == importedKind && !c.followed[again] {
-			c.followed[again] = true
-			c.followImports(at.in, at.real, decoded(readSmall(at.entry)), r)
-		}
-		if len(at.links) == 0 {
-			return nil
-		}
+	if again := (lead{at.in, importedKind, at.real, r.agent}); at.err == nil && r.kind == importedKind && !c.followed[again] && !c.holdsCredentials(at.real) {
+		c.followed[again] = true
+		c.followImports(at.in, at.real, decoded(readSmall(at.entry)), r)
+	}
+	if at.err == nil && c.seen[place{at.in, at.real}] && len(at.links) == 0 {
+		return nil
 	}
 	if at.err == nil && at.entry.Info.Size() > maxScript {
 		at.err = refusal("it is larger than 16 MiB")

@@ -4,27 +4,49 @@ package instructions
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-var imported = regexp.MustCompile(`(?:^|\s)@([\pL\pM\pN_~./-]+\.(?i:md|mdc|txt))\b`)
+var (
+	// A name runs to the next space that has no backslash before it.
+	imported = regexp.MustCompile(`(?:^|[\s\pZ*\x{FEFF}])@([\pL\pN_~./-](?:\\ |[^\s\pZ\\#"*<>?|\x00` + "`" + `])*)`)
+	prose    = regexp.MustCompile(`(?i)\.(md|mdc|markdown|txt)$`)
+	// No client loads media as text, and "@/lib/util" is how a web project names its own modules.
+	notText = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|webp|ico|pdf|zip|gz|mp[34]|mov|docx|xlsx|pptx)$|^/[^.]*$`)
+)
 
-// Imports returns the text files that a page pulls in with @path.
+// Imports returns the files that a page pulls in with @path. Clients take none
+// from code. They may differ on where that ends, so the name of a page counts even there.
 func Imports(text string) (paths []string) {
+	fenced := false
 	for line := range strings.Lines(text) {
+		if start := strings.TrimLeft(line, " \t"); strings.HasPrefix(start, "```") || strings.HasPrefix(start, "~~~") {
+			fenced = !fenced
+		}
 		if !strings.Contains(line, "@") {
 			continue
 		}
-		for _, match := range imported.FindAllStringSubmatch(line, -1) {
-			paths = append(paths, match[1])
+		ticks, counted := 0, 0
+		for _, at := range imported.FindAllStringSubmatchIndex(line, -1) {
+			ticks, counted = ticks+strings.Count(line[counted:at[2]], "`"), at[2]
+			name := strings.TrimRight(strings.ReplaceAll(line[at[2]:at[3]], `\ `, " "), `.,;:!)]'。、，）`)
+			if mayBeFile(name) && (prose.MatchString(name) || !fenced && ticks%2 == 0 && !notText.MatchString(name)) {
+				paths = append(paths, name)
+			}
 		}
 	}
 	return paths
 }
 
+// mayBeFile rules out a sentence in a script that has no spaces: no file system takes so long a name.
+func mayBeFile(name string) bool {
+	return name != "" && !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > 255 })
+}
+
 // FrontMatter returns the YAML between the lines of dashes that open a page, or "".
 func FrontMatter(text string) string {
-	rest, found := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), "---")
+	rest, found := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n\uFEFF"), "---")
 	if !found {
 		return ""
 	}

@@ -127,7 +127,10 @@ func InHeader(file io.ReaderAt, isCompressed bool, found func(folder string)) {
 // Found reports whether the Watcher has seen a working folder.
 func (w *Watcher) Found() bool { return w.last != nil }
 
-var listedFolder = regexp.MustCompile(`(?m)("(?:/|[A-Za-z]:|\\\\)(?:[^"\\\n]|\\.)*"|'(?:/|[A-Za-z]:|\\\\)[^'\n]*')\s*[:\]]` +
+const quotedFolder = `("(?:/|[A-Za-z]:|\\\\)(?:[^"\\\n]|\\.)*"|'(?:/|[A-Za-z]:|\\\\)[^'\n]*')`
+
+// A folder is a key of JSON or TOML, part of a TOML table's name, or a value under a known key.
+var listedFolder = regexp.MustCompile(`(?m)` + quotedFolder + `\s*[:=]|\.[ \t]*` + quotedFolder + `[ \t]*[\].]` +
 	`|"(?:folder|path)":\s*("(?:[^"\\\n]|\\.)*")|^(?:(?:cwd|git_root): *)?((?:/[^/*]|[A-Za-z]:\\)[^\r\n]*)`)
 
 // Projects returns the folders in a file that lists projects: absolute paths

@@ -14,7 +14,10 @@ const (
 	// A list stands in brackets or, in YAML, on lines that start with a dash.
 	token     = quoted + `|` + comment + `|[^\s,\[\]"']+`
 	bracketed = `\[(?:` + token + `|[\s,\[])*\]`
-	dashed    = `(?:#[^\n]*|\r)?(?:\n[ \t]*(?:(?:- |#)[^\n]*|\r)?)+`
+	dashed    = `(-\s[^\n]*(?:\n[ \t]*(?:(?:- |#)[^\n]*|\r)?)*)`
+	gap       = `(?:\s|` + comment + `)*`
+	// A string that is a whole value may run over lines, and only a comment or the end of its entry follows it.
+	wholeString = `("""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*')[ \t]*(?:[,}\]\r\n#]|/[/*]|$)`
 )
 
 var (
@@ -22,11 +25,11 @@ var (
 		"command", "args", "bash", "powershell", "notify", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport",
 		"otelHeadersHelper", "headersHelper", "model_instructions_file", "experimental_instructions_file",
 	}
-	settingValue = regexp.MustCompile(`^["']?\s*[:=][ \t]*(?:(` + bracketed + `)|(` + dashed + `)|((?:` + quoted + `)(?:[ \t]*[,}\r\n#]|$)|[|>]-?\r?\n[^\r\n]+|[^\r\n]+))`)
+	settingValue = regexp.MustCompile(`^["']?` + gap + `[:=]` + gap + `(?:(` + bracketed + `)|` + dashed + `|(?:\{\s*"path"\s*:\s*)?` + wholeString + `|([^\r\n]+))`)
 	quotedString = regexp.MustCompile(`^(?:` + quoted + `)$`)
 	listToken    = regexp.MustCompile(token)
 	listComment  = regexp.MustCompile(`^(?:` + comment + `)`)
-	dashedItem   = regexp.MustCompile(`\n[ \t]*- +(` + quoted + `|[^\r\n]+)`)
+	dashedItem   = regexp.MustCompile(`(?m)^[ \t]*- +(` + quoted + `|[^\r\n]+)`)
 	shellWord    = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s;|&()<>"'` + "`" + `])+|[;|&(\n` + "`" + `]`)
 	scriptName   = regexp.MustCompile(`(?i)\.(sh|bash|zsh|fish|py|js|mjs|cjs|ts|mts|rb|pl|php|lua|ps1|bat|cmd|vbs|md)$`)
 	interpreter  = regexp.MustCompile(`(?i)^((ba|z|da|fi)?sh|python[0-9.]*|node|bun|deno|ruby|perl|php|pwsh|powershell|source|\.|exec|env|nohup|sudo)(\.exe)?$`)
@@ -43,7 +46,8 @@ func values(text []byte, keys ...string) (found []string) {
 			if rest = after; !ok {
 				break
 			}
-			match := settingValue.FindSubmatch(rest[:min(len(rest), 16<<10)])
+			near := rest[:min(len(rest), 16<<10)]
+			match := settingValue.FindSubmatch(near)
 			if match == nil {
 				continue
 			}
@@ -52,11 +56,31 @@ func values(text []byte, keys ...string) (found []string) {
 				found = append(found, "list "+word, `list "`+word+`"`)
 			}
 			if match[3] != nil {
-				found = append(found, scalar(bytes.TrimRight(match[3], " \t,}\r\n#")))
+				found = append(found, unquote(match[3]))
+			} else if bare := match[4]; bare != nil && bare[0] != '{' {
+				found = append(found, string(bare)+indented(near[len(match[0]):], column(text, len(text)-len(rest)-len(key))))
 			}
 		}
 	}
 	return found
+}
+
+// column returns how far into its line an offset lies, or more than any indentation.
+func column(text []byte, offset int) int {
+	before := text[max(0, offset-256):offset]
+	return len(before) - 1 - bytes.LastIndexByte(before, '\n')
+}
+
+// indented returns the lines that continue a YAML value whose key is in this column.
+func indented(text []byte, keyColumn int) string {
+	end := 0
+	for line := range bytes.Lines(text) {
+		if len(bytes.TrimSpace(line)) > 0 && len(line)-len(bytes.TrimLeft(line, " ")) <= keyColumn {
+			break
+		}
+		end += len(line)
+	}
+	return string(text[:end])
 }
 
 func items(bracketed, dashed []byte) [][]byte {
