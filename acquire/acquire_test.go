@@ -3,6 +3,7 @@ package acquire_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -265,6 +266,27 @@ func TestAFileThatIsNamedKeepsItsRoleInItsProject(t *testing.T) {
 	}.home(t))
 	if f := got.File("dev/p/.claude/settings.json"); f.Kind != "settings" || f.Scope != bundle.ScopeProject {
 		t.Errorf("it is recorded as %+v", f)
+	}
+}
+
+func TestEvidenceCannotStallOrStopAnAcquisition(t *testing.T) {
+	var transcript strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&transcript, "{\"cwd\":\"/opt/%04000d\"}\n", i)
+	}
+	files := tree{".claude/projects/p/s.jsonl": transcript.String() + `{"cwd":"/home/dev/p"}`, "p/CLAUDE.md": ""}
+	for i, endless := range []string{"args:[\n", "command/*\n", "bash:"} {
+		files[fmt.Sprintf(".claude/hooks/%d.json", i)] = strings.Repeat(endless, 3000)
+	}
+	options := acquire.Options{Sources: acquire.Sources{Homes: []string{files.home(t)}}}
+	c := newCase(t).acquire(options)
+	c.wantQuiet(options)
+	if len(c.Files) != len(files) || !slices.ContainsFunc(c.Roots, func(r bundle.Root) bool { return r.Origin == "limit" }) {
+		t.Errorf("the case has %d of %d files and %d roots, of which one must state the limit", len(c.Files), len(files), len(c.Roots))
+	}
+	c.wantRoot(bundle.RootExamined, "dev/p")
+	for i := range 3 {
+		c.wantRoot(bundle.RootNotCollected, fmt.Sprintf("dev/.claude/hooks/%d.json", i))
 	}
 }
 

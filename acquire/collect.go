@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/acquire/internal/catalog"
-	"github.com/locard-dfir/locard/acquire/internal/hostfs"
 	"github.com/locard-dfir/locard/bundle"
 )
 
@@ -44,11 +43,6 @@ type collector struct {
 type place struct {
 	in   *source
 	path string
-}
-
-type rootKey struct {
-	source, path, hostPath string
-	scope                  bundle.Scope
 }
 
 // role says why files are collected, and how they are recorded.
@@ -125,54 +119,6 @@ func (c *collector) release() {
 	for _, s := range c.sources {
 		s.release()
 	}
-}
-
-// note records that a place was looked at, and what came of it. root has the origin and so on.
-func (c *collector) note(root bundle.Root, at found, r role) {
-	root.Source, root.Path, root.Scope, root.State = at.in.ID, bundle.EscapePath(at.real), r.scope, bundle.RootExamined
-	if r.agent != nil {
-		root.Agent = r.agent.ID
-	}
-	switch {
-	case at.err == nil:
-	case at.isAbsent():
-		root.State = bundle.RootAbsent
-	case errors.Is(at.err, errOutside), errors.Is(at.err, hostfs.ErrNotMounted), errors.Is(at.err, errLinkCycle), errors.As(at.err, new(refusal)):
-		root.State, root.Detail = bundle.RootNotCollected, strings.TrimPrefix(root.Detail+"; "+at.err.Error(), "; ")
-	default:
-		root.State, root.Detail = bundle.RootUnreadable, hostfs.Cause(at.err)
-	}
-	if r.home != nil && r.home != at.in {
-		root.Via = r.home.ID
-	}
-	// JSON would change such bytes, and the root would then differ from its own record in every run.
-	root.HostPath, root.Detail = strings.ToValidUTF8(root.HostPath, "\uFFFD"), strings.ToValidUTF8(root.Detail, "\uFFFD")
-	key := rootKey{source: root.Source, path: root.Path, scope: root.Scope}
-	if root.State == bundle.RootNotCollected {
-		key.hostPath = root.HostPath
-	}
-	if old, known := c.roots[key]; known && root.State == bundle.RootUnreadable {
-		old.State, old.Detail = root.State, root.Detail
-		c.roots[key] = old
-	} else if !known || old.Origin == originParent || old.Origin == root.Origin && root.HostPath != "" && root.HostPath < old.HostPath {
-		c.roots[key] = root // the least spelling wins, whatever the order in which they were met
-	}
-}
-
-// refusal is why something that the evidence names was left where it is.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-func (c *collector) sortedRoots() []bundle.Root {
-	roots := make([]bundle.Root, 0, len(c.roots))
-	for _, root := range c.roots {
-		roots = append(roots, root)
-	}
-	slices.SortFunc(roots, func(a, b bundle.Root) int {
-		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.HostPath, b.HostPath))
-	})
-	return roots
 }
 
 // recordVanished looks for each file that the case knows and this run did not

@@ -70,6 +70,8 @@ func (c *collector) recallLeads() {
 		again := bundle.Root{Origin: root.Origin, HostPath: root.HostPath, Detail: root.Detail}
 		name, wasThere := bundle.UnescapePath(root.Path), root.State == bundle.RootExamined
 		switch {
+		case in != nil && root.Origin == originLimit: // what was left out is not looked for again
+			c.roots[rootKey{source: root.Source, hostPath: originLimit}] = root
 		case in == nil || !home.catalogued && home.Type != bundle.ProjectSource:
 		case root.Origin == originProject:
 			c.foundProject(home, root.HostPath)
@@ -104,12 +106,17 @@ func (c *collector) readLeads(in *source, f *bundle.File, r role, text []byte, l
 		// Only front matter declares commands. The rest of a page merely talks about them.
 		text = []byte(instructions.FrontMatter(string(text)))
 	}
-	for _, word := range leads.Scripts(text) {
+	settings := leads.NewSettings(text)
+	for _, word := range settings.Scripts() {
 		c.referToScript(in, folder, word, r)
 	}
-	for _, hostPath := range leads.PluginFolders(text) {
+	for _, hostPath := range settings.PluginFolders() {
 		c.follow(r, bundle.Root{Origin: originPlugin, HostPath: hostPath},
 			func(in *source, name string, root bundle.Root) error { return c.collectPlugin(in, name, r, root) }, true)
+	}
+	if settings.CutShort() {
+		c.note(bundle.Root{Origin: originReference, HostPath: f.Name()},
+			found{in: in, err: refusal("some of the scripts that it names, since its commands pass the limit on searching")}, r)
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 	originPlugin    = "plugin"
 	originLink      = "link"
 	originFolder    = "folder"
+	originLimit     = "limit"
 )
 
 // collectCatalog collects the stores of every agent in a home, or their policy files in a system.

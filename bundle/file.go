@@ -164,7 +164,7 @@ type Root struct {
 	Agent string `json:"agent,omitempty"`
 	Scope Scope  `json:"scope,omitempty"`
 	// Origin is why it looked there: "catalog", "named", "project", "moved",
-	// "reference", "link", or "folder" for one met on the way.
+	// "reference", "link", or "folder" for one met on the way. "limit" says that roots were left out.
 	Origin string `json:"origin"`
 	// HostPath is the place as the evidence spells it.
 	HostPath string    `json:"host_path,omitempty"`
