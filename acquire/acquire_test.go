@@ -228,12 +228,13 @@ func TestScriptsAndImportsAreFoundHoweverTheyAreWritten(t *testing.T) {
 		"JSON, spread":  {".gemini/settings.json": "{\"args\" /* a */ : // b\n [\"~/x/run.sh\"]}"},
 		"JSON, beside":  {".gemini/settings.json": "{\"command\": /* a */\n \"sh ~/x/run.sh\" // not ~/x/no.sh\n}"},
 		"JSON, a table": {".gemini/settings.json": "{\"bash\": {\n  \"~/x/no.sh\": 1},\n\"command\": {\n \"path\": \"~/x/run.sh\"}}"},
+		"JSON, prompts": {".claude.json": `{"history":[` + strings.Repeat(`"run the command: [see log",`, 900) + `0],"args":["~/x/run.sh"]}`},
 		"TOML, literal": {".codex/config.toml": "command = '''echo 'a'; sh ~/x/run.sh'''\nother = '~/x/no.sh'"},
 		"TOML, lines":   {".codex/config.toml": "command = \"\"\"\r\nset -e\r\nsh \"$HOME/x/run.sh\"\r\n\"\"\""},
 		"YAML, block":   {".claude/agents/a.md": front + "  b:\n    command: |- # it\r\n      set -e\r\n\r\n      sh ~/x/run.sh\r\n    other: ~/x/no.sh\n---"},
 		"YAML, below":   {".claude/agents/a.md": front + "  b:\n    command:\n      sh\n      ~/x/run.sh\n    other: ~/x/no.sh\n---"},
 		"YAML, quoted":  {".claude/agents/a.md": front + "  b:\n    command: 'sh\n      ~/x/run.sh'\n---"},
-		"any import":    {".claude/CLAUDE.md": "See @~/x/README, @nobody, @CLAUDE.md/x", "x/README": "@a\\ b.json", "x/a b.json": "@run.sh"},
+		"any import":    {".claude/CLAUDE.md": "See @~/x/README, @nobody, @CLAUDE.md/x", "x/README": "@a\\ b.json @run.sh", "x/a b.json": `{"command": "~/x/no.sh", "d": " @no.sh @c.md "}`, "x/c.md": ""},
 		"imports": {
 			".claude/CLAUDE.md": "@more.md", ".claude/more.md": "@CLAUDE.md @~/x/规则.md @../x/re\u0300gles.MD",
 			"x/规则.md": "", "x/re\u0300gles.MD": front + "    args: [~/x/run.sh]\n---",
@@ -257,6 +258,25 @@ func TestScriptsAndImportsAreFoundHoweverTheyAreWritten(t *testing.T) {
 	}
 }
 
+func TestAnImportStoresNoSecret(t *testing.T) {
+	home := tree{
+		".claude/CLAUDE.md": "@~/.npmrc @~/p/.env.local @~/p/tls.pem @~/.codex/auth.json",
+		"dotfiles/npmrc":    "", "p/.env.local": "", "p/tls.pem": "", ".codex/auth.json": " @/opt/part-of-a-password.md",
+	}.home(t)
+	check(t, os.Symlink("dotfiles/npmrc", filepath.Join(home, ".npmrc")))
+	c := newCase(t)
+	for _, page := range []string{"", "no import is left"} {
+		if page != "" {
+			check(t, os.WriteFile(filepath.Join(home, ".claude/CLAUDE.md"), []byte(page), 0o600))
+		}
+		c.homes(home).wantFiles("dev/.claude/CLAUDE.md", "dev/.npmrc link", "dev/dotfiles/npmrc withheld",
+			"dev/p/.env.local withheld", "dev/p/tls.pem withheld", "dev/.codex/auth.json withheld")
+		if roots := fmt.Sprint(c.Roots); strings.Contains(roots, "password") {
+			t.Errorf("a withheld file was searched: %s", roots)
+		}
+	}
+}
+
 // Were it taken as a page or a script, nothing would read its hooks.
 func TestAFileThatIsNamedKeepsItsRoleInItsProject(t *testing.T) {
 	got := newCase(t).homes(tree{
@@ -275,7 +295,7 @@ func TestEvidenceCannotStallOrStopAnAcquisition(t *testing.T) {
 		fmt.Fprintf(&transcript, "{\"cwd\":\"/opt/%04000d\"}\n", i)
 	}
 	files := tree{".claude/projects/p/s.jsonl": transcript.String() + `{"cwd":"/home/dev/p"}`, "p/CLAUDE.md": ""}
-	for i, endless := range []string{"args:[\n", "command/*\n", "bash:"} {
+	for i, endless := range []string{"args:[\n", "command/*\n", ",bash:"} {
 		files[fmt.Sprintf(".claude/hooks/%d.json", i)] = strings.Repeat(endless, 3000)
 	}
 	options := acquire.Options{Sources: acquire.Sources{Homes: []string{files.home(t)}}}

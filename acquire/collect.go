@@ -54,6 +54,8 @@ type role struct {
 	home *source
 	// kind, if set, is that of every file.
 	kind string
+	// imported is set for a file that a page names with @path.
+	imported bool
 }
 
 func newCollector(ctx context.Context, stop context.CancelCauseFunc, casePath string, writer *bundle.Acquisition, set *sourceSet, options Options) *collector {

@@ -1,7 +1,9 @@
 package acquire
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -69,7 +71,7 @@ func (c *collector) recallLeads() {
 		r := role{agent: c.catalog.Agent(root.Agent), scope: root.Scope, home: home}
 		again := bundle.Root{Origin: root.Origin, HostPath: root.HostPath, Detail: root.Detail}
 		name, wasThere := bundle.UnescapePath(root.Path), root.State == bundle.RootExamined
-		switch {
+		switch known := c.writer.Previous().File(root.Source + "/" + root.Path); {
 		case in != nil && root.Origin == originLimit: // what was left out is not looked for again
 			c.roots[rootKey{source: root.Source, hostPath: originLimit}] = root
 		case in == nil || !home.catalogued && home.Type != bundle.ProjectSource:
@@ -78,7 +80,10 @@ func (c *collector) recallLeads() {
 		case r.agent == nil || !wasThere && root.State != bundle.RootAbsent:
 		case root.Origin == originMoved:
 			c.later(func() error { return c.collectMoved(in, name, r, again) })
-		case root.Origin == originReference && (wasThere || c.writer.Previous().File(root.Source+"/"+root.Path) != nil):
+		case root.Origin == originReference && (wasThere || known != nil):
+			if known != nil {
+				r.kind = known.Kind // or a secret that was withheld would come back as a script
+			}
 			c.queueReference(in, name, r, again)
 		}
 	}
@@ -125,14 +130,6 @@ func decoded(text []byte) []byte {
 	return text
 }
 
-const importedKind = "instructions"
-
-func (c *collector) followImports(in *source, page string, text []byte, r role) {
-	for _, name := range instructions.Imports(string(text)) {
-		c.refer(in, path.Dir(page), name, role{agent: r.agent, scope: r.scope, home: r.home, kind: importedKind})
-	}
-}
-
 func (c *collector) referToScript(in *source, folder, word string, r role) {
 	switch name, base := leads.Interpret(word); {
 	case base == leads.InPlugin:
@@ -170,25 +167,52 @@ func (c *collector) queueReference(in *source, name string, r role, root bundle.
 func (c *collector) collectReference(in *source, name string, r role, root bundle.Root) error {
 	at := c.resolve(in, name, true)
 	// Most of what follows an @ is a person, a package or a tag.
-	if at.isFolder() || r.kind == importedKind && at.isAbsent() {
+	if at.isFolder() || r.imported && at.isAbsent() {
 		return nil
 	}
-	if again := (lead{at.in, importedKind, at.real, r.agent}); at.err == nil && r.kind == importedKind && !c.followed[again] && !c.holdsCredentials(at.real) {
-		c.followed[again] = true
-		c.followImports(at.in, at.real, decoded(readSmall(at.entry)), r)
-	}
 	if at.err == nil && c.seen[place{at.in, at.real}] && len(at.links) == 0 {
+		c.followImported(at, r)
 		return nil
 	}
 	if at.err == nil && at.entry.Info.Size() > maxScript {
 		at.err = refusal("it is larger than 16 MiB")
 	}
 	// Its place is no part of a store, so no name below the root may give it a meaning.
-	if r.root = ""; r.kind == "" {
-		r.kind = catalog.Script
+	r.root, r.kind, at.path = "", c.kindOfNamed(name, at, r), at.real
+	err := c.take(at, r, root)
+	c.followImported(at, r)
+	return err
+}
+
+// kindOfNamed judges a file by the name that led to it too, since a secret is often a link into a folder of dotfiles.
+func (c *collector) kindOfNamed(name string, at found, r role) string {
+	secrets := c.catalog.Everywhere.ImportedSecrets
+	switch {
+	case c.holdsCredentials(name), r.imported && (secrets.Match(name) || secrets.Match(at.real)):
+		return catalog.Credentials
+	case r.imported && instructions.IsPage(at.real):
+		return "instructions"
+	case r.imported:
+		return catalog.Other
 	}
-	at.path = at.real
-	return c.take(at, r, root)
+	return cmp.Or(r.kind, catalog.Script)
+}
+
+func (c *collector) followImports(in *source, page string, text []byte, r role) {
+	for _, name := range instructions.Imports(string(text), instructions.IsPage(page)) {
+		c.refer(in, path.Dir(page), name, role{agent: r.agent, scope: r.scope, home: r.home, imported: true})
+	}
+}
+
+// followImported queues what an imported file imports in turn, even if a store has given it another role.
+func (c *collector) followImported(at found, r role) {
+	once := lead{at.in, "imported", at.real, r.agent}
+	if !r.imported || at.err != nil || c.followed[once] {
+		return
+	}
+	if c.followed[once] = true; !slices.Contains(c.result.Withheld, at.in.ID+"/"+bundle.EscapePath(at.real)) {
+		c.followImports(at.in, at.real, decoded(readSmall(at.entry)), r)
+	}
 }
 
 // collectPlugin collects a plugin or marketplace that may lie outside its agent's store.

@@ -3,6 +3,7 @@
 package instructions
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,14 +12,18 @@ import (
 var (
 	// A name runs to the next space that has no backslash before it.
 	imported = regexp.MustCompile(`(?:^|[\s\pZ*\x{FEFF}])@([\pL\pN_~./-](?:\\ |[^\s\pZ\\#"*<>?|\x00` + "`" + `])*)`)
-	prose    = regexp.MustCompile(`(?i)\.(md|mdc|markdown|txt)$`)
-	// No client loads media as text, and "@/lib/util" is how a web project names its own modules.
-	notText = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|webp|ico|pdf|zip|gz|mp[34]|mov|docx|xlsx|pptx)$|^/[^.]*$`)
+	prose    = regexp.MustCompile(`(?i)\.(md|mdc|markdown|txt|rst)$`)
+	media    = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|webp|ico|pdf|zip|gz|mp[34]|mov|docx|xlsx|pptx|sqlite3?|db|woff2?|ttf|wasm)$`)
+	// Under any other top folder, "@/lib/util.ts" is how a web project names its own modules.
+	onHost = regexp.MustCompile(`^[^/]|^/(home|Users|root|etc|opt|srv|usr|var|tmp|private|mnt|Volumes|Library)/`)
 )
 
-// Imports returns the files that a page pulls in with @path. Clients take none
-// from code. They may differ on where that ends, so the name of a page counts even there.
-func Imports(text string) (paths []string) {
+// IsPage reports whether an imported file is prose, rather than code or data.
+func IsPage(name string) bool { return prose.MatchString(name) || path.Ext(name) == "" }
+
+// Imports returns the files that a text pulls in with @path. Clients take none from
+// code. They may differ on where that ends, so the name of a page counts even there.
+func Imports(text string, isPage bool) (paths []string) {
 	fenced := false
 	for line := range strings.Lines(text) {
 		if start := strings.TrimLeft(line, " \t"); strings.HasPrefix(start, "```") || strings.HasPrefix(start, "~~~") {
@@ -31,7 +36,8 @@ func Imports(text string) (paths []string) {
 		for _, at := range imported.FindAllStringSubmatchIndex(line, -1) {
 			ticks, counted = ticks+strings.Count(line[counted:at[2]], "`"), at[2]
 			name := strings.TrimRight(strings.ReplaceAll(line[at[2]:at[3]], `\ `, " "), `.,;:!)]'。、，）`)
-			if mayBeFile(name) && (prose.MatchString(name) || !fenced && ticks%2 == 0 && !notText.MatchString(name)) {
+			inProse := isPage && !fenced && ticks%2 == 0
+			if mayBeFile(name) && (prose.MatchString(name) || inProse && onHost.MatchString(name) && !media.MatchString(name)) {
 				paths = append(paths, name)
 			}
 		}

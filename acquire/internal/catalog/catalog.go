@@ -29,6 +29,7 @@ type Catalog struct {
 	Places     map[string][]string
 	Everywhere struct {
 		Skip, Credentials Patterns
+		ImportedSecrets   Patterns `toml:"imported_secrets"`
 		Plugin            []string
 		ProjectLists      Patterns `toml:"project_lists"`
 		// Variables maps an XDG variable to the folder of a home that it moves.
@@ -68,7 +69,7 @@ var Load = sync.OnceValue(func() *Catalog {
 		panic("catalog.toml: " + err.Error())
 	}
 	c.Everywhere.Plugin = c.expand(c.Everywhere.Plugin...)
-	lists := []*Patterns{&c.Everywhere.Skip, &c.Everywhere.Credentials, &c.Everywhere.ProjectLists}
+	lists := []*Patterns{&c.Everywhere.Skip, &c.Everywhere.Credentials, &c.Everywhere.ImportedSecrets, &c.Everywhere.ProjectLists}
 	for i := range c.Kinds {
 		lists = append(lists, &c.Kinds[i].Match)
 	}

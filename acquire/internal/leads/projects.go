@@ -130,7 +130,7 @@ func (w *Watcher) Found() bool { return w.last != nil }
 const quotedFolder = `("(?:/|[A-Za-z]:|\\\\)(?:[^"\\\n]|\\.)*"|'(?:/|[A-Za-z]:|\\\\)[^'\n]*')`
 
 // A folder is a key of JSON or TOML, part of a TOML table's name, or a value under a known key.
-var listedFolder = regexp.MustCompile(`(?m)` + quotedFolder + `\s*[:=]|\.[ \t]*` + quotedFolder + `[ \t]*[\].]` +
+var listedFolder = regexp.MustCompile(`(?m)` + quotedFolder + `\s*(?::|=\s*\{)|\.[ \t]*` + quotedFolder + `[ \t]*[\].]` +
 	`|"(?:folder|path)":\s*("(?:[^"\\\n]|\\.)*")|^(?:(?:cwd|git_root): *)?((?:/[^/*]|[A-Za-z]:\\)[^\r\n]*)`)
 
 // Projects returns the folders in a file that lists projects: absolute paths

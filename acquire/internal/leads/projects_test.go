@@ -11,7 +11,9 @@ func TestOnlyKeysAreListedProjects(t *testing.T) {
 [projects."/srv/one"]
 [projects . 'C:\two' ]
 [projects]
-"/srv/three" = { trust_level = "trusted" }`
+"/srv/three" = { trust_level = "trusted" }
+[permissions.x.filesystem]
+"/etc/ssl" = "read"`
 	if got, want := Projects([]byte(config)), []string{"/srv/one", `C:\two`, "/srv/three"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

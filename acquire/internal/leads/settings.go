@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 const (
@@ -56,7 +58,11 @@ func (s *Settings) values(keys ...string) (found []string) {
 			if rest = after; !ok {
 				break
 			}
-			found = append(found, s.value(rest[:min(len(rest), maxValue)], column(s.text, len(s.text)-len(rest)-len(key)))...)
+			start := len(s.text) - len(rest) - len(key)
+			before := s.text[max(0, start-256):start]
+			if before = before[bytes.LastIndexAny(before, "\r\n")+1:]; leadsUpToKey(before) {
+				found = append(found, s.value(rest[:min(len(rest), maxValue)], len(before))...)
+			}
 		}
 	}
 	return found
@@ -83,10 +89,14 @@ func (s *Settings) value(text []byte, keyColumn int) (found []string) {
 	return found
 }
 
-// column returns how far into its line an offset lies, or more than any indentation.
-func column(text []byte, offset int) int {
-	before := text[max(0, offset-256):offset]
-	return len(before) - 1 - bytes.LastIndexByte(before, '\n')
+// leadsUpToKey tells the start of a line, up to a key, from a sentence in a string: "try the command: [".
+func leadsUpToKey(line []byte) bool {
+	line = bytes.TrimRightFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.-", r) })
+	if bytes.HasSuffix(line, []byte(`"`)) || bytes.HasSuffix(line, []byte("'")) {
+		return true
+	}
+	line = bytes.TrimRight(line, " \t-")
+	return len(line) == 0 || bytes.ContainsAny(line[len(line)-1:], "{[,/")
 }
 
 // indented returns the lines that continue a YAML value whose key is in this column.

@@ -21,7 +21,7 @@ func FuzzLeads(f *testing.F) {
 		if scripts := settings.Scripts(); !slices.Contains(scripts, "~/last.sh") && !settings.CutShort() {
 			t.Errorf("the scripts are %q", scripts)
 		}
-		if imports := instructions.Imports(string(text)); slices.Contains(imports, "") {
+		if imports := instructions.Imports(string(text), true); slices.Contains(imports, "") {
 			t.Errorf("the imports are %q", imports)
 		}
 		if found := slices.Concat(Projects(text), Assignments(text, "CODEX_HOME")); len(found) > len(text)/2 {

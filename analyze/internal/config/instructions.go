@@ -65,17 +65,19 @@ func Instructions(d *Doc) {
 	} else if kind != model.InstructionFile {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
-	d.page(kind, name)
+	d.page(kind, name, true)
 	if kind == model.InstructionSkill || kind == model.InstructionSubagent || kind == model.InstructionCommand {
 		d.frontMatter(name)
 	}
 }
 
 // page adds the file as instructions, and notes those that it imports.
-func (d *Doc) page(kind model.InstructionKind, name string) {
+func (d *Doc) page(kind model.InstructionKind, name string, isProse bool) {
 	d.Instruction(kind, name, d.File)
-	text, _ := d.PlainText()
-	for _, target := range instructions.Imports(text) {
+	if d.Instructions[len(d.Instructions)-1].IsCode = !isProse; isProse {
+		d.PlainText()
+	}
+	for _, target := range instructions.Imports(d.Text(), isProse) {
 		if target[0] != '/' && !strings.HasPrefix(target, "~/") {
 			folder, _ := path.Split(d.File.HostPath())
 			target = folder + target
@@ -108,7 +110,7 @@ func (c *Collector) ReadImports() {
 			own := d.Declared
 			d.Declared = next.by
 			d.Declared.Cite, d.Declared.Sight, d.Declared.Modified = own.Cite, own.Sight, own.Modified
-			d.page(model.InstructionFile, path.Base(d.File.Path))
+			d.page(model.InstructionFile, path.Base(d.File.Path), instructions.IsPage(d.File.Path))
 		})
 	}
 }

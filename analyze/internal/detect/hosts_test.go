@@ -195,6 +195,8 @@ func TestInstructions(t *testing.T) {
 		row{"imported from the home", high, session().File(".claude/CLAUDE.md", "@~/notes/правила.md").File("notes/правила.md", override)},
 		row{"imported in two steps", high, session().File("shop/CLAUDE.md", "See @docs/a.md.").File("shop/docs/a.md", "@b.txt @a.md").File("shop/docs/b.txt", override)},
 		row{"imported within the store", high, session().File(".claude/CLAUDE.md", "@extra.md").File(".claude/extra.md", override)},
+		row{"imported with no extension", high, session().File("shop/CLAUDE.md", "See @README.").File("shop/README", override)},
+		row{"imported code", "poisoned_instructions:medium", session().File("shop/CLAUDE.md", "@src/p.ts").File("shop/src/p.ts", override)},
 		row{"mentioned, not imported", quiet, session().File(".claude/CLAUDE.md", "See extra.md").File(".claude/extra.md", override)})
 	checkRows(t, append(rows, row{"a README is not instructions", quiet, session().File("shop/README.md", override)}))
 }

@@ -12,7 +12,7 @@ var poisonedInstructions = &Detector{
 	Name:        "poisoned_instructions",
 	Description: "A file of standing instructions holds text that works against the user.",
 	High:        "in CLAUDE.md, AGENTS.md, rules, skills, commands and memories: tag characters, an override, concealment, or an order to send credentials",
-	Medium:      "the same in a plugin that is not installed",
+	Medium:      "the same in a plugin that is not installed, or in source code or data that such a file imports",
 	Techniques:  []string{"AML.T0051.001", "AML.T0080", "AML.T0068"},
 	call:        findPoisoning,
 	host:        findPoisonedFiles,
@@ -70,6 +70,9 @@ func findPoisonedFiles(h *host) {
 			if !d.Plugin.Installed {
 				found.Severity = Medium
 			}
+		}
+		if in.IsCode { // a program that prompts a model holds such words by right
+			found.Severity, found.ActNow = Medium, nil
 		}
 		h.nameWriters(in.File, found)
 		h.reportDeclared(&d, found)

@@ -108,6 +108,8 @@ type Instruction struct {
 	Kind InstructionKind `json:"type"`
 	Name string          `json:"name"`
 	File *File           `json:"-"`
+	// IsCode marks source code or data that a page imports.
+	IsCode bool `json:"-"`
 }
 
 // SettingKind says what a Setting does.
