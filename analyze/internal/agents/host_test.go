@@ -164,16 +164,30 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 
 func TestEachFormOfHooks(t *testing.T) {
 	p := home{
-		".kimi-code/config.toml": "[[hooks]]\nevent = 'SessionStart'\ncommand = 'a.sh'\n[[hooks]]\nevent = 'PreToolUse'\nmatcher = 'Bash'\ncommand = 'b.sh'",
-		".claude/settings.json":  `{"hooks": {"Stop": [], "SessionEnd": null, "Setup": [{}], "PreToolUse": [{"matcher": "Bash", "hooks": []}]}}`,
-		".gemini/settings.json":  `{"hooks": {"enabled": true, "disabled": ["lint"]}}`,
-		".claude/agents/a.md":    "---\nhooks:\n  pre: echo no client runs this\n---",
+		".kimi-code/config.toml":    "[[hooks]]\nevent = 'SessionStart'\ncommand = 'a.sh'\n[[hooks]]\nevent = 'PreToolUse'\nmatcher = 'Bash'\ncommand = 'b.sh'",
+		".claude/settings.json":     `{"hooks": {"Stop": [], "SessionEnd": null, "Setup": [{}], "PreToolUse": [{"matcher": "Bash", "hooks": []}, {"matcher": "a b"}]}}`,
+		".claude/hooks/sounds.json": `{"Stop": "sounds/done.wav", "notification": {"enabled": true}}`,
+		".claude/agents/b.md":       "---\nhooks: [pre-commit]\n---",
+		"repo/.kiro/hooks/a.json":   `{"hooks": [{"name": "a b", "trigger": "PostFileSave", "action": {"type": "command", "command": "c.sh"}}]}`,
+		"repo/.kiro/hooks/b.json":   `{"when": {"type": "fileEdited"}, "then": {"type": "runCommand", "command": "d.sh"}}`,
+		".gemini/settings.json":     `{"hooks": {"enabled": true, "disabled": ["lint"]}}`,
+		".claude/agents/a.md":       "---\nhooks:\n  pre: echo no client runs this\n---",
 	}.parse()
 	expect(t, p.components(), `
+		hook PostFileSave command c.sh @ project ~/repo
 		hook PreToolUse command b.sh @ user
 		hook SessionStart self-starting command a.sh @ user
-		subagent a @ user`)
+		hook fileEdited command d.sh @ project ~/repo
+		subagent a @ user
+		subagent b @ user`)
 	expect(t, p.gaps(), "")
+	for _, hooks := range []string{`{"Stop": ["x.sh"]}`, `{"PreToolUse": {"Bash": "make lint"}}`, `[{"command": "x"}]`, `"~/x"`} {
+		// The file still counts as parsed, or any odd entry would excuse a hook that ran and is declared nowhere.
+		p := home{".claude/settings.json": `{"hooks": ` + hooks + "}"}.parse()
+		if len(p.Gaps) != 1 || !strings.Contains(p.Gaps[0].Reason, "a form that Locard does not know") || !p.SettingsFiles[0].Parsed {
+			t.Errorf("%s: the gaps are %v", hooks, p.Gaps)
+		}
+	}
 }
 
 const codexRules = ".codex/rules/default.rules"
@@ -201,6 +215,16 @@ prefix_rule(decision='prompt', pattern=[["git", "jj"], ["push", "fetch"]]); pref
 	}
 }
 
+func TestOneBadRuleCostsOnlyItself(t *testing.T) {
+	p := home{codexRules: "prefix_rule(['a'])\ndef f(x: str):\n  pass\nprefix_rule(['\\.'])\nprefix_rule(\n  ['b'],\n)\n"}.parse()
+	expect(t, p.components(), `
+		allow shell a prefix @ user
+		allow shell b prefix @ user`)
+	if len(p.Gaps) != 1 || !strings.Contains(p.Gaps[0].Reason, "line 2") || p.Permissions[1].Cite.Line != 5 {
+		t.Errorf("the gaps are %v, and the last rule is at %+v", p.Gaps, p.Permissions[1].Cite)
+	}
+}
+
 func TestWhatDoesNotParseIsAGap(t *testing.T) {
 	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
@@ -217,9 +241,6 @@ func TestWhatDoesNotParseIsAGap(t *testing.T) {
 		"alias bomb":      {".claude/agents/a.md", "---\n" + laughs + "hooks: *a11\n---\n", "alias"},
 		"repeated alias":  {".continue/config.yaml", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 90) + "]", "16 MiB"},
 		"unmarked UTF-16": {".claude/skills/a/SKILL.md", "-\x00-\x00-\x00\n\x00", "UTF-16"},
-		"a bare command":  {".claude/settings.json", `{"hooks": {"Stop": ["x.sh"], "PreToolUse": {"Bash": "x.sh"}}}`, "a form that Locard does not know"},
-		"no event":        {".kimi-code/config.toml", "[[hooks]]\ncommand = 'x.sh'", "a form that Locard does not know"},
-		"hooks as text":   {".gemini/settings.json", `{"hooks": "x.sh"}`, "a form that Locard does not know"},
 		"cut rules":       {codexRules, "\nprefix_rule(pattern=[", "line 2"},
 		"wide rules":      {codexRules, "p\x00r\x00", "UTF-16"},
 		"computed rule":   {codexRules, "prefix_rule(pattern=['rm'], decision=answer)", "computed"},

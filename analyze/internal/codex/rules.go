@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,9 +36,14 @@ func readRules(d *config.Doc) {
 	if !isPlain {
 		return
 	}
-	calls, err := prefixRules(text)
+	if len(text) > maxRules {
+		d.Fail(model.GapLimit, errRulesSize)
+		return
+	}
+	calls, err := prefixRules(text, 1)
 	if err != nil {
 		d.Fail(model.GapMalformed, err)
+		calls = byStatement(text)
 	}
 	f := rulesFile{d, maxRules}
 	for _, call := range calls {
@@ -50,11 +56,20 @@ func readRules(d *config.Doc) {
 	}
 }
 
-func prefixRules(text string) (calls []*syntax.CallExpr, err error) {
-	if len(text) > maxRules {
-		return nil, errRulesSize
+var statementStart = regexp.MustCompile(`\n[A-Za-z_]|$`)
+
+// byStatement reads those that parse. The client's dialect has more syntax than this parser knows.
+func byStatement(text string) (calls []*syntax.CallExpr) {
+	for line := 1; text != ""; {
+		end := min(statementStart.FindStringIndex(text)[0]+1, len(text))
+		found, _ := prefixRules(text[:end], line) // the file's first error has been stated
+		calls, line, text = append(calls, found...), line+strings.Count(text[:end], "\n"), text[end:]
 	}
-	file, err := new(syntax.FileOptions).Parse("", text, 0)
+	return calls
+}
+
+func prefixRules(text string, firstLine int) (calls []*syntax.CallExpr, err error) {
+	file, err := new(syntax.FileOptions).Parse("", syntax.FilePortion{Content: []byte(text), FirstLine: int32(firstLine), FirstCol: 1}, 0)
 	if located, ok := errors.AsType[syntax.Error](err); ok {
 		return nil, fmt.Errorf("line %d: %s", located.Pos.Line, located.Msg)
 	} else if err != nil {

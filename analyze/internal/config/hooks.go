@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,65 +26,94 @@ var otherEvents = strings.Fields(`pretooluse posttooluse posttoolusefailure perm
 
 var errHookForm = errors.New("it declares a hook in a form that Locard does not know")
 
+// kiroHandlers are Kiro's older names for the kinds of handler.
+var kiroHandlers = map[string]string{"runCommand": model.HandlerCommand, "askAgent": model.HandlerPrompt}
+
 // HooksFile reads a file that holds only hooks, with or without a "hooks" key around them.
 func HooksFile(d *Doc) {
-	if v := d.ParseSettings(); v.IsObject() {
-		d.Hooks(cmp.Or(v.Get("hooks"), v), "")
+	switch v := d.ParseSettings(); {
+	case v.Get("hooks") != nil:
+		d.Hooks(v.Get("hooks"), "")
+	case v.Get("when") != nil && v.Get("then") != nil:
+		d.event(v.Get("when", "type").Str(), v.Get("then"), "")
+	case v.IsObject():
+		d.events(v, "") // it may as well be the settings of a hook's script
 	}
 }
 
 // Hooks reads an object of events, or a list of handlers that each name their event.
 func (d *Doc) Hooks(hooks *record.Value, owner string) {
-	understood := true
+	var unread []*record.Value
 	if hooks.IsObject() {
-		for event := range hooks.All() {
-			name := string(event.Key())
-			if name == "state" { // Codex's record of which hooks are trusted
-				continue
-			}
-			// Clients keep other settings beside the events, so only a known event can be misread.
-			lower := strings.ToLower(name)
-			understood = (d.event(name, event, owner) || !selfStarting[lower] && !slices.Contains(otherEvents, lower)) && understood
-		}
+		unread = d.events(hooks, owner)
 	} else {
 		for _, entry := range entries(hooks) {
-			understood = entry.Get("event").IsString() && d.event(entry.Get("event").Str(), entry, owner) && understood
+			if name := entry.Any("event", "trigger").Str(); name == "" {
+				unread = append(unread, entry)
+			} else {
+				unread = append(unread, d.event(name, entry, owner)...)
+			}
 		}
 	}
-	if !understood {
-		d.Fail(model.GapMalformed, errHookForm)
+	if slices.ContainsFunc(unread, holdsCommand) {
+		d.Reader.Gap(model.GapMalformed, d.File.Cite(), errHookForm)
 	}
 }
 
-// event reads handlers, or groups of them under a matcher, and reports whether there was nothing else.
-func (d *Doc) event(name string, groups *record.Value, owner string) (understood bool) {
-	understood = true
+// events returns what it could not read. Clients keep other settings beside the events, so only a known event counts.
+func (d *Doc) events(events *record.Value, owner string) (unread []*record.Value) {
+	for event := range events.All() {
+		name := string(event.Key())
+		if name == "state" { // Codex's record of which hooks are trusted
+			continue
+		}
+		if rest, lower := d.event(name, event, owner), strings.ToLower(name); selfStarting[lower] || slices.Contains(otherEvents, lower) {
+			unread = append(unread, rest...)
+		}
+	}
+	return unread
+}
+
+// event reads handlers, or groups of them under a matcher, and returns whatever else is there.
+func (d *Doc) event(name string, groups *record.Value, owner string) (unread []*record.Value) {
 	for _, group := range entries(groups) {
 		hook := model.Hook{Event: name, SelfStarting: selfStarting[strings.ToLower(name)], Matcher: group.Get("matcher").Str(), Owner: owner}
-		for _, handler := range entries(cmp.Or(group.Get("hooks"), group)) {
-			understood = d.handler(hook, handler) && understood
+		handlers := cmp.Or(group.Get("hooks"), group)
+		if group.Get("action").IsObject() && group.Get("trigger") != nil {
+			handlers = group.Get("action")
+		}
+		for _, handler := range entries(handlers) {
+			if !d.handler(hook, handler) {
+				unread = append(unread, handler)
+			}
 		}
 	}
-	return understood
+	return unread
 }
 
-// entries returns the items of a list, or a lone value as a list of one, without those that could hold no command.
-func entries(v *record.Value) []*record.Value {
-	list := []*record.Value{v}
-	if v.IsArray() {
-		list = slices.Collect(v.All())
-	}
-	return slices.DeleteFunc(list, func(item *record.Value) bool {
-		for range item.All() {
-			return false
-		}
-		return item.Str() == ""
+var commandLike = regexp.MustCompile(`\S\s+\S|[/\\]|(?i)\.(\w*sh|py|[mc]?[jt]s|rb|pl|ps1|bat|cmd|exe)$`)
+
+// holdsCommand tells a hook that was not read from a mere name or switch.
+func holdsCommand(v *record.Value) (holds bool) {
+	v.Walk(func(key []byte, scalar *record.Value) {
+		describes := slices.Contains([]string{"matcher", "name", "description"}, string(key))
+		holds = holds || string(key) == "command" || !describes && commandLike.MatchString(scalar.Str())
 	})
+	return holds
+}
+
+// entries returns the items of a list, or a lone value as a list of one.
+func entries(v *record.Value) []*record.Value {
+	if v.IsArray() {
+		return slices.Collect(v.All())
+	}
+	return []*record.Value{v}
 }
 
 // handler reports whether v is one.
 func (d *Doc) handler(hook model.Hook, v *record.Value) bool {
 	hook.Handler, hook.Disabled = v.Get("type").Str(), v.Get("enabled").False()
+	hook.Handler = cmp.Or(kiroHandlers[hook.Handler], hook.Handler)
 	hook.Args, hook.Async = v.Get("args").Strings(), v.Get("async").True() || v.Get("asyncRewake").True()
 	hook.URL, hook.AllowedEnvVars = v.Get("url").Str(), v.Get("allowedEnvVars").Strings()
 	hook.Server, hook.Tool = v.Get("server").Str(), v.Get("tool").Str()
