@@ -61,9 +61,7 @@ func (f *acquireFlags) options(cmd *cobra.Command) (options acquire.Options, err
 		if err != nil {
 			return options, fmt.Errorf("--include: %w", err)
 		}
-		for _, path := range paths {
-			options.Sources.Include = append(options.Sources.Include, strings.Trim(path, `"`))
-		}
+		options.Sources.Include = append(options.Sources.Include, paths...)
 	}
 	if s := options.Sources; len(f.includeLists) > 0 && !s.AllUsers && len(s.Include)+len(s.Homes)+len(s.Roots)+len(s.ClaudeDirs)+len(s.CodexDirs)+len(s.Projects) == 0 {
 		return options, fmt.Errorf("--include %s lists no path, and no other source is named", f.includeLists[0])
@@ -106,6 +104,8 @@ func warnOfGaps(cmd *cobra.Command, result *acquire.Result) {
 			outside = append(outside, root.HostPath+": "+root.Detail)
 		case root.State == bundle.RootNotCollected:
 			outside = append(outside, place+": "+root.Detail)
+		case root.State == bundle.RootAbsent && root.Scope == bundle.ScopeIncluded:
+			outside = append(outside, root.HostPath+": there is no such file")
 		case root.State == bundle.RootExamined && root.Origin == "moved":
 			tell(cmd, "note: found a moved %s store at %s (%s)", root.Agent, place, root.Detail)
 		}

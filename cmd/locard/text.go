@@ -33,12 +33,13 @@ func decodeText(name string, raw []byte) ([]byte, error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
 }
 
-// readLines returns the lines of a list, trimmed, without blank ones and # comments.
+// readLines returns the lines of a list, trimmed and unquoted, without blank ones and # comments.
 func readLines(name string) (lines []string, err error) {
 	text, err := readText(name)
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			lines = append(lines, line)
+		line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")) // two lists may have been joined
+		if entry := strings.Trim(line, `"`); entry != "" && line[0] != '#' {
+			lines = append(lines, entry)
 		}
 	}
 	return lines, err

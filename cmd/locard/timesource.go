@@ -65,6 +65,9 @@ func (f *timeSourceFlags) apply(cmd *cobra.Command, options *verify.Options, tru
 	case flags.Changed("bitcoin-headers"):
 		data, err := trusted.read("Bitcoin block headers", f.headersFile)
 		if err == nil {
+			data, err = decodeText(f.headersFile, data)
+		}
+		if err == nil {
 			options.Headers, err = anchor.ReadHeaders(f.headersFile, bytes.NewReader(data))
 		}
 		return wrapIf(err, "--bitcoin-headers")
