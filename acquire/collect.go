@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // collector is one acquisition in progress.

@@ -3,9 +3,9 @@ package acquire
 import (
 	"strings"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/leads"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // include collects a path from the user's list: one that the evidence spells,

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // label gives each source its ID. A source keeps the ID that the case already

@@ -7,9 +7,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/leads"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 	"github.com/locard-dfir/locard/internal/instructions"
 )
 

@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/leads"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 	"github.com/locard-dfir/locard/internal/instructions"
 )
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/hostfs"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // addMachine adds the running machine: its system, and one home or all.

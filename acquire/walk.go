@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/acquire/internal/catalog"
 	"github.com/locard-dfir/locard/acquire/internal/hostfs"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // No agent nests deeper. The limit keeps a hostile tree from using up open files.

@@ -13,22 +13,24 @@ import (
 	"github.com/locard-dfir/locard/internal/testenv"
 )
 
-// mayImport is the table in docs/architecture.md. Any folder may also use itself, internal/safetext and internal/instructions.
+// mayImport is the table in docs/architecture.md. Any folder may also use itself, and those in forEveryone.
 var mayImport = map[string][]string{
-	"cas":                   {},
-	"bundle":                {"cas"},
-	"acquire":               {"bundle"},
-	"anchor":                {},
-	"verify":                {"bundle", "anchor"},
-	"analyze":               {"bundle"},
-	"analyze/fleet":         {"analyze", "bundle", "verify"},
-	"report":                {"analyze", "verify"},
-	"cmd":                   {"cas", "bundle", "acquire", "anchor", "verify", "analyze", "report"},
-	"internal/safetext":     {},
-	"internal/instructions": {},
-	"internal/testenv":      {},
-	"internal/tools":        {"acquire", "bundle"},
+	"cas":              {},
+	"bundle":           {"cas"},
+	"acquire":          {"bundle"},
+	"anchor":           {},
+	"verify":           {"bundle", "anchor"},
+	"analyze":          {"bundle"},
+	"analyze/fleet":    {"analyze", "bundle", "verify"},
+	"report":           {"analyze", "verify"},
+	"cmd":              {"cas", "bundle", "acquire", "anchor", "verify", "analyze", "report"},
+	"internal":         {},
+	"internal/testenv": {},
+	"internal/tools":   {"acquire", "bundle"},
 }
+
+// forEveryone holds the small packages that several folders must agree on, such as the catalog and masking.
+const forEveryone = "internal"
 
 func folderOf(pkg string) string {
 	for ; pkg != "."; pkg = path.Dir(pkg) {
@@ -58,7 +60,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 			pkg, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "github.com/locard-dfir/locard/")
 			to := folderOf(pkg)
 			top, _, _ := strings.Cut(to, "/")
-			if isOurs && to != from && to != "internal/safetext" && to != "internal/instructions" && !slices.Contains(mayImport[from], top) {
+			if isOurs && to != from && to != forEveryone && !slices.Contains(mayImport[from], top) {
 				t.Errorf("%s imports %s", name, pkg)
 			}
 		}
