@@ -58,6 +58,8 @@ type Reader struct {
 	Agent string
 	Files model.Files
 	Emit  func(*model.Session)
+	// ReadPart, if set, decides whether Part calls read.
+	ReadPart func(digest [32]byte, read func())
 	Tally
 
 	lines         record.Splitter
