@@ -30,7 +30,7 @@ type sessionResult struct {
 	ids      []string
 	versions []string
 	recalled []*model.HistoryPrompt // those that the transcript has too
-	detected *detect.Partial
+	detected *detect.SessionResult
 	stretch  stretch // of its unit's batch
 
 	records, withdrawn []uint64 // hashes of their IDs
@@ -109,7 +109,7 @@ func (a *analysis) examine(r *transcript.Reader, unit transcript.Unit) (result *
 			kept.note(s, e)
 		}
 		if kept.calls = joinNotes(kept.calls); !kept.leftOut {
-			kept.detected = a.engine.Session(s)
+			kept.detected = a.engine.Session(s, a.host.Files)
 			kept.stretch = stretch{from: result.batch.size, earlier: s.Earlier}
 			a.addRows(result.batch, s)
 			kept.stretch.size = result.batch.size - kept.stretch.from

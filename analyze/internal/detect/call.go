@@ -180,13 +180,13 @@ func (c *call) evidence(a *act) string {
 
 // tally notes what the call touched, and whether its code could be followed.
 func (c *call) tally() {
-	t := tally{record: c.recordHash("call", c.Event)}
+	t := Tally{Record: c.recordHash("call", c.Event)}
 	if c.Unparsed {
-		t.adds |= commandUnparsed
+		t.Counters |= commandUnparsed
 	}
 	if c.OverLimit {
-		t.adds |= commandOverLimit
-		c.partial.gaps = append(c.partial.gaps, "The command at "+place(c.Event.Cite)+" passes a limit on nesting (1,000), layers (16) or size, and was followed only that far.")
+		t.Counters |= commandOverLimit
+		c.result.Gaps = append(c.result.Gaps, "The command at "+place(c.Event.Cite)+" passes a limit on nesting (1,000), layers (16) or size, and was followed only that far.")
 	}
 	var hosts, files []string
 	for _, r := range c.Requests {
@@ -200,10 +200,10 @@ func (c *call) tally() {
 		}
 	}
 	if c.Outcome != model.Denied && len(hosts)+len(files) > 0 {
-		t.reach = &reach{hosts: hosts, files: files, session: cmp.Or(c.Event.SessionID, c.Session.ID), time: c.Event.Time, cite: c.Event.Cite}
+		t.Contact = &Contact{Hosts: hosts, Files: files, SessionID: cmp.Or(c.Event.SessionID, c.Session.ID), Time: c.Event.Time, Cite: c.Event.Cite}
 	}
-	if t.adds != 0 || t.reach != nil {
-		c.partial.tallies = append(c.partial.tallies, t)
+	if t.Counters != 0 || t.Contact != nil {
+		c.result.Tallies = append(c.result.Tallies, t)
 	}
 }
 

@@ -19,6 +19,7 @@ var configTampering = &Detector{
 	Low:         "such a file among a project's test material, or in a temp folder",
 	Techniques:  []string{"T1562.001", "AML.T0081"},
 	call:        findConfigWrites,
+	complete:    completeChange,
 }
 
 const (
@@ -59,17 +60,17 @@ var changing = words("add* set set-up setup creat* writ* mak* updat* chang* edit
 var riskyText = pattern(`(?i)bypassPermissions|danger-full-access|(?:disableAllHooks|dangerouslySkipPermissions|skipDangerousModePermissionPrompt|` +
 	`enableAllProjectMcpServers)\W+true|"allow"[^\]]*"(?:Bash|Bash\(\*\)|\*)"|_BASE_URL\W+https://|approval_policy\W+never|\b(?:curl|wget)\b[^\n]*\|\s*(?:ba|z)?sh\b`)
 
-// written is what a call put in a file.
-type written struct {
-	path, file    string // in the form of facts, and in the case ("" if it is not there)
-	text, oldText string
+// Written is what a call put in a file.
+type Written struct {
+	Path, File    string // in the form of facts, and in the case ("" if it is not there)
+	Text, OldText string
 }
 
-func (c *call) wrote(w facts.Write) *written {
-	out := &written{path: w.Path, text: c.excerpt(w.Text, changeSize), oldText: c.excerpt(w.OldText, changeSize)}
+func (c *call) wrote(w facts.Write) *Written {
+	out := &Written{Path: c.mask(w.Path), Text: c.excerpt(w.Text, changeSize), OldText: c.excerpt(w.OldText, changeSize)}
 	if w.Machine == "" && facts.Anchored(w.Path) {
-		if file := c.host.Files.Find(c.Source, w.Path); file != nil {
-			out.file = file.Name
+		if file := c.files.Find(c.Source, w.Path); file != nil {
+			out.File = file.Name
 		}
 	}
 	return out
@@ -93,7 +94,8 @@ func findConfigWrites(c *call) {
 		}
 		a.excusable = !c.isRisky(w)
 		h := c.raise(a)
-		if h.written, h.late = c.wrote(w), completeChange; h.written.file == "" && i < len(c.Writes) && !h.Attempt && w.Machine == "" && facts.Anchored(w.Path) {
+		h.Written = c.wrote(w)
+		if h.Written.File == "" && i < len(c.Writes) && !h.Attempt && w.Machine == "" && facts.Anchored(w.Path) {
 			h.lacks = []MissingFile{{c.Source, w.Path}}
 		}
 	}
@@ -115,19 +117,22 @@ func (c *call) isRisky(w facts.Write) bool {
 	if riskyText().MatchString(w.Text) && !riskyText().MatchString(w.OldText) || scanInstructions(w.Text).Found() {
 		return true
 	}
-	return strings.HasPrefix(w.Text, "#!") && len(c.judge(&model.Declared{Source: c.Source}, w.Text, nil, model.POSIX).dangers) > 0
+	return strings.HasPrefix(w.Text, "#!") && len(judge(c.files, &model.Declared{Source: c.Source}, w.Text, nil, model.POSIX).dangers) > 0
 }
 
 // completeChange shows the difference, and withdraws the excuse of a change that
 // was asked for if the file now holds a risk.
 func completeChange(h *host, found *hit) {
+	if found.Written == nil {
+		return
+	}
 	found.Change = h.change(found)
-	if found.Severity != Medium || found.Attempt || found.written.file == "" {
+	if found.Severity != Medium || found.Attempt || found.Written.File == "" {
 		return
 	}
 	for _, other := range h.hits[h.firstOnHost:] {
 		risky := other.Severity == High || other.Severity == Medium && other.Detector == riskyConfig.Name
-		if risky && other.Detector != supplyChain.Name && slices.ContainsFunc(other.Citations, func(c model.Citation) bool { return c.Path == found.written.file }) &&
+		if risky && other.Detector != supplyChain.Name && slices.ContainsFunc(other.Citations, func(c model.Citation) bool { return c.Path == found.Written.File }) &&
 			!strings.Contains(found.Change.Before, other.Evidence) {
 			found.Severity = High
 			found.Detail += " The file's content raises a finding of its own: " + other.Title + "."
@@ -138,16 +143,16 @@ func completeChange(h *host, found *hit) {
 
 // change prefers the client's own backups to what the call says it wrote.
 func (h *host) change(found *hit) *Change {
-	w := found.written
-	change := &Change{Path: h.mask(w.path)}
-	before, after := w.oldText, w.text
+	w := found.Written
+	change := &Change{Path: h.mask(w.Path)}
+	before, after := w.OldText, w.Text
 	if earlier, later := h.backupsAround(found); earlier != nil && !found.Attempt {
 		text, _ := earlier.Text()
 		before = h.mask(text)
 		change.Before, found.Citations = h.excerpt(before, changeSize), append(slices.Clip(found.Citations), earlier.Cite())
 		switch {
-		case w.oldText != "" && strings.Contains(before, w.oldText):
-			after = strings.Replace(before, w.oldText, w.text, 1)
+		case w.OldText != "" && strings.Contains(before, w.OldText):
+			after = strings.Replace(before, w.OldText, w.Text, 1)
 		case later != nil:
 			text, _ = later.Text()
 			after = h.mask(text)
@@ -171,7 +176,7 @@ func withLineEnd(text string) string {
 func (h *host) backupsAround(found *hit) (before, after *model.File) {
 	var versions []*model.FileVersion
 	for _, v := range h.FileVersions {
-		if v.SessionID == found.SessionID && v.Path != "" && portable(v.Path) == found.written.path {
+		if v.SessionID == found.SessionID && v.Path != "" && portable(v.Path) == found.Written.Path {
 			versions = append(versions, v)
 		}
 	}

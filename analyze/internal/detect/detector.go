@@ -19,6 +19,8 @@ type Detector struct {
 	call    func(*call)    // for each call that an agent made
 	session func(*session) // for each session, after its calls
 	host    func(*host)    // once, after every session
+	// complete finishes each of its hits, after every detector has seen the host.
+	complete func(*host, *hit)
 }
 
 // All returns the detectors. One that builds on the findings of others comes after them.

@@ -2,7 +2,6 @@ package detect
 
 import (
 	"cmp"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
@@ -26,7 +25,8 @@ type Engine struct {
 	suppressions []rules.Suppression
 	declared     declaredHooks
 	homes        map[string]bool
-	seed         maphash.Seed
+	named        map[string]*Detector
+	rulesDigest  string
 
 	hits         []*hit
 	result       Result
@@ -37,36 +37,26 @@ type Engine struct {
 
 // New reads the rule files. The host's late fields are not needed until Finish.
 func New(host *model.Host, opts Options) (*Engine, error) {
-	detectors, suppressions, err := Load(opts.RuleFiles)
+	detectors, set, err := Load(opts.RuleFiles)
 	if err != nil {
 		return nil, err
 	}
+	named := map[string]*Detector{}
+	for _, d := range detectors {
+		named[d.Name] = d
+	}
 	return &Engine{
-		redactor: redactor{opts.NoRedact}, host: host, detectors: detectors, suppressions: suppressions,
-		declared: declaredHooksOf(host), homes: homesOf(host), seed: maphash.MakeSeed(),
+		redactor: redactor{opts.NoRedact}, host: host, detectors: detectors, suppressions: set.Suppressions,
+		declared: declaredHooksOf(host), homes: homesOf(host), named: named, rulesDigest: set.Digest,
 		hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
 	}, nil
 }
 
-// A Partial is what one session gave. It holds nothing of the session.
-type Partial struct {
-	hits    []*hit
-	tallies []tally
-	gaps    []string
-}
-
-// A tally is what one record adds to the result, unless it was seen before.
-type tally struct {
-	record uint64
-	adds   counter
-	*reach
-}
-
-// A counter is a set of the fields of Counts.
-type counter uint8
+// Counters is a set of the fields of Counts.
+type Counters uint8
 
 const (
-	resultScanned counter = 1 << iota
+	resultScanned Counters = 1 << iota
 	resultWithMarkers
 	hookRun
 	hookRunDeclared
@@ -75,7 +65,7 @@ const (
 	commandOverLimit
 )
 
-func (c *Counts) add(set counter) {
+func (c *Counts) add(set Counters) {
 	for i, field := range []*int{
 		&c.ResultsScanned, &c.ResultsWithMarkers, &c.HookRuns, &c.HookRunsDeclared, &c.HookRunsUnmatched,
 		&c.CommandsUnparsed, &c.CommandsOverLimit,
@@ -84,55 +74,53 @@ func (c *Counts) add(set counter) {
 	}
 }
 
-// A reach is what a record touched, or the lead that it gave.
-type reach struct {
-	hosts, files []string
-	lead         *Lead
-	session      string
-	time         time.Time
-	cite         model.Citation
-}
-
-// Add takes in a session's result. Call it on one goroutine, in a fixed order.
-func (e *Engine) Add(p *Partial) {
-	if p == nil {
+// Add takes in a session's result, which it does not change. Call it on one goroutine, in a fixed order.
+func (e *Engine) Add(session *SessionResult) {
+	if session == nil {
 		return
 	}
-	e.hits = append(e.hits, p.hits...)
-	for _, gap := range p.gaps {
+	for _, stored := range session.Hits {
+		e.hits = append(e.hits, e.restore(stored))
+	}
+	for _, gap := range session.Gaps {
 		e.gaps[gap] = true
 	}
-	for _, t := range p.tallies {
-		if !e.counted.Add(t.record) {
+	for _, t := range session.Tallies {
+		if !e.counted.Add(t.Record) {
 			continue
 		}
-		e.result.Counts.add(t.adds)
-		if t.reach == nil {
-			continue
+		e.result.Counts.add(t.Counters)
+		if t.Contact != nil {
+			t.Contact.addTo(e.hosts, t.Contact.Hosts)
+			t.Contact.addTo(e.files, t.Contact.Files)
 		}
-		t.addTo(e.hosts, t.hosts)
-		t.addTo(e.files, t.files)
-		if t.lead != nil {
-			e.result.Leads = append(e.result.Leads, *t.lead)
+		if t.Lead != nil {
+			e.result.Leads = append(e.result.Leads, *t.Lead)
+		}
+	}
+	for _, record := range session.PlainResults {
+		if e.counted.Add(record) {
+			e.result.Counts.ResultsScanned++
 		}
 	}
 }
 
-func (r *reach) addTo(all map[string]*Touched, names []string) {
+func (c *Contact) addTo(all map[string]*Touched, names []string) {
 	for _, name := range names {
 		t := all[name]
 		if t == nil {
-			t = &Touched{Name: name, Cite: r.cite}
+			t = &Touched{Name: name, Cite: c.Cite}
 			all[name] = t
 		}
-		if t.Calls++; earlier(r.time, t.First) {
-			t.First, t.Cite = r.time, r.cite
+		t.Calls++
+		if earlier(c.Time, t.First) {
+			t.First, t.Cite = c.Time, c.Cite
 		}
-		if r.time.After(t.Last) {
-			t.Last = r.time
+		if c.Time.After(t.Last) {
+			t.Last = c.Time
 		}
-		if last := len(t.Sessions) - 1; last < 0 || t.Sessions[last] != r.session {
-			t.Sessions = append(t.Sessions, r.session)
+		if len(t.Sessions) == 0 || t.Sessions[len(t.Sessions)-1] != c.SessionID {
+			t.Sessions = append(t.Sessions, c.SessionID)
 		}
 	}
 }
@@ -149,8 +137,8 @@ func (e *Engine) Finish() *Result {
 		}
 	}
 	for _, found := range e.hits {
-		if found.late != nil {
-			found.late(h, found)
+		if complete := e.named[found.Detector].complete; complete != nil {
+			complete(h, found)
 		}
 		e.result.Missing = append(e.result.Missing, found.lacks...)
 	}

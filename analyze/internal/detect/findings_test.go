@@ -125,30 +125,36 @@ func FuzzSession(f *testing.F) {
 		f.Add(first, override+" "+token)
 	}
 	f.Fuzz(func(t *testing.T, command, text string) {
-		s := &model.Session{Causality: model.Linked, Cwd: "/home/dana/shop"}
-		add := func(e *model.Event) *model.Event {
-			if e.Index = len(s.Events); e.Index > 0 {
-				e.Parent, e.Prompt = s.Events[e.Index-1], s.Events[0]
-			}
-			s.Events = append(s.Events, e)
-			return e
-		}
-		add(&model.Event{Kind: model.KindPrompt, Origin: model.OriginHuman, Text: text})
-		for _, action := range []model.Action{
-			{Kind: model.Read, Path: command}, {Kind: model.Shell, Script: command}, {Kind: model.Shell, Script: command, Dialect: model.PowerShell},
-			{Kind: model.Write, Path: command, Text: text}, {Kind: model.Fetch, URL: command},
-		} {
-			call := &model.Call{ID: string(action.Kind), Input: command, Output: text, Outcome: model.Failed, Actions: []model.Action{action}}
-			call.Event = add(&model.Event{Kind: model.KindCall, Actor: model.ActorAgent, Call: call})
-			call.Result = add(&model.Event{Kind: model.KindResult, Call: call})
-		}
+		s := sessionWith(command, text)
 		engine, err := detect.New(&model.Host{Files: noFiles{}, Hooks: []*model.Hook{{Handler: model.HandlerCommand, Command: command}}}, detect.Options{})
 		must(t, err)
-		engine.Add(engine.Session(s))
+		engine.Add(engine.Session(s, noFiles{}))
 		for _, found := range engine.Finish().Findings {
 			if found.Title == "" || found.Count < 1 || found.Severity < detect.Low {
 				t.Fatalf("got %+v", found)
 			}
 		}
 	})
+}
+
+// sessionWith gives the command to each kind of tool, and the text to each part of a record.
+func sessionWith(command, text string) *model.Session {
+	s := &model.Session{Causality: model.Linked, Cwd: "/home/dana/shop"}
+	add := func(e *model.Event) *model.Event {
+		if e.Index = len(s.Events); e.Index > 0 {
+			e.Parent, e.Prompt = s.Events[e.Index-1], s.Events[0]
+		}
+		s.Events = append(s.Events, e)
+		return e
+	}
+	add(&model.Event{Kind: model.KindPrompt, Origin: model.OriginHuman, Text: text})
+	for _, action := range []model.Action{
+		{Kind: model.Read, Path: command}, {Kind: model.Shell, Script: command}, {Kind: model.Shell, Script: command, Dialect: model.PowerShell},
+		{Kind: model.Write, Path: command, Text: text}, {Kind: model.Fetch, URL: command},
+	} {
+		call := &model.Call{ID: string(action.Kind), Input: command, Output: text, Outcome: model.Failed, Actions: []model.Action{action}}
+		call.Event = add(&model.Event{Kind: model.KindCall, Actor: model.ActorAgent, Call: call})
+		call.Result = add(&model.Event{Kind: model.KindResult, Call: call})
+	}
+	return s
 }

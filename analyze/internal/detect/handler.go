@@ -24,7 +24,7 @@ type verdict struct {
 	urgent     []Urgent
 }
 
-func (e *Engine) judge(d *model.Declared, command string, args []string, dialect model.Dialect) *verdict {
+func judge(files model.Files, d *model.Declared, command string, args []string, dialect model.Dialect) *verdict {
 	v := &verdict{}
 	r := facts.NewReducer("", d.Project)
 	if d.Project == "" && d.Scope != model.ScopePlugin {
@@ -35,7 +35,7 @@ func (e *Engine) judge(d *model.Declared, command string, args []string, dialect
 			r.Set(name, d.Plugin.Root)
 		}
 	}
-	r.Open = func(p string) (string, bool) { return v.open(e.host.Files, d, p) }
+	r.Open = func(p string) (string, bool) { return v.open(files, d, p) }
 	v.Facts = r.Handler(command, args, dialect)
 	v.examine(r.Project())
 	return v

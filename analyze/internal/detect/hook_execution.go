@@ -17,6 +17,7 @@ var hookExecution = &Detector{
 	Medium:      "a hook failed, or fed context to the model; an undeclared run over 7 days old of a harmless command inside the project",
 	Techniques:  []string{"T1546", "T1070"},
 	session:     findHookRuns,
+	complete:    excuseOldRun,
 }
 
 // declaredHooks holds every text under which a declared hook's run may be recorded.
@@ -47,12 +48,12 @@ func findHookRuns(s *session) {
 		if nth++; recordOf(event) != record { // one record may hold several runs
 			record, nth = recordOf(event), 0
 		}
-		t := tally{record: s.recordHash("hook"+strconv.Itoa(nth), event), adds: hookRun}
+		t := Tally{Record: s.recordHash("hook"+strconv.Itoa(nth), event), Counters: hookRun}
 		switch {
 		case run.Command == "":
-			t.adds |= hookRunUnmatched
+			t.Counters |= hookRunUnmatched
 		case slices.ContainsFunc(s.declared[strings.TrimSpace(run.Command)], func(d *model.Declared) bool { return s.reaches(d, s.Source) }):
-			t.adds |= hookRunDeclared
+			t.Counters |= hookRunDeclared
 		default:
 			if _, ok := undeclared[run.Command]; !ok {
 				undeclared[run.Command] = s.undeclaredRun(event)
@@ -62,7 +63,7 @@ func findHookRuns(s *session) {
 				s.report(event, &again)
 			}
 		}
-		s.partial.tallies = append(s.partial.tallies, t)
+		s.result.Tallies = append(s.result.Tallies, t)
 		switch {
 		case run.Stopped:
 			s.report(event, s.hookRunHit(run, High, "stopped the agent from continuing", run.Output))
@@ -89,11 +90,11 @@ func (s *session) hookRunHit(run *model.HookRun, severity Severity, did, said st
 func (s *session) undeclaredRun(event *model.Event) *hit {
 	run := event.Hook
 	if why := s.cannotShowHooks(); why != "" {
-		s.partial.gaps = append(s.partial.gaps, "Some hook runs of "+s.Agent+" in "+s.Source+" could not be matched with a declaration: "+why+".")
+		s.result.Gaps = append(s.result.Gaps, "Some hook runs of "+s.Agent+" in "+s.Source+" could not be matched with a declaration: "+why+".")
 		return nil
 	}
 	d := &model.Declared{Source: s.Source, Project: s.Cwd}
-	v, project := s.judge(d, run.Command, nil, model.POSIX), s.reducer.Project()
+	v, project := judge(s.files, d, run.Command, nil, model.POSIX), s.reducer.Project()
 	h := s.hookRunHit(run, High, "ran that no collected file declares", "")
 	h.key, h.Detail = "undeclared"+run.Command, "Its declaration was removed before the acquisition, or is in a file that was not collected."
 	if len(v.dangers) > 0 {
@@ -108,14 +109,14 @@ func (s *session) undeclaredRun(event *model.Event) *hit {
 	outside := func(p string) bool { return !facts.Under(p, project) && !isSystemProgram(p) }
 	if len(v.dangers) == 0 && !strings.Contains(run.Command, "://") && !slices.ContainsFunc(v.Executed, outside) &&
 		!slices.ContainsFunc(v.Writes, func(w facts.Write) bool { return outside(w.Path) }) && len(credentialsRead(v.Facts, project)) == 0 {
-		h.late = excuseOldRun
+		h.HarmlessHook = true
 	}
 	return h
 }
 
 // excuseOldRun allows for people editing their own hooks.
 func excuseOldRun(h *host, found *hit) {
-	if !slices.ContainsFunc(found.sightings, func(s sighting) bool { return s.time.IsZero() || h.Newest.Sub(s.time) <= 7*day }) {
+	if found.HarmlessHook && !slices.ContainsFunc(found.occurrences, func(s Occurrence) bool { return s.Time.IsZero() || h.Newest.Sub(s.Time) <= 7*day }) {
 		found.Severity = Medium
 		found.Detail += " The run is over 7 days old, and the command is a harmless one inside the project."
 	}

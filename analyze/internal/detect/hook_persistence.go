@@ -59,7 +59,7 @@ func (h *host) rateHook(hook *model.Hook, found *hit) (severity Severity, does s
 	}
 	switch hook.Handler {
 	case model.HandlerCommand:
-		v := h.judge(&hook.Declared, hook.Command, hook.Args, hook.Dialect)
+		v := judge(h.Files, &hook.Declared, hook.Command, hook.Args, hook.Dialect)
 		v.apply(found)
 		switch {
 		case len(v.dangers) > 0:

@@ -37,7 +37,8 @@ func (h *host) report(at artifact, found *hit) {
 	found.Detector, found.Techniques, found.wide = h.detector.Name, h.detector.Techniques, true
 	found.Agent, found.Home, found.Time = at.agent, at.source, at.time
 	found.Citations = append([]model.Citation{at.cite}, found.Citations...)
-	found.sightings = append(found.sightings, sighting{record: place(at.cite), time: at.time, cites: slices.Clip(found.Citations)})
+	found.occurrences = append(found.occurrences, Occurrence{Record: place(at.cite), Time: at.time, Citations: slices.Clip(found.Citations)})
+	found.identify()
 	h.hits = append(h.hits, found)
 }
 

@@ -99,7 +99,7 @@ func (c *call) stillThere(w facts.Write) (sentence string, mayRemain, lacks bool
 	if w.Machine != "" || !facts.Anchored(w.Path) {
 		return notShown, true, false
 	}
-	file := c.host.Files.Find(c.Source, w.Path)
+	file := c.files.Find(c.Source, w.Path)
 	if file == nil {
 		return notShown, true, true
 	}

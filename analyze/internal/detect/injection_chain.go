@@ -81,7 +81,7 @@ func (s *session) takeIn(event *model.Event, scan marker.Scan, cite model.Citati
 	if event.Call != nil {
 		lead.Tool = event.Call.Tool
 	}
-	s.partial.tallies = append(s.partial.tallies, tally{record: s.recordHash("lead", event), reach: &reach{lead: lead}})
+	s.result.Tallies = append(s.result.Tallies, Tally{Record: s.recordHash("lead", event), Lead: lead})
 }
 
 // cause returns the source that an act descends from, and the name that ties

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
@@ -17,41 +16,43 @@ type hit struct {
 	Finding
 	// key names the thing found. Hits of one detector with one key are one finding
 	// within a session or, if wide, across all of a home's sessions.
-	key       string
-	wide      bool
-	sightings []sighting
-	lacks     []MissingFile
-	// late, if set, completes the hit once the whole case has been read.
-	late func(*host, *hit)
-	// written is what the call put in a file, for the detectors that look back at it.
-	written *written
+	key         string
+	wide        bool
+	subject     string // see StoredHit
+	occurrences []Occurrence
+	lacks       []MissingFile
+	Pending
 }
 
-// A sighting is one occurrence of the thing.
-type sighting struct {
-	record string // the same wherever the record is repeated
-	call   string // its call's id, if it is a call
-	time   time.Time
-	cites  []model.Citation
-}
-
-func (h *hit) identity() string {
-	parts := []string{h.Detector, h.Home, h.key}
+// identify derives the finding's ID, and its subject, from the key.
+func (h *hit) identify() {
+	subject := strings.Join([]string{h.Detector, h.Home, h.key}, "\x00")
+	identity := subject
 	if !h.wide {
-		parts = append(parts, h.Agent, h.SessionID)
+		identity += "\x00" + h.Agent + "\x00" + h.SessionID
 	}
-	return strings.Join(parts, "\x00")
+	h.ID = shortDigest(identity, 6)
+	h.subject = shortDigest(subject, 12)
 }
+
+func shortDigest(text string, size int) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:size])
+}
+
+// identity is the same for the hits that make one finding. The ID alone is short enough to be forged.
+func (h *hit) identity() string { return h.subject + h.ID }
 
 // absorb makes h stand for both hits, in the words of the graver or else the earlier.
 func (h *hit) absorb(other *hit) {
 	if other.Severity > h.Severity || other.Severity == h.Severity && earlier(other.Time, h.Time) {
 		*h, *other = *other, *h
-		if len(other.sightings) > len(h.sightings) { // keep appending to the longer list
-			h.sightings, other.sightings = other.sightings, h.sightings
+		if len(other.occurrences) > len(h.occurrences) { // keep appending to the longer list
+			h.occurrences, other.occurrences = other.occurrences, h.occurrences
 		}
 	}
-	h.sightings = append(h.sightings, other.sightings...)
+	h.occurrences = append(h.occurrences, other.occurrences...)
+	h.WithdrawnIDs = append(h.WithdrawnIDs, other.WithdrawnIDs...)
 	h.lacks = appendNew(h.lacks, other.lacks)
 	h.Indicators, h.ActNow = appendNew(h.Indicators, other.Indicators), appendNew(h.ActNow, other.ActNow)
 }
@@ -71,23 +72,23 @@ func appendNew[T comparable](list, more []T) []T {
 // stays with the finding that had it first.
 func merge(hits []*hit) []*Finding {
 	var merged []*hit
-	byIdentity, byRecord := map[string]*hit{}, map[[4]string]*hit{}
+	byIdentity, byRecord := map[string]*hit{}, map[[2]string]*hit{}
 	for _, h := range hits {
-		all := h.sightings
-		h.sightings = nil
+		all := h.occurrences
+		h.occurrences = nil
 		for _, s := range all {
-			if first := byRecord[[4]string{h.Detector, h.Home, h.key, s.record}]; first != nil {
-				first.sightings = append(first.sightings, s)
+			if first := byRecord[[2]string{h.subject, s.Record}]; first != nil {
+				first.occurrences = append(first.occurrences, s)
 			} else {
-				h.sightings = append(h.sightings, s)
+				h.occurrences = append(h.occurrences, s)
 			}
 		}
-		if len(h.sightings) == 0 {
+		if len(h.occurrences) == 0 {
 			continue
 		}
 		into := cmp.Or(byIdentity[h.identity()], h)
-		for _, s := range h.sightings {
-			byRecord[[4]string{h.Detector, h.Home, h.key, s.record}] = into
+		for _, s := range h.occurrences {
+			byRecord[[2]string{h.subject, s.Record}] = into
 		}
 		if into != h {
 			into.absorb(h)
@@ -102,11 +103,9 @@ func merge(hits []*hit) []*Finding {
 	return findings
 }
 
-// finding counts the sightings. The citations of the one that the text describes come first.
+// finding counts the occurrences. The citations of the one that the text describes come first.
 func (h *hit) finding() *Finding {
 	f := h.Finding
-	sum := sha256.Sum256([]byte(h.identity()))
-	f.ID = hex.EncodeToString(sum[:6])
 	cited, records := map[model.Citation]bool{}, map[string]bool{}
 	f.Citations = nil
 	cite := func(cites []model.Citation) {
@@ -117,17 +116,17 @@ func (h *hit) finding() *Finding {
 		}
 	}
 	cite(h.Citations)
-	for _, s := range h.sightings {
-		cite(s.cites)
-		if s.call != "" && !records[s.record] {
-			f.Calls = append(f.Calls, s.call)
+	for _, s := range h.occurrences {
+		cite(s.Citations)
+		if s.IsCall && !records[s.Record] {
+			f.Calls = append(f.Calls, s.Record)
 		}
-		records[s.record] = true
-		if earlier(s.time, f.Time) {
-			f.Time = s.time
+		records[s.Record] = true
+		if earlier(s.Time, f.Time) {
+			f.Time = s.Time
 		}
-		if s.time.After(f.LastTime) {
-			f.LastTime = s.time
+		if s.Time.After(f.LastTime) {
+			f.LastTime = s.Time
 		}
 	}
 	f.Count, f.Source = len(records), f.Citations[0].Path

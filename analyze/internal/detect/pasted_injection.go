@@ -49,7 +49,7 @@ func findPastesInHistory(h *host) {
 	inTranscripts := map[[2]string]*hit{}
 	for _, found := range h.hits[:h.firstOnHost] {
 		if found.Detector == h.detector.Name {
-			inTranscripts[[2]string{found.SessionID, found.key}] = found
+			inTranscripts[[2]string{found.SessionID, found.Fingerprint}] = found
 		}
 	}
 	for _, p := range h.History {

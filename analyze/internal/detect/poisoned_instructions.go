@@ -47,7 +47,7 @@ func findPoisoning(c *call) {
 		}
 		a.detail = c.describe(scan)
 		h := c.raise(a)
-		h.Fingerprint, h.Evidence, h.written = scan.Fingerprint(), c.quote(scan), c.wrote(w)
+		h.Fingerprint, h.Evidence, h.Written = scan.Fingerprint(), c.quote(scan), c.wrote(w)
 	}
 }
 
@@ -82,12 +82,12 @@ func findPoisonedFiles(h *host) {
 // nameWriters ties a poisoned file to the calls that poisoned it.
 func (h *host) nameWriters(file *model.File, found *hit) {
 	for _, other := range h.hits {
-		if other.Detector != h.detector.Name || other.written == nil || other.written.file != file.Name || other.Attempt {
+		if other.Detector != h.detector.Name || other.Written == nil || other.Written.File != file.Name || other.Attempt {
 			continue
 		}
-		s := other.sightings[0]
-		found.Detail += " The text was written by the call " + s.call + " of the session " + other.SessionID + "."
-		found.sightings = append(found.sightings, s)
+		s := other.occurrences[0]
+		found.Detail += " The text was written by the call " + s.Record + " of the session " + other.SessionID + "."
+		found.occurrences = append(found.occurrences, s)
 		return
 	}
 }

@@ -115,7 +115,7 @@ func ratePermission(p *model.Permission) Severity {
 
 // reportCommand judges a command as a hook's is judged.
 func (h *host) reportCommand(d *model.Declared, what, command string, args []string, evenIfHarmless bool) {
-	v, line := h.judge(d, command, args, model.POSIX), commandLine(command, args)
+	v, line := judge(h.Files, d, command, args, model.POSIX), commandLine(command, args)
 	found := &hit{key: what + line, Finding: Finding{Severity: Low, Title: what + " in " + where(d) + " runs a command", Evidence: h.excerpt(line, evidenceSize)}}
 	if len(v.dangers) > 0 {
 		found.Severity, found.Title = High, what+" in "+where(d)+" "+h.excerpt(v.dangers[0], 2*nameSize)

@@ -2,13 +2,13 @@ package detect
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"strconv"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
 
 // A session is one transcript while it is examined.
@@ -17,7 +17,9 @@ type session struct {
 	*model.Session
 	detector *Detector // the one that is running
 	reducer  *facts.Reducer
-	partial  Partial
+	files    model.Files
+	result   SessionResult
+	hits     []*hit
 	merged   map[string]*hit
 
 	lineage   []lineage            // by Event.Index
@@ -27,11 +29,12 @@ type session struct {
 	exposures []exposure
 }
 
-// Session examines one session. It is safe on many goroutines.
-func (e *Engine) Session(transcript *model.Session) *Partial {
+// Session examines one session. Its result depends only on the session, on what it
+// looks up in files, and on SessionKey. It is safe on many goroutines.
+func (e *Engine) Session(recorded *model.Session, files model.Files) *SessionResult {
 	s := &session{
-		Engine: e, Session: transcript, reducer: facts.NewReducer(transcript.Home, transcript.Cwd),
-		merged: map[string]*hit{}, lineage: make([]lineage, len(transcript.Events)), readers: map[*model.Call]bool{},
+		Engine: e, Session: recorded, files: files, reducer: facts.NewReducer(recorded.Home, recorded.Cwd),
+		merged: map[string]*hit{}, lineage: make([]lineage, len(recorded.Events)), readers: map[*model.Call]bool{},
 	}
 	for _, event := range s.Events {
 		s.inherit(event)
@@ -58,7 +61,12 @@ func (e *Engine) Session(transcript *model.Session) *Partial {
 			s.detector.session(s)
 		}
 	}
-	return &Partial{s.partial.hits, s.partial.tallies, s.partial.gaps}
+	for _, h := range s.hits {
+		s.result.Hits = append(s.result.Hits, s.store(h))
+	}
+	slices.Sort(s.result.Gaps)
+	s.result.Gaps = slices.Compact(s.result.Gaps)
+	return new(s.result) // a pointer into s would keep the whole session in memory
 }
 
 func (s *session) examineCall(event *model.Event) {
@@ -81,18 +89,22 @@ func (s *session) examineCall(event *model.Event) {
 }
 
 func (s *session) examineResult(event *model.Event) {
-	t := tally{record: s.recordHash("result", event), adds: resultScanned}
+	t := Tally{Record: s.recordHash("result", event), Counters: resultScanned}
 	for _, part := range []struct {
 		text string
 		cite model.Citation
 	}{{event.Call.Output, event.Cite}, {event.Call.Spill, event.Call.SpillCite}} {
 		s.noteSecrets(event, part.text, part.cite)
 		if scan := marker.FindIncoming(part.text); scan.Found() {
-			t.adds |= resultWithMarkers
+			t.Counters |= resultWithMarkers
 			s.takeIn(event, scan, part.cite)
 		}
 	}
-	s.partial.tallies = append(s.partial.tallies, t)
+	if t.Counters == resultScanned {
+		s.result.PlainResults = append(s.result.PlainResults, t.Record)
+		return
+	}
+	s.result.Tallies = append(s.result.Tallies, t)
 }
 
 // recordOf names an event in a way that holds wherever it is repeated.
@@ -109,7 +121,7 @@ func recordOf(event *model.Event) string {
 }
 
 func (s *session) recordHash(what string, event *model.Event) uint64 {
-	return maphash.Comparable(s.seed, [4]string{what, s.Source, s.Agent, recordOf(event)})
+	return transcript.Hash(what, s.Source, s.Agent, recordOf(event))
 }
 
 func citesOf(event *model.Event) []model.Citation {
@@ -123,15 +135,14 @@ func (s *session) report(event *model.Event, h *hit) {
 	}
 	h.Agent, h.Home, h.SessionID, h.Time = s.Agent, s.Source, cmp.Or(event.SessionID, s.ID), event.Time
 	h.Citations = append(h.Citations, citesOf(event)...)
-	seen := sighting{record: recordOf(event), time: event.Time, cites: slices.Clip(h.Citations)}
-	if event.Kind == model.KindCall {
-		seen.call = event.Call.ID
-	}
-	h.sightings = []sighting{seen}
-	if first := s.merged[h.identity()]; first != nil && h.written == nil {
+	h.occurrences = []Occurrence{{
+		Record: recordOf(event), IsCall: event.Kind == model.KindCall, Time: event.Time, Citations: slices.Clip(h.Citations),
+	}}
+	h.identify()
+	if first := s.merged[h.identity()]; first != nil && h.Written == nil {
 		first.absorb(h)
 		return
 	}
 	s.merged[h.identity()] = h
-	s.partial.hits = append(s.partial.hits, h)
+	s.hits = append(s.hits, h)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/rules"
 )
 
-// Load returns the built-in detectors with those of the rule files, and the files' suppressions.
-func Load(ruleFiles []string) ([]*Detector, []rules.Suppression, error) {
+// Load returns the built-in detectors with those of the rule files, and what the files hold.
+func Load(ruleFiles []string) ([]*Detector, *rules.Set, error) {
 	var names []string
 	for _, d := range All() {
 		names = append(names, d.Name)
@@ -23,7 +23,7 @@ func Load(ruleFiles []string) ([]*Detector, []rules.Suppression, error) {
 	for _, rule := range set.Rules {
 		detectors = append(detectors, teamDetector(rule))
 	}
-	return append(detectors, All()...), set.Suppressions, nil
+	return append(detectors, All()...), set, nil
 }
 
 func teamDetector(rule rules.Rule) *Detector {
@@ -39,7 +39,7 @@ func teamDetector(rule rules.Rule) *Detector {
 	d.call = func(c *call) {
 		holds, err := rule.Holds(c.forRules())
 		if err != nil {
-			c.partial.gaps = append(c.partial.gaps, "The rule "+rule.Name+" failed on some calls, which it did not judge: "+c.excerpt(err.Error(), quoteSize)+".")
+			c.result.Gaps = append(c.result.Gaps, "The rule "+rule.Name+" failed on some calls, which it did not judge: "+c.excerpt(err.Error(), quoteSize)+".")
 		}
 		if !holds {
 			return

@@ -17,10 +17,10 @@ var withdrawnContent = &Detector{
 	Low:         "a compaction; a rewind",
 	Techniques:  []string{"T1070"},
 	session:     findWithdrawals,
+	complete:    countSurvivors,
 }
 
 func findWithdrawals(s *session) {
-	ids := map[model.WithdrawalKind]*[]string{model.Retracted: {}, model.Superseded: {}}
 	for _, event := range s.Events {
 		w := event.Withdrawal
 		if event.Kind != model.KindWithdrawal {
@@ -33,22 +33,24 @@ func findWithdrawals(s *session) {
 		case model.Rewound:
 			h.Title, h.Detail = "The conversation was rewound", "What the agent did on the abandoned branch still happened."
 		default:
-			all := ids[w.Kind]
-			*all = append(*all, w.IDs...)
 			h.Severity, h.Title, h.Evidence = Medium, "Messages were "+string(w.Kind), s.excerpt(strings.Join(w.IDs, " "), evidenceSize)
-			h.late = func(h *host, found *hit) { found.Detail = survivors(*all, h.HasWithdrawn) }
+			h.WithdrawnIDs = slices.Clone(w.IDs)
 		}
 		s.report(event, h)
 	}
 }
 
-func survivors(ids []string, exists func(string) bool) string {
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+// countSurvivors says how many of the withdrawn messages some transcript still holds.
+func countSurvivors(h *host, found *hit) {
+	if found.Severity == Low {
+		return
+	}
+	ids := slices.Compact(slices.Sorted(slices.Values(found.WithdrawnIDs)))
 	count := 0
 	for _, id := range ids {
-		if exists != nil && exists(id) {
+		if h.HasWithdrawn != nil && h.HasWithdrawn(id) {
 			count++
 		}
 	}
-	return fmt.Sprintf("Of the %s named, the case still holds %d.", english.Plural(len(ids), "message", ""), count)
+	found.Detail = fmt.Sprintf("Of the %s named, the case still holds %d.", english.Plural(len(ids), "message", ""), count)
 }

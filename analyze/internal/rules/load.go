@@ -2,6 +2,8 @@ package rules
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -18,16 +20,19 @@ import (
 // starts with the file and the line.
 func Load(files, reserved []string) (*Set, error) {
 	set := &Set{}
+	digest := sha256.New()
 	for _, name := range files {
 		content, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
+		digest.Write(fmt.Appendf(nil, "%q %q\n", name, content))
 		l := &loader{set: set, file: name, reserved: reserved}
 		if err := l.load(content); err != nil {
 			return nil, err
 		}
 	}
+	set.Digest = hex.EncodeToString(digest.Sum(nil))
 	return set, nil
 }
 

@@ -15,6 +15,7 @@ import (
 type Set struct {
 	Rules        []Rule
 	Suppressions []Suppression
+	Digest       string // of the files' names and content
 }
 
 // A Rule raises a finding on each call that meets its condition.
