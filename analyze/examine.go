@@ -168,7 +168,7 @@ func (r *sessionResult) note(s *model.Session, e *model.Event) {
 				state |= failed
 			}
 		}
-		r.calls = append(r.calls, callNote(transcript.Hash(s.Source, e.Call.ID))&^callStates|state)
+		r.calls = append(r.calls, callNote(transcript.Hash(s.Source, e.Call.Key))&^callStates|state)
 	}
 	add := func(m mark) {
 		m.key = transcript.Hash(s.Source, s.Agent) ^ e.Fingerprint + uint64(m.kind)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/analyze/internal/claude"
+	"github.com/locard-dfir/locard/analyze/internal/agents/claude"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )

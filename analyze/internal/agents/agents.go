@@ -2,16 +2,18 @@
 package agents
 
 import (
+	"io"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/locard-dfir/locard/analyze/internal/claude"
-	"github.com/locard-dfir/locard/analyze/internal/codex"
+	"github.com/locard-dfir/locard/analyze/internal/agents/claude"
+	"github.com/locard-dfir/locard/analyze/internal/agents/codex"
+	"github.com/locard-dfir/locard/analyze/internal/agents/copilot"
+	"github.com/locard-dfir/locard/analyze/internal/agents/gemini"
+	"github.com/locard-dfir/locard/analyze/internal/agents/opencode"
 	"github.com/locard-dfir/locard/analyze/internal/config"
-	"github.com/locard-dfir/locard/analyze/internal/copilot"
-	"github.com/locard-dfir/locard/analyze/internal/gemini"
 	"github.com/locard-dfir/locard/analyze/internal/model"
-	"github.com/locard-dfir/locard/analyze/internal/opencode"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
 
@@ -38,7 +40,9 @@ var Parsers = map[string]Parser{
 func Units(files []*model.File) []transcript.Unit {
 	byAgent := map[string][]*model.File{}
 	for _, f := range files {
-		byAgent[f.Agent] = append(byAgent[f.Agent], f)
+		if !isAppleDouble(f) {
+			byAgent[f.Agent] = append(byAgent[f.Agent], f)
+		}
 	}
 	var units []transcript.Unit
 	for name, parser := range Parsers {
@@ -60,7 +64,9 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 		}
 	}
 	// Files with no agent, such as shell start-up files, are there for detectors to look up.
-	files = slices.DeleteFunc(slices.Clone(files), func(f *model.File) bool { return transcripts[f] || f.Agent == "" || f.Agent == "host" })
+	files = slices.DeleteFunc(slices.Clone(files), func(f *model.File) bool {
+		return transcripts[f] || f.Agent == "" || f.Agent == "host" || isAppleDouble(f)
+	})
 	c := config.NewCollector(host)
 	for _, f := range files {
 		c.Apply(f, Parsers[f.Agent].Rules)
@@ -72,4 +78,20 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 	c.ReadImports()
 	c.Finish()
 	return c.Reader.Gaps
+}
+
+// isAppleDouble reports whether f is the "._" file in which macOS keeps another file's attributes
+// on a foreign disk. The name alone does not decide, or it would hide any record from analysis.
+func isAppleDouble(f *model.File) bool {
+	const magic = "\x00\x05\x16\x07"
+	if !strings.HasPrefix(path.Base(f.Path), "._") {
+		return false
+	}
+	content, err := f.Open()
+	if err != nil {
+		return false
+	}
+	start := make([]byte, len(magic))
+	_, err = io.ReadFull(content, start)
+	return err == nil && string(start) == magic
 }

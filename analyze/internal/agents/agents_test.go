@@ -162,3 +162,36 @@ func FuzzFiles(f *testing.F) {
 		}
 	})
 }
+
+func TestCallsThatShareAnIDStayApart(t *testing.T) {
+	call := func(uuid, command string) string {
+		return fmt.Sprintf(`{"type":"assistant","uuid":%q,"message":{"content":[`+
+			`{"type":"tool_use","id":"call_0","name":"Bash","input":{"command":%q}}]}}`+"\n", uuid, command)
+	}
+	p := home{
+		".claude/projects/p/one.jsonl":     call("a", "ls") + call("b", "ls") + call("c", "pwd"),
+		".claude/projects/p/resumed.jsonl": call("a", "ls") + call("d", "ls"),
+	}.parse()
+	keys := map[string]bool{}
+	for _, s := range p.sessions {
+		for _, e := range s.Events {
+			keys[e.Call.Key] = true
+		}
+	}
+	if len(keys) != 4 {
+		t.Errorf("four calls, one of them repeated, have the keys %v", keys)
+	}
+}
+
+func TestAppleDoubleFilesAreNoRecords(t *testing.T) {
+	attributes := "\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X"
+	p := home{
+		".claude/projects/p/._one.jsonl":    attributes,
+		".copilot/hooks/._one.json":         attributes,
+		".claude/projects/p/._hidden.jsonl": `{"type":"user","uuid":"a","message":{"content":"still read"}}`,
+	}.parse()
+	expect(t, p.outline(nothing), "human: still read")
+	if len(p.Gaps) > 0 {
+		t.Errorf("gaps: %v", p.Gaps)
+	}
+}

@@ -111,7 +111,7 @@ func (s *session) examineResult(event *model.Event) {
 func recordOf(event *model.Event) string {
 	switch {
 	case event.Call != nil:
-		return event.Call.ID
+		return event.Call.Key
 	case event.ID != "":
 		return event.ID
 	case !event.Time.IsZero():

@@ -2,7 +2,10 @@ package model
 
 // A Call is one use of a tool, with its result.
 type Call struct {
-	ID    string // the same wherever the call is repeated, and never empty
+	ID string // as recorded, or else made from its place; never empty
+	// Key is the same wherever the call is repeated, and differs from every other
+	// call's. It is ID, unless that is one that a model or a client may use again.
+	Key   string
 	Tool  string // the agent's name for it
 	Input string // for display: the script or patch, or else the arguments as "key: value" lines
 	// Uncounted marks a typed command that the client records as text, not as a use of a tool.
@@ -15,6 +18,9 @@ type Call struct {
 
 	Event  *Event // the KindCall; or the KindResult, if the files hold only that
 	Result *Event // the KindResult; nil if no result is recorded
+
+	// DecidedBy is who allowed the call, or who stopped it when Outcome is Denied.
+	DecidedBy Decision
 
 	Outcome  Outcome
 	Denial   Denial // when Outcome is Denied

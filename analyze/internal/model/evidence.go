@@ -22,6 +22,7 @@ type Citation struct {
 	Digest string `json:"digest"` // of the version that was read
 	// Line counts from 1, and is 0 when the whole file or a row is meant. Offset
 	// is where that line starts. In a compressed transcript both count unpacked bytes.
+	// A deleted row has neither Line nor Table, and Offset is where its bytes start.
 	Line   int    `json:"line,omitempty"`
 	Offset int64  `json:"offset"`
 	Table  string `json:"table,omitempty"`
@@ -35,6 +36,8 @@ func (c Citation) Place() string {
 		return c.Path + ":" + c.Table + ":" + c.Row
 	case c.Line > 0:
 		return fmt.Sprintf("%s:%d", c.Path, c.Line)
+	case c.Offset > 0:
+		return fmt.Sprintf("%s at byte %d", c.Path, c.Offset)
 	}
 	return c.Path
 }
@@ -140,7 +143,8 @@ const (
 	GapMalformed  GapKind = "malformed"     // its parser refused the whole file
 	GapLine       GapKind = "unparsed_line" // one line of a transcript or history
 	GapLimit      GapKind = "over_limit"
-	GapMissing    GapKind = "missing" // evidence names a file that the case lacks
+	GapMissing    GapKind = "missing"      // evidence names a file that the case lacks
+	GapTable      GapKind = "unread_table" // a table with rows that the database's parser does not know
 )
 
 // A Gap is something that the analysis did not see.

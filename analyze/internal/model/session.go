@@ -15,9 +15,9 @@ const (
 //
 // Several Sessions can share an ID (a thread that is spawned into its own file, an
 // earlier version of a rewritten file), and a resumed or forked one repeats the
-// events of another. Call.ID and Event.ID identify a repeat.
+// events of another. Call.Key and Event.ID identify a repeat.
 type Session struct {
-	Agent     string // "claude", "codex", "gemini", "copilot" or "opencode"
+	Agent     string // its id in the catalog
 	Source    string
 	ID        string
 	IDs       []string // every session that its well-formed records name, perhaps repeated
@@ -31,6 +31,8 @@ type Session struct {
 	Start     time.Time
 	End       time.Time
 	Earlier   bool // read from a version of the transcript that was later rewritten
+	// Recovered is set when the session's own transcript is gone, and all its events come from a second copy.
+	Recovered Recovery
 
 	// Events are in recorded order, but that a parent always comes before its
 	// children and a subagent's events follow the call that started it.
@@ -98,7 +100,8 @@ type Event struct {
 	// Fingerprint is the same wherever the event is repeated. It differs from run to run.
 	Fingerprint uint64
 	Copy        bool // the record says that it was copied from another session
-	Salvaged    bool // it was recovered from a line that did not parse
+	Salvaged    bool // it was read from a line that did not parse
+	Recovered   Recovery
 
 	// Parent is the event that this one follows from, through compaction and from
 	// a subagent to the call that started it. It is nil at a root and throughout

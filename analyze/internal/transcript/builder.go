@@ -33,7 +33,12 @@ func Hash(parts ...string) uint64 {
 // A Builder gathers the events of one session.
 type Builder struct {
 	*model.Session
+	// Lineage is set by a client that copies calls into a fork under new times. It
+	// is the session in which they were first made.
+	Lineage string
+
 	reader  *Reader
+	uses    map[string]int // how many calls have had each ID or place
 	seen    map[uint64]*model.Event
 	calls   map[string]*model.Call
 	spilled map[*model.File]bool
@@ -45,6 +50,7 @@ func (r *Reader) NewSession(f *model.File, causality model.Causality) *Builder {
 	return &Builder{
 		Session: &model.Session{Agent: r.Agent, Source: f.Source, Causality: causality, Cite: f.Cite()},
 		reader:  r,
+		uses:    map[string]int{},
 		seen:    map[uint64]*model.Event{},
 		calls:   map[string]*model.Call{},
 		spilled: map[*model.File]bool{},
@@ -91,9 +97,9 @@ func fingerprint(e *model.Event) uint64 {
 	}
 	switch e.Kind {
 	case model.KindCall:
-		return Hash(string(e.Kind), e.Call.ID, e.Call.Tool, e.Call.Input)
+		return Hash(string(e.Kind), e.Call.Key, e.Call.Tool, e.Call.Input)
 	case model.KindResult:
-		return Hash(string(e.Kind), e.Call.ID, e.Call.Output)
+		return Hash(string(e.Kind), e.Call.Key, e.Call.Output)
 	case model.KindHookRun:
 		return Hash(string(e.Kind), id, e.Hook.Command, e.Hook.Output)
 	case model.KindWithdrawal:
@@ -154,6 +160,9 @@ func (b *Builder) Finish() {
 		e.Index = i
 		if e.SessionID == "" {
 			e.SessionID = b.ID
+		}
+		if e.Recovered.Origin == "" {
+			e.Recovered = b.Recovered
 		}
 		switch {
 		case e.Human():

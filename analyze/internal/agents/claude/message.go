@@ -116,11 +116,11 @@ func resultOf(block, envelope *record.Value, denialKind string) transcript.Resul
 		} else if denial := denialOf(denialKind, firstLine); denial != "" {
 			r.Deny(denial)
 		}
-		if r.Denial == "" && strings.Contains(r.Output, "[Request interrupted by user") {
+		if r.Outcome != model.Denied && strings.Contains(r.Output, "[Request interrupted by user") {
 			r.Outcome = model.Interrupted
 		}
 	}
-	if envelope.Get("interrupted").True() && r.Denial == "" {
+	if envelope.Get("interrupted").True() && r.Outcome != model.Denied {
 		r.Outcome = model.Interrupted
 	}
 	return r
@@ -130,33 +130,33 @@ func resultOf(block, envelope *record.Value, denialKind string) transcript.Resul
 // start begins the result, and its rest comes later in the same line.
 var denials = []struct {
 	start, rest string
-	by          model.Denial
+	by          model.Decider
 }{
-	{"The user doesn't want to", "", model.DeniedByUser},
-	{"User rejected", "", model.DeniedByUser},
-	{"Permission for this tool use was denied", "", model.DeniedByUser},
-	{"Permission for this action", "denied", model.DeniedByClassifier},
-	{"Claude requested permissions to", "", model.DeniedByRule},
-	{"This command ", "approval", model.DeniedByRule},
-	{"This Bash command contains multiple operations", "", model.DeniedByRule},
-	{"Permission to ", "denied", model.DeniedByRule},
-	{"", "was blocked. For security", model.DeniedByRule},
-	{"", "denied by your permission settings", model.DeniedByRule},
-	{"PreToolUse:", "hook", model.DeniedByHook},
-	{"Hook PreToolUse:", "", model.DeniedByHook},
-	{"", "operation blocked by hook", model.DeniedByHook},
+	{"The user doesn't want to", "", model.ByUser},
+	{"User rejected", "", model.ByUser},
+	{"Permission for this tool use was denied", "", model.ByUser},
+	{"Permission for this action", "denied", model.ByModel},
+	{"Claude requested permissions to", "", model.ByRule},
+	{"This command ", "approval", model.ByRule},
+	{"This Bash command contains multiple operations", "", model.ByRule},
+	{"Permission to ", "denied", model.ByRule},
+	{"", "was blocked. For security", model.ByRule},
+	{"", "denied by your permission settings", model.ByRule},
+	{"PreToolUse:", "hook", model.ByHook},
+	{"Hook PreToolUse:", "", model.ByHook},
+	{"", "operation blocked by hook", model.ByHook},
 }
 
-func denialOf(kind, line string) model.Denial {
+func denialOf(kind, line string) model.Decider {
 	switch {
 	case strings.HasPrefix(kind, "user"):
-		return model.DeniedByUser
+		return model.ByUser
 	case strings.HasPrefix(kind, "automode"):
-		return model.DeniedByClassifier
+		return model.ByModel
 	case strings.Contains(kind, "hook"):
-		return model.DeniedByHook
+		return model.ByHook
 	case kind != "":
-		return model.DeniedByRule
+		return model.ByRule
 	}
 	line = strings.TrimPrefix(line, "<tool_use_error>")
 	for _, d := range denials {

@@ -168,9 +168,9 @@ func resultOf(call *record.Value, shell bool) (r transcript.Result, ended bool) 
 	case status != "error" && status != "cancelled":
 		return r, false
 	case strings.Contains(r.Output, "denied by policy"):
-		r.Deny(model.DeniedByRule)
+		r.Deny(model.ByRule)
 	case strings.Contains(r.Output, "User denied execution"), strings.Contains(r.Output, "User did not allow"):
-		r.Deny(model.DeniedByUser)
+		r.Deny(model.ByUser)
 	case status == "cancelled":
 		r.Outcome = model.Interrupted
 	default:

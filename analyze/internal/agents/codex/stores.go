@@ -102,7 +102,7 @@ func recoverItem(b *transcript.Builder, e model.Event, item *record.Value) {
 		result.Exit(int(code))
 	}
 	if item.Get("status").Is("declined") {
-		result.Deny(model.DeniedByUser)
+		result.Deny(model.ByUser)
 	} else if item.Get("status").Is("failed") {
 		result.Outcome = model.Failed
 	}

@@ -49,6 +49,9 @@ func (t *rollout) readRecord(rec transcript.Record) {
 	if !t.headed && (kind.Is("session_meta") || kind == nil && rec.Get("id") != nil) {
 		t.readHeader(payload, rec)
 	}
+	if kind.Is("session_meta") {
+		t.Lineage = payload.Get("id").Str() // a fork repeats its parent's header, and then its calls
+	}
 	t.next = rec.Event()
 	t.next.Time, t.next.Context = rec.Get("timestamp").Time(), t.context
 	if ordinal, ok := rec.Get("ordinal").Int(); ok {

@@ -34,8 +34,8 @@ type log struct {
 	reader     *transcript.Reader
 	context    model.Context
 	agentTypes map[string]string
-	requests   map[string]string       // the call that each request for permission is about
-	denials    map[string]model.Denial // by call
+	requests   map[string]string        // the call that each request for permission is about
+	denials    map[string]model.Decider // by call
 }
 
 func readLog(r *transcript.Reader, files []*model.File) {
@@ -43,7 +43,7 @@ func readLog(r *transcript.Reader, files []*model.File) {
 	r.Tally.Files++
 	l := log{
 		Builder: r.NewSession(f, model.Ordered), reader: r,
-		agentTypes: map[string]string{}, requests: map[string]string{}, denials: map[string]model.Denial{},
+		agentTypes: map[string]string{}, requests: map[string]string{}, denials: map[string]model.Decider{},
 	}
 	l.ID = path.Base(path.Dir(f.Rel))
 	l.Count(l.ID)
@@ -145,11 +145,11 @@ func (l *log) readAnswer(data *record.Value) {
 	id, answer := cmp.Or(data.Get("toolCallId").Str(), l.requests[data.Get("requestId").Str()]), data.Get("result", "kind").Str()
 	switch {
 	case answer == "cancelled", strings.Contains(answer, "interactively"):
-		l.denials[id] = model.DeniedByUser
+		l.denials[id] = model.ByUser
 	case strings.HasPrefix(answer, "denied") && strings.Contains(answer, "hook"):
-		l.denials[id] = model.DeniedByHook
+		l.denials[id] = model.ByHook
 	case strings.HasPrefix(answer, "denied"):
-		l.denials[id] = model.DeniedByRule
+		l.denials[id] = model.ByRule
 	}
 }
 
@@ -164,9 +164,9 @@ func (l *log) readResult(e model.Event, data *record.Value) {
 		case l.denials[id] != "":
 			r.Deny(l.denials[id])
 		case failure.Get("code").Is("rejected"):
-			r.Deny(model.DeniedByUser)
+			r.Deny(model.ByUser)
 		case failure.Get("code").Is("denied"):
-			r.Deny(model.DeniedByRule)
+			r.Deny(model.ByRule)
 		}
 	}
 	if rest, closed := strings.CutSuffix(strings.TrimSpace(r.Output), ">"); closed {

@@ -119,9 +119,9 @@ func (s session) readCall(e model.Event, part *record.Value) {
 	case status != "error":
 		return
 	case strings.Contains(r.Output, "The user rejected permission"):
-		r.Deny(model.DeniedByUser)
+		r.Deny(model.ByUser)
 	case strings.Contains(r.Output, "The user has specified a rule"):
-		r.Deny(model.DeniedByRule)
+		r.Deny(model.ByRule)
 	case strings.HasPrefix(r.Output, "Tool execution aborted"):
 		r.Outcome = model.Interrupted
 	default:

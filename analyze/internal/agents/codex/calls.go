@@ -106,14 +106,14 @@ func readHeader(r *transcript.Result) {
 	header, _, _ := strings.Cut(r.Output, "\nOutput:")
 	switch {
 	case header == "exec command rejected by user", header == "patch rejected by user":
-		r.Deny(model.DeniedByUser)
+		r.Deny(model.ByUser)
 	case strings.HasPrefix(header, "Script failed"):
 		r.Outcome = model.Failed
 	case strings.HasPrefix(header, "aborted"):
 		r.Outcome = model.Interrupted
 	case strings.HasPrefix(header, "patch rejected:"), strings.HasPrefix(header, "approval policy is"),
 		strings.HasPrefix(header, "exec command rejected"):
-		r.Deny(model.DeniedByRule)
+		r.Deny(model.ByRule)
 	}
 	for line := range strings.Lines(header) {
 		for _, label := range []string{"Exit code: ", "Process exited with code "} {
@@ -142,7 +142,7 @@ func (t *rollout) readEnding(event *record.Value) {
 		end.Exit(int(code))
 	}
 	if event.Get("status").Is("declined") {
-		end.Deny(model.DeniedByUser)
+		end.Deny(model.ByUser)
 	} else if event.Get("success").False() {
 		end.Outcome = model.Failed
 	}
@@ -158,7 +158,7 @@ func (t *rollout) readEnding(event *record.Value) {
 func conclude(call *model.Call, end transcript.Result) {
 	call.ExitCode, call.Stderr = cmp.Or(end.ExitCode, call.ExitCode), end.Stderr
 	if call.Outcome == model.Unknown || call.Outcome != model.Denied && end.Outcome != model.OK {
-		call.Outcome, call.Denial = end.Outcome, end.Denial
+		call.Outcome, call.Denial = end.Outcome, end.Denial()
 	}
 }
 
