@@ -1,7 +1,7 @@
 // Package database reads the tables of a SQLite file in a case.
 //
-// It works on a private copy, since SQLite writes beside a file in order to read
-// its write-ahead log. It scans stored columns of real tables and nothing else:
+// It works on a private copy, since SQLite reads pages in any order and the case
+// is compressed. It scans stored columns of real tables and nothing else:
 // views, virtual tables and generated columns are code that the host chose.
 package database
 
@@ -10,15 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite/vfs"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/record"
@@ -28,81 +26,100 @@ import (
 // Only pages that are linked more than once can yield so much.
 const maxExpansion = 16
 
+// rowCost is what a row counts for besides its values, so that empty rows are bounded too.
+const rowCost = 16
+
 var errExpansion = fmt.Errorf("%w for a database: it yields more than %d times its size", model.ErrLimit, maxExpansion)
+
+// LogSuffix ends the name of a database's write-ahead log.
+const LogSuffix = "-wal"
+
+// A Supervisor is a model.Files that also watches over the work.
+type Supervisor interface {
+	// Fail ends the work with an error of this machine, which a parser would take for a gap in the evidence.
+	Fail(err error)
+	// Err returns an error once the work should stop.
+	Err() error
+}
 
 // A DB is an open copy of a database.
 type DB struct {
-	file    *model.File
-	folder  string
-	sql     *sql.DB
-	columns map[string][]string
-	left    int64
+	file       *model.File
+	supervisor Supervisor // may be nil
+	copy       privateCopy
+	system     *vfs.FS
+	sql        *sql.DB
+	columns    map[string][]string
+	statements map[string]*sql.Stmt
+	left       int64
 }
 
 // Open copies f, which is a database or its log, with the other as it was at the time.
 func Open(files model.Files, f *model.File) (*DB, error) {
-	name, isLog := strings.CutSuffix(f.Name, "-wal")
-	main, log := f, files.Named(name+"-wal").At(f.Sight.Last.Event)
+	name, isLog := strings.CutSuffix(f.Name, LogSuffix)
+	main, log := f, f
 	if isLog {
-		main, log = files.Named(name).At(f.Sight.Last.Event), f
+		main = files.Named(name).At(f.Sight.Last.Event)
+	} else {
+		log = files.Named(name + LogSuffix).At(f.Sight.Last.Event)
 	}
 	if main == nil {
 		return nil, errors.New("the case lacks the database that this is the log of")
 	}
-	folder, err := os.MkdirTemp("", "locard-db-")
-	if err != nil {
-		return nil, err
+	db := &DB{file: main, copy: privateCopy{}, columns: map[string][]string{}, statements: map[string]*sql.Stmt{}}
+	db.supervisor, _ = files.(Supervisor)
+	db.left = 1<<20 + maxExpansion*main.Size
+	if log != nil {
+		db.left += maxExpansion * log.Size
 	}
-	db := &DB{file: main, folder: folder, columns: map[string][]string{}, left: 1 << 20}
-	if err := db.open(main, log); err != nil {
+	err := db.open(main, log)
+	if errors.Is(err, ErrNoTemporaryFile) && db.supervisor != nil {
+		db.supervisor.Fail(fmt.Errorf("%s: %w", f.Name, err))
+	}
+	if err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
 }
 
-func (db *DB) open(main, log *model.File) (err error) {
-	path := filepath.Join(db.folder, "copy")
-	for suffix, f := range map[string]*model.File{"": main, "-wal": log} {
-		if f != nil {
-			db.left += maxExpansion * f.Size
-			err = errors.Join(err, copyOut(f, path+suffix))
-		}
+func (db *DB) open(main, log *model.File) error {
+	if err := db.copy.add(mainName, main); err != nil {
+		return err
 	}
+	if err := db.copy.add(logName, log); err != nil {
+		return err
+	}
+	systemName, system, err := vfs.Register(db.copy)
 	if err != nil {
 		return err
 	}
-	address := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=ro&_pragma=trusted_schema(0)&_pragma=cell_size_check(1)",
-	}
-	if db.sql, err = sql.Open("sqlite", address.String()); err != nil {
+	db.system = system
+	// Only a connection that has a database to itself can read its log without shared memory.
+	const settings = "mode=ro&_pragma=locking_mode(exclusive)&_pragma=trusted_schema(0)&_pragma=cell_size_check(1)"
+	db.sql, err = sql.Open("sqlite", "file:"+mainName+"?"+settings+"&vfs="+systemName)
+	if err != nil {
 		return err
 	}
 	db.sql.SetMaxOpenConns(1)
 	return db.sql.QueryRow("SELECT count(*) FROM sqlite_schema").Scan(new(int))
 }
 
-func copyOut(f *model.File, path string) error {
-	content, err := f.Open()
-	if err != nil {
-		return err
-	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close())
+// Bytes returns the database's own file, without its log, for reading at any offset until Close.
+func (db *DB) Bytes() *io.SectionReader {
+	return io.NewSectionReader(db.copy[mainName], 0, db.file.Size)
 }
 
-// Close removes the copy.
+// Close frees the copy.
 func (db *DB) Close() {
-	// Nothing was written, and nothing can be done about a folder that will not go.
+	// Nothing was written, so nothing can be lost.
 	if db.sql != nil {
 		_ = db.sql.Close()
 	}
-	_ = os.RemoveAll(db.folder)
+	if db.system != nil {
+		_ = db.system.Close()
+	}
+	db.copy.close()
 }
 
 // A Row is the columns that were asked for. One that the table lacks is "".
@@ -126,10 +143,10 @@ func (db *DB) Scan(table string, columns []string, visit func(Row)) error {
 
 // Get is like Scan for the one row with this ID.
 func (db *DB) Get(table string, id int64, columns []string, visit func(Row)) error {
-	return db.query(table, columns, visit, "WHERE _rowid_ = "+strconv.FormatInt(id, 10))
+	return db.query(table, columns, visit, "WHERE _rowid_ = ?", id)
 }
 
-func (db *DB) query(table string, columns []string, visit func(Row), where string) error {
+func (db *DB) query(table string, columns []string, visit func(Row), where string, args ...any) error {
 	stored, err := db.Columns(table)
 	if err != nil || len(stored) == 0 {
 		return err
@@ -139,7 +156,11 @@ func (db *DB) query(table string, columns []string, visit func(Row), where strin
 	for _, column := range columns {
 		selected += ", " + quoted(column)
 	}
-	rows, err := db.sql.Query(fmt.Sprintf("SELECT %s FROM %s NOT INDEXED %s", selected, quoted(table), where))
+	statement, err := db.prepare(fmt.Sprintf("SELECT %s FROM %s NOT INDEXED %s", selected, quoted(table), where))
+	if err != nil {
+		return err
+	}
+	rows, err := statement.Query(args...)
 	if err != nil {
 		return err
 	}
@@ -159,12 +180,28 @@ func (db *DB) query(table string, columns []string, visit func(Row), where strin
 			row.Values[columns[i]] = value.String
 			db.left -= int64(len(value.String))
 		}
-		if db.left -= 16; db.left < 0 {
+		db.left -= rowCost
+		if db.left < 0 {
 			return errExpansion
+		}
+		if db.supervisor != nil && db.supervisor.Err() != nil {
+			return db.supervisor.Err()
 		}
 		visit(row)
 	}
 	return rows.Err()
+}
+
+// prepare compiles each query once, since a parser gets thousands of rows one by one.
+func (db *DB) prepare(query string) (*sql.Stmt, error) {
+	if known := db.statements[query]; known != nil {
+		return known, nil
+	}
+	statement, err := db.sql.Prepare(query)
+	if err == nil {
+		db.statements[query] = statement
+	}
+	return statement, err
 }
 
 // quoted makes an identifier of any name, since a table's may be evidence.
