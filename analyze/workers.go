@@ -92,6 +92,7 @@ func (a *analysis) progress(done transcript.Unit) {
 // later rewritten. The counts are of the newest versions, and the gaps of all.
 func readUnit(r *transcript.Reader, unit transcript.Unit, emit func(*model.Session)) transcript.Tally {
 	r.Agent, r.Tally, r.Emit = unit.Agent, transcript.Tally{}, emit
+	r.Ask = unit.Answer
 	unit.Read(r, unit.Files)
 	newest := r.Tally
 	r.Emit = func(s *model.Session) {

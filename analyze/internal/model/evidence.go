@@ -143,6 +143,7 @@ const (
 	GapMalformed  GapKind = "malformed"     // its parser refused the whole file
 	GapLine       GapKind = "unparsed_line" // one line of a transcript or history
 	GapLimit      GapKind = "over_limit"
+	GapUnstable   GapKind = "unstable"     // the file changed while acquisition read it
 	GapMissing    GapKind = "missing"      // evidence names a file that the case lacks
 	GapTable      GapKind = "unread_table" // a table with rows that the database's parser does not know
 )

@@ -97,7 +97,7 @@ type Event struct {
 	Context
 
 	Index int // in Session.Events
-	// Fingerprint is the same wherever the event is repeated. It differs from run to run.
+	// Fingerprint is the same wherever the event is repeated. It depends on a secret key.
 	Fingerprint uint64
 	Copy        bool // the record says that it was copied from another session
 	Salvaged    bool // it was read from a line that did not parse

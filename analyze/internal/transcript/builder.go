@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"errors"
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,18 +15,6 @@ type Backup struct {
 	Path string    // absolute
 	Name string    // of the backup, where the transcript gives it
 	Time time.Time // when that backup was made
-}
-
-// The seed is drawn anew for each run, so evidence cannot be made to collide.
-var seed = maphash.MakeSeed()
-
-// Hash gives a compact identity to a list of strings. It holds for one run only.
-func Hash(parts ...string) uint64 {
-	var sum uint64
-	for _, part := range parts {
-		sum = maphash.Comparable(seed, [2]uint64{sum, maphash.String(seed, part)})
-	}
-	return sum
 }
 
 // A Builder gathers the events of one session.
@@ -67,7 +54,7 @@ func (b *Builder) Count(id string) {
 // Add appends e under the current mode. If the session has that event already,
 // Add returns the first instead, with e's citation among its repeats.
 func (b *Builder) Add(e model.Event) *model.Event {
-	e.Fingerprint = fingerprint(&e)
+	e.Fingerprint = fingerprint(b.reader.Key, &e)
 	if e.ID != "" || e.Call != nil {
 		if first := b.seen[e.Fingerprint]; first != nil {
 			if first.Cite != e.Cite {
@@ -85,7 +72,7 @@ func (b *Builder) Add(e model.Event) *model.Event {
 }
 
 // fingerprint covers an event's content as well as its ID, so that reusing an ID hides nothing.
-func fingerprint(e *model.Event) uint64 {
+func fingerprint(key HashKey, e *model.Event) uint64 {
 	id := e.ID
 	if id == "" && e.Call == nil {
 		// Its time stands in for an ID, since a line's number changes when an earlier one is cut.
@@ -97,15 +84,15 @@ func fingerprint(e *model.Event) uint64 {
 	}
 	switch e.Kind {
 	case model.KindCall:
-		return Hash(string(e.Kind), e.Call.Key, e.Call.Tool, e.Call.Input)
+		return key.Hash(string(e.Kind), e.Call.Key, e.Call.Tool, e.Call.Input)
 	case model.KindResult:
-		return Hash(string(e.Kind), e.Call.Key, e.Call.Output)
+		return key.Hash(string(e.Kind), e.Call.Key, e.Call.Output)
 	case model.KindHookRun:
-		return Hash(string(e.Kind), id, e.Hook.Command, e.Hook.Output)
+		return key.Hash(string(e.Kind), id, e.Hook.Command, e.Hook.Output)
 	case model.KindWithdrawal:
-		return Hash(string(e.Kind), id, string(e.Withdrawal.Kind))
+		return key.Hash(string(e.Kind), id, string(e.Withdrawal.Kind))
 	}
-	return Hash(string(e.Kind), id, e.Text)
+	return key.Hash(string(e.Kind), id, e.Text)
 }
 
 // Prompt adds text that came into the conversation.

@@ -23,6 +23,10 @@ type Unit struct {
 	Read func(r *Reader, files []*model.File)
 	// Replaced says that the client rewrites these files in the ordinary course of things.
 	Replaced bool
+	// Answer tells Read, through Reader.Ask, about the agent's files outside the unit.
+	// Read must learn of them in no other way, since a stored result is used again
+	// for as long as its files and its answers stay the same.
+	Answer func(question string) string
 }
 
 // A Tally is what reading a Unit found besides its sessions.
@@ -58,6 +62,10 @@ type Reader struct {
 	Agent string
 	Files model.Files
 	Emit  func(*model.Session)
+	// Ask passes a question to the unit's Answer.
+	Ask func(question string) string
+	// Key is that of the events' fingerprints.
+	Key HashKey
 	// ReadPart, if set, decides whether Part calls read.
 	ReadPart func(digest [32]byte, read func())
 	Tally
