@@ -1,8 +1,10 @@
 package safetext
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // assigned finds the value given to a name that ends in the cue: NAME=value,
@@ -44,6 +46,9 @@ func byPosition(text string, first, end int) (value int, ok bool) {
 		return end + 1, first > 0 && text[first-1] == '<'
 	}
 	value = blank.span(text, end)
+	if text[first] == '-' {
+		value = afterFlag(text, end)
+	}
 	if value == end || value == len(text) || text[value] == '-' {
 		return 0, false
 	}
@@ -57,6 +62,23 @@ func byPosition(text string, first, end int) (value int, ok bool) {
 	return value, name == "password" && strings.Contains(before, "login ") &&
 		(strings.Contains(before, "machine ") || strings.Contains(before, "default"))
 }
+
+// afterFlag steps over what may stand between a flag and its value: spaces, a line
+// continued with a backslash, or the comma and line break of a list of arguments.
+func afterFlag(text string, end int) int {
+	rest := text[end:min(end+100, len(text))]
+	if gap := flagGap().FindString(rest); gap != "" {
+		return end + len(gap)
+	}
+	return blank.span(text, end)
+}
+
+var flagGap = sync.OnceValue(func() *regexp.Regexp {
+	const lineBreak = `(?:\r?\n|(?:\\r)?\\n)`
+	return regexp.MustCompile(`^(?: *\\{1,2}` + lineBreak + // a continued line
+		`|\\*["'],(?: *` + lineBreak + `)?` + // a list in JSON or TOML
+		`|["']?` + lineBreak + ` *- )[ \t]*`) // a list in YAML
+})
 
 // namesSecret sets aside names that merely end as a secret's would.
 func namesSecret(name, cue string) bool {

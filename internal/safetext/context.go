@@ -37,21 +37,29 @@ var secretNames = []struct{ kind, endings string }{
 		"encryption_key master_key app_key license_key auth_key service_key role_key client-key-data ?key &key"},
 }
 
+// A backslash at the end of a line continues a command.
+const (
+	lineGoesOn  = `(?:\\\r?\n|\\\\\\n)` // as typed, or in JSON
+	sameCommand = `(?:[^\n|;&]|` + lineGoesOn + `)*?`
+	continued   = `(?: (?:` + lineGoesOn + `\s*)?)`
+)
+
 const quotedOrBare = `(?:\\?"([^"\\\n]+)|'([^'\n]+)|([^\s"'\\]+))`
 
 // commandRules hold programs and files that take a password by position. The
 // pattern starts at the cue, and the group that matched is the password.
 var commandRules = []struct{ cue, pattern string }{
-	{"mysql", `\w*(?: [^\n|;&]*?)? -p` + quotedOrBare},
-	{"mariadb", `[\w-]*(?: [^\n|;&]*?)? -p` + quotedOrBare},
-	{"sshpass", ` +-p ?` + quotedOrBare},
-	{"mongo", `\w* (?:[^\n|;&]*? )?-p ` + quotedOrBare},
-	{" login ", `(?:[^\n|;&]*? )?-p ` + quotedOrBare},
-	{"sqlcmd", ` (?:[^\n|;&]*? )?-P ?` + quotedOrBare},
-	{"redis-cli", ` (?:[^\n|;&]*? )?-a ` + quotedOrBare},
+	{"mysql", `\w*(?: ` + sameCommand + `)? -p` + quotedOrBare},
+	{"mariadb", `[\w-]*(?: ` + sameCommand + `)? -p` + quotedOrBare},
+	{"sshpass", ` +-p` + continued + `?` + quotedOrBare},
+	{"mongo", `\w* (?:` + sameCommand + ` )?-p` + continued + quotedOrBare},
+	{" login ", `(?:` + sameCommand + ` )?-p` + continued + quotedOrBare},
+	{"sqlcmd", ` (?:` + sameCommand + ` )?-P` + continued + `?` + quotedOrBare},
+	{"redis-cli", ` (?:` + sameCommand + ` )?-a` + continued + quotedOrBare},
 	{"curl", `(?:\.exe)? (?:[^|;]*? )?(?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =])\\?["']?[^\s:"']*:([^\s"'\\]+)`},
 	{"identified by ", `'([^'\n]+)`},
 	{"-securestring ", `(?:-String )?(?:\\?"([^"\\\n]+)|'([^'\n]+))`},
+	{`password" value=`, `"([^"\n]+)`},
 	{":5432:", `[^\s:]+:[^\s:]+:([^\s"\\]+)`},
 }
 

@@ -15,7 +15,7 @@ import (
 // A Secret is a credential found in a text.
 type Secret struct {
 	Type       string // such as "github_token" or "password"
-	Value      string // a slice of the text: clone it to keep it
+	Value      string // without colour codes; it may be a slice of the text, so clone it to keep it
 	Start, End int
 	// Shaped means that the value has a known family's form. Any other secret
 	// is known only by where it stands, as after "password=".
@@ -53,6 +53,16 @@ var cues = sync.OnceValues(func() (*literal.Set, []cue) {
 // Secrets returns the secrets in text, in order and without overlap. Documented
 // sample values, variables and masks are not secrets.
 func Secrets(text string) []Secret {
+	plain, removals := withoutColours(text)
+	found := secretsInPlain(plain)
+	for i, s := range found {
+		found[i].Start = originalOffset(s.Start, removals)
+		found[i].End = originalOffset(s.End-1, removals) + 1
+	}
+	return found
+}
+
+func secretsInPlain(text string) []Secret {
 	set, all := cues()
 	var found []Secret
 	shapedUntil := 0
@@ -96,27 +106,13 @@ func disjoint(text string, found []Secret) []Secret {
 // Mask replaces each secret in s, and nothing around it, with [REDACTED:type].
 func Mask(s string) string { return replace(s, Secrets(s), 0, len(s)) }
 
-// contextSize is how far beyond a cut the evidence for a secret may lie.
-const contextSize = 512
-
 // Excerpt returns about the first size bytes of s, masked, with "…" where it
 // was cut. A secret that crosses the cut is masked too. The cost follows size,
 // not the length of s.
-func Excerpt(s string, size int) string { return maskRange(s, 0, size, 0) }
+func Excerpt(s string, size int) string { return (*Masker)(nil).Excerpt(s, size) }
 
 // ExcerptAt is like Excerpt, starting at the byte offset from.
-func ExcerptAt(s string, from, size int) string {
-	// The line that opens a private key stands up to a whole key earlier.
-	return maskRange(s, from, size, maxKeySize)
-}
-
-func maskRange(s string, from, size, lookBack int) string {
-	from = runeStart(s, from)
-	to := runeStart(s, from+size)
-	base := max(from-lookBack, 0)
-	window := s[base:min(to+contextSize, len(s))]
-	return ellipsis(from > 0) + replace(window, Secrets(window), from-base, to-base) + ellipsis(to < len(s))
-}
+func ExcerptAt(s string, from, size int) string { return (*Masker)(nil).ExcerptAt(s, from, size) }
 
 // Truncate cuts s as Excerpt does, and masks nothing.
 func Truncate(s string, size int) string {

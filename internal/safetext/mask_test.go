@@ -56,6 +56,17 @@ var masked = []struct{ kind, text string }{
 	{"token", "https://h.example/?access_token=«abc123def»&x=1"},
 	{"api_key", "curl -H 'X-Api-Key: «abc123def»' h"},
 	{"secret", `"clientSecret":"«abcdefgh»"`},
+	{"github_token", "old\x1b[01;31m\x1b[K«gh" + "p_\x1b[m\x1b[K" + body[:36] + "»\x1b[0m"},
+	{"github_token", "backup«" + githubToken + "»_old"},
+	{"aws_access_key_id", "https://bucket«AK" + "IAFAKE234567ABCDEF»x.example"},
+	{"jwt", "session_«ey" + "JhbGciOiJub25lIn0.ey" + "JzdWIiOiJ4In0." + body[:20] + "»"},
+	{"terraform_token", "«" + body[:14] + ".atlas" + "v1." + body[:64] + "»"},
+	{"azure_client_secret", "use «abc8" + "Q~" + body[:34] + "» here"},
+	{"password", "\x1b[34;1m\"password\"\x1b[0m\x1b[1;39m: \x1b[0;32m\"«hunter2»\"\x1b[0m"},
+	{"password", "tool --password \\\n  «hunter2» --verbose"},
+	{"password", "[\n  \"--password\",\n  \"«hunter2»\"\n]"},
+	{"password", "args:\n  - --password\n  - «hunter2»\n"},
+	{"password", "docker login \\\n -u me -p \\\n «hunter2» r.example"},
 	{"cookie", "Cookie: sid=«abc123; other=1»\n"},
 }
 
@@ -167,7 +178,8 @@ func FuzzMask(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, size int) {
 		end := 0
 		for _, s := range Secrets(text) {
-			if s.Start < end || s.Value == "" || s.Value != text[s.Start:s.End] {
+			plain, _ := withoutColours(text)
+			if s.Start < end || s.Value == "" || !strings.Contains(plain, s.Value) || text[s.End-1] != s.Value[len(s.Value)-1] {
 				t.Fatalf("secret out of place: %+v", s)
 			}
 			end = s.End
@@ -178,4 +190,16 @@ func FuzzMask(f *testing.F) {
 			t.Fatalf("a whole excerpt is %q, not %q", got, Mask(text))
 		}
 	})
+}
+
+func TestKnownValuesAreMaskedAnywhere(t *testing.T) {
+	m := NewMasker(Secrets("DB_PASSWORD=Hunter2/Hunter2 PGPASSWORD=postgres"))
+	got := m.Mask("dig hunter2/hunter2.x.example; psql postgres; curl h/?Hunter2%2FHunter2")
+	want := "dig [REDACTED:password].x.example; psql postgres; curl h/?[REDACTED:password]"
+	if got != want {
+		t.Errorf("got %q", got)
+	}
+	if got := m.Excerpt("rm /srv/Hunter2/Hunter2", 12); got != "rm /srv/[REDACTED:password]…" {
+		t.Errorf("a value that crosses the cut gave %q", got)
+	}
 }

@@ -1,8 +1,8 @@
 package facts
 
 import (
+	"cmp"
 	"path"
-	"strconv"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
@@ -63,6 +63,9 @@ func changeFolder(in *invocation) value {
 	default:
 		in.dir, in.vars["OLDPWD"] = in.resolve(dir), literal(in.dir)
 	}
+	if !in.within(len(in.dir) <= maxPath) {
+		in.dir = Unknown
+	}
 	return value{}
 }
 
@@ -113,4 +116,16 @@ func printenv(in *invocation) value {
 	return in.environment()
 }
 
-func mktemp(in *invocation) value { return literal("/tmp/tmp." + strconv.Itoa(in.steps)) }
+// mktemp gives a name that says it is not known. The number only tells one from another.
+func mktemp(in *invocation) value {
+	a := parse(in.argv, "-p --suffix")
+	dir := cmp.Or(a.get("-p --tmpdir").text, "/tmp")
+	if template := a.operand(0).text; strings.Contains(template, "/") {
+		dir = path.Dir(template)
+	}
+	name := in.resolve(dir + "/" + Unknown + "mktemp" + in.serial())
+	if in.machine == "" {
+		in.created[name] = true
+	}
+	return literal(name)
+}

@@ -29,18 +29,22 @@ func find(in *invocation) value {
 		roots = []value{literal(".")}
 	}
 	var matches []value
+	names := findNames(tests)
 	for _, root := range roots {
-		for _, name := range findNames(tests) {
-			if len(matches) < maxFields {
+		for _, name := range names {
+			if in.within(len(matches) < maxArguments) && in.spend(0) {
 				matches = append(matches, literal(strings.TrimSuffix(root.text, "/")+name))
 			}
 		}
 	}
 	var outputs []value
 	for i, test := range tests {
+		if !among(test.text, "-delete -exec -execdir -ok") {
+			continue
+		}
 		for _, match := range matches {
 			switch {
-			case !among(test.text, "-delete -exec -execdir -ok") || !in.spend(len(tests)):
+			case !in.spend(stepCost * len(tests)):
 			case test.text == "-delete":
 				in.delete(in.program, match.text, true)
 			default:

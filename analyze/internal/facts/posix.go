@@ -31,9 +31,12 @@ func (s *shell) posix(text string, stdin value) value {
 }
 
 func (s *shell) statements(list []*syntax.Stmt, stdin value) value {
-	outputs := make([]value, len(list))
-	for i, stmt := range list {
-		outputs[i] = s.statement(stmt, stdin)
+	var outputs []value
+	for _, stmt := range list {
+		if !s.affordable() {
+			break
+		}
+		outputs = append(outputs, s.statement(stmt, stdin))
 	}
 	return concat(outputs...)
 }
@@ -139,12 +142,15 @@ func (s *shell) chain(c *syntax.BinaryCmd, stdin value) value {
 
 // while runs its body once for each line of input that is known.
 func (s *shell) while(c *syntax.WhileClause, stdin value) value {
-	lines := stdin.lines()
+	lines := s.limited(stdin.lines())
 	if len(lines) == 0 {
 		lines = []value{stdin}
 	}
 	var outputs []value
 	for _, line := range lines {
+		if !s.spend(len(line.text)) {
+			break
+		}
 		outputs = append(outputs, s.statements(c.Cond, line), s.statements(c.Do, line))
 	}
 	return concat(outputs...)
@@ -155,7 +161,7 @@ func (s *shell) loop(c *syntax.ForClause, stdin value) value {
 	if !ok {
 		return s.statements(c.Do, stdin)
 	}
-	items := s.fields(over.Items, stdin)
+	items := s.limited(s.fields(over.Items, stdin))
 	if len(items) == 0 {
 		items = []value{join(s.args, " ").as(Unknown)}
 	}

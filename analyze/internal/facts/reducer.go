@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"path"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -16,6 +17,8 @@ import (
 type Reducer struct {
 	// Open, if set, supplies the text of a script that no call wrote.
 	Open func(path string) (text string, ok bool)
+	// Allowance may be replaced by one that several Reducers share.
+	Allowance *Allowance
 
 	home, project string
 	vars          map[string]value
@@ -25,6 +28,7 @@ type Reducer struct {
 	created       map[string]bool           // folders that the session made
 	remotes       map[string]string         // git remotes that it added, and their addresses
 	links         map[fileKey]string        // that it made, and their targets
+	serials       int                       // how many temporary files and pipes have been given a name
 	parser        *syntax.Parser
 	snapshot      *snapshotReader // set only while a shell snapshot is read
 }
@@ -34,7 +38,7 @@ type fileKey struct{ machine, path string }
 // NewReducer takes the home and project folders as the host spelt them. Either may be "".
 func NewReducer(home, project string) *Reducer {
 	r := &Reducer{
-		home: cmp.Or(home, HomeOf(project)),
+		home: cmp.Or(home, HomeOf(project)), Allowance: NewAllowance(),
 		vars: map[string]value{}, functions: map[string]*syntax.Stmt{},
 		files: map[fileKey]value{}, edits: map[fileKey][]replacement{}, links: map[fileKey]string{},
 		created: map[string]bool{}, remotes: map[string]string{},
@@ -56,7 +60,7 @@ func (r *Reducer) Set(name, text string) { r.vars[name] = literal(text) }
 
 // Created reports whether the session made the folder p, or one that holds it.
 func (r *Reducer) Created(p string) bool {
-	for ; len(p) > 2 && len(r.created) > 0; p = path.Dir(p) {
+	for ; len(p) > 2 && len(p) <= maxPath && len(r.created) > 0; p = path.Dir(p) {
 		if r.created[p] {
 			return true
 		}
@@ -64,8 +68,16 @@ func (r *Reducer) Created(p string) bool {
 	return false
 }
 
-func (r *Reducer) shell(dir string) *shell {
-	s := &shell{Reducer: r, budget: &budget{facts: &Facts{}}, dir: r.project, vars: r.vars, dialect: model.POSIX}
+func (r *Reducer) serial() string {
+	r.serials++
+	return strconv.Itoa(r.serials)
+}
+
+// shell starts the reading of size bytes of input.
+func (r *Reducer) shell(dir string, size int) *shell {
+	r.Allowance.Earn(size)
+	costs := &budget{facts: &Facts{}, allowance: r.Allowance}
+	s := &shell{Reducer: r, budget: costs, dir: r.project, vars: r.vars, dialect: model.POSIX}
 	if dir != "" {
 		s.dir = s.resolve(dir)
 	}
@@ -74,7 +86,7 @@ func (r *Reducer) shell(dir string) *shell {
 
 // Call reduces a tool call that was made in the folder cwd.
 func (r *Reducer) Call(call *model.Call, cwd string) *Facts {
-	s := r.shell(cwd)
+	s := r.shell(cwd, sizeOf(call))
 	for i := range call.Actions {
 		action, inner := &call.Actions[i], *s
 		if action.Dir != "" {
@@ -82,20 +94,35 @@ func (r *Reducer) Call(call *model.Call, cwd string) *Facts {
 		}
 		inner.action(action)
 	}
-	return s.facts
+	return s.close()
+}
+
+func sizeOf(call *model.Call) int {
+	size := 0
+	for i := range call.Actions {
+		a := &call.Actions[i]
+		size += len(a.Script) + len(a.Text) + len(a.Path) + len(a.URL)
+		for _, word := range a.Argv {
+			size += len(word) + 1
+		}
+		for _, arg := range a.Args {
+			size += len(arg.Value) + 1
+		}
+	}
+	return size
 }
 
 // Handler reduces a command that a client runs by itself and feeds its own
 // data: a hook, a helper or an MCP server.
 func (r *Reducer) Handler(command string, args []string, dialect model.Dialect) *Facts {
-	s := r.shell("")
+	s := r.shell("", len(command)+len(strings.Join(args, " ")))
 	input := opaque(Origin{Kind: Input})
 	if len(args) > 0 {
 		s.run(s.expandArgv(append([]string{command}, args...)), input)
 	} else {
 		s.script(literal(command), s.dialectOf(command, dialect), input)
 	}
-	return s.facts
+	return s.close()
 }
 
 // expandArgv fills in variables as clients do in an argument list, with no shell.

@@ -62,12 +62,13 @@ func programName(word string) string {
 
 // run records one command, and returns what it prints.
 func (s *shell) run(argv []value, stdin value) value {
-	if len(argv) == 0 || argv[0].text == "" || !s.spend(argumentCost*min(len(argv), maxArguments)) || !s.enter() {
+	if len(argv) == 0 || argv[0].text == "" || !s.enter() {
 		return value{}
 	}
 	defer s.leave()
-	if !s.within(len(argv) <= maxArguments) {
-		argv = argv[:maxArguments]
+	argv = s.limited(argv)
+	if !s.spend((argumentCost+len(s.dir))*len(argv) + len(stdin.text) + originCost*len(stdin.from)) {
+		return value{}
 	}
 	word := argv[0].text
 	in := &invocation{s, programName(word), argv[1:], stdin}

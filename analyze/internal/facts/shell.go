@@ -114,6 +114,7 @@ func (s *shell) read(name string) value {
 	}
 	o := s.noteRead(name)
 	if v, written := s.content(o.Name); written {
+		s.work += len(v.text)
 		return v.with(o)
 	}
 	return opaque(o)
@@ -178,6 +179,7 @@ type replacement struct{ old, new string }
 func (s *shell) applyEdits(key fileKey) {
 	for _, r := range s.edits[key] {
 		earlier := s.files[key].tail()
+		s.work += len(earlier.text)
 		if before, after, ok := strings.Cut(earlier.text, r.old); ok && r.old != "" {
 			s.files[key] = earlier.as(before + r.new + after)
 		} else {
@@ -218,6 +220,13 @@ func (s *shell) request(o outgoing) value {
 		s.reverseShell(o.program, o.address.text)
 		r.Body = slices.DeleteFunc(slices.Clone(r.Body), func(o Origin) bool { return o.Kind == liveShell })
 	}
+	if slices.Contains(r.Body, tooMany) || slices.Contains(r.Address, tooMany) {
+		// Padding must not hide a file: take all that the call has read for sent.
+		s.facts.OverLimit = true
+		s.work += originCost * len(s.facts.Reads)
+		r.Body = slices.Concat(r.Body, s.facts.Reads)
+	}
+	s.work += len(r.Text)
 	s.facts.Requests = append(s.facts.Requests, r)
 	s.facts.SignIns = union(s.facts.SignIns, r.SignIn)
 	if !r.OffHost() {
@@ -247,7 +256,7 @@ func (s *shell) layer(program string, code value, read func() value) value {
 	if _, decoded := code.origin(Decoded); decoded && code.known() || strings.HasPrefix(strings.TrimSpace(code.text), Unknown) {
 		s.executes(program, code)
 	}
-	if strings.Trim(code.text, Unknown+" \r\n") == "" || !s.within(s.layers <= maxLayers) || !s.spend(len(code.text)) {
+	if strings.Trim(code.text, Unknown+" \r\n") == "" || !s.within(s.layers <= maxLayers) || !s.spend(parseCost*len(code.text)) {
 		return opaque(Origin{Output, program, s.machine})
 	}
 	outer := s.ambient

@@ -12,6 +12,7 @@ type Snapshot struct {
 	Definitions []Definition // in order; a later one replaces an earlier one of its name
 	Paths       []Definition // each value given to PATH, in Text
 	Unparsed    bool
+	OverLimit   bool
 }
 
 // A Definition is a function, an alias or a value of PATH.
@@ -53,19 +54,20 @@ func ReadSnapshot(text string, wanted func(name string) bool) Snapshot {
 	r, reader := NewReducer("", ""), &snapshotReader{wanted: wanted}
 	r.snapshot = reader
 	r.Set("HOME", "$HOME") // so that a "~" in PATH is one that was written there
-	for _, piece := range r.shell("").pieces(text) {
-		s := r.shell("")
+	for _, piece := range r.shell("", 0).pieces(text) {
+		s := r.shell("", len(piece.text))
 		reader.offset, reader.source = piece.offset, piece.text
 		s.script(literal(piece.text), model.POSIX, value{})
 		if name := functionName().FindStringSubmatch(piece.text); s.facts.Unparsed && name != nil {
 			reader.function(name[1] + name[2])
 		}
-		reader.Unparsed = reader.Unparsed || s.facts.Unparsed
+		reader.Unparsed = reader.Unparsed || s.close().Unparsed
+		reader.OverLimit = reader.OverLimit || s.facts.OverLimit
 	}
 	r.snapshot = nil
 	input := opaque(Origin{Kind: Input})
 	for i, d := range reader.Definitions {
-		s := r.shell("")
+		s := r.shell("", len(d.Text))
 		s.args = []value{input}
 		switch {
 		case d.Alias:
@@ -77,7 +79,8 @@ func ReadSnapshot(text string, wanted func(name string) bool) Snapshot {
 			s.vars["1"] = input
 			s.loose(strings.NewReplacer("$@", "$1", "$*", "$1").Replace(body), input)
 		}
-		reader.Definitions[i].Facts = s.facts
+		reader.Definitions[i].Facts = s.close()
+		reader.OverLimit = reader.OverLimit || s.facts.OverLimit
 	}
 	return reader.Snapshot
 }

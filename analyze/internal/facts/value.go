@@ -34,17 +34,27 @@ func (v value) origin(kind OriginKind) (Origin, bool) {
 	return Origin{}, false
 }
 
-// union never changes a, which other values may share.
+// tooMany ends a list of origins that had no room for more.
+var tooMany = Origin{Kind: Output, Name: "more sources than were followed"}
+
+// union never changes a, which other values may share. Neither list has repeats.
 func union(a, b []Origin) []Origin {
 	if len(a) == 0 {
 		return b
 	}
+	joined := slices.Clip(a)
 	for _, o := range b {
-		if len(a) < maxOrigins && !slices.Contains(a, o) {
-			a = append(slices.Clip(a), o)
+		switch {
+		case len(joined) > maxOrigins:
+			return joined
+		case slices.Contains(a, o):
+		case len(joined) == maxOrigins:
+			joined = append(joined, tooMany)
+		default:
+			joined = append(joined, o)
 		}
 	}
-	return a
+	return joined
 }
 
 // join puts values together. Text past maxText becomes Unknown.
@@ -56,7 +66,8 @@ func join(values []value, separator string) value {
 	var from []Origin
 	for i, v := range values {
 		from = union(from, v.from)
-		if text.Len() > maxText {
+		repeatsUnknown := separator == "" && v.text == Unknown && strings.HasSuffix(text.String(), Unknown)
+		if text.Len() > maxText || repeatsUnknown {
 			continue
 		}
 		if i > 0 {
@@ -107,11 +118,12 @@ func (v value) narrowed() value {
 	return v.as(strings.Join(lines, "\n"))
 }
 
-// fields splits v at white space.
+// fields splits v at white space. Like lines, it stops one past maxArguments, so that the excess is noticed.
 func (v value) fields() []value {
 	var out []value
 	for field := range strings.FieldsSeq(v.text) {
-		if out = append(out, v.as(field)); len(out) == maxFields {
+		out = append(out, v.as(field))
+		if len(out) > maxArguments {
 			break
 		}
 	}
@@ -122,8 +134,11 @@ func (v value) fields() []value {
 func (v value) lines() []value {
 	var out []value
 	for line := range strings.Lines(v.text) {
-		if line = strings.TrimSpace(line); line != "" && len(out) < maxFields {
+		if line = strings.TrimSpace(line); line != "" {
 			out = append(out, v.as(line))
+		}
+		if len(out) > maxArguments {
+			break
 		}
 	}
 	return out

@@ -32,7 +32,7 @@ func (s *shell) word(w *syntax.Word, stdin value) value {
 func (s *shell) fields(words []*syntax.Word, stdin value) []value {
 	out := make([]value, 0, len(words))
 	for _, w := range words {
-		if w == nil {
+		if w == nil || len(out) > maxArguments {
 			continue
 		}
 		v := s.parts(w.Parts, splitting, stdin)
@@ -40,10 +40,12 @@ func (s *shell) fields(words []*syntax.Word, stdin value) []value {
 			v.text = "./~" // quoted, it is only a name
 		}
 		if !strings.Contains(v.text, fieldBreak) {
+			before := len(out)
 			out = appendBraces(out, v, hasBraces(w))
+			s.work += (len(out) - before - 1) * (stepCost + len(v.text))
 			continue
 		}
-		for _, field := range strings.SplitN(v.text, fieldBreak, maxFields) {
+		for _, field := range strings.SplitN(v.text, fieldBreak, maxArguments+2) {
 			if field != "" {
 				out = append(out, v.as(field))
 			}
@@ -80,7 +82,7 @@ func appendBraces(out []value, v value, expand bool) []value {
 	for queue, made := []string{v.text}, 0; len(queue) > 0; queue = queue[1:] {
 		head, tail, closed := strings.Cut(queue[0], "}")
 		open := strings.LastIndexByte(head, '{')
-		if !closed || open < 0 || !strings.Contains(head[open:], ",") || made > maxFields {
+		if !closed || open < 0 || !strings.Contains(head[open:], ",") || made > maxArguments {
 			out = append(out, v.as(queue[0]))
 			continue
 		}
@@ -106,7 +108,7 @@ func (s *shell) parts(parts []syntax.WordPart, q quoting, stdin value) value {
 		}
 		v = concat(values...)
 	}
-	s.work += len(v.text)
+	s.work += len(v.text) + originCost*len(v.from)
 	return v
 }
 
@@ -130,7 +132,7 @@ func (s *shell) part(part syntax.WordPart, q quoting, stdin value) value {
 	case *syntax.ProcSubst:
 		inner := *s
 		out := inner.statements(p.Stmts, stdin)
-		name := "/dev/fd/" + strconv.Itoa(s.steps)
+		name := "/dev/fd/" + s.serial()
 		s.files[fileKey{s.machine, name}] = out
 		return literal(name)
 	}
@@ -221,9 +223,9 @@ func (s *shell) parameter(p *syntax.ParamExp, stdin value) value {
 		old, with := s.word(p.Repl.Orig, stdin).text, s.word(p.Repl.With, stdin).text
 		count := 1
 		if p.Repl.All {
-			count = maxFields
+			count = maxRepeats
 		}
-		if old == "" || len(with) > maxText/maxFields {
+		if old == "" || len(with) > maxText/maxRepeats {
 			return v.as(Unknown)
 		}
 		return v.as(strings.Replace(v.text, old, with, count))

@@ -93,12 +93,15 @@ func xargs(in *invocation, argv []value, mark string) value {
 	if len(argv) == 0 {
 		return in.stdin
 	}
-	items := in.stdin.lines()
+	items := in.limited(in.stdin.lines())
 	if !slices.ContainsFunc(argv, func(v value) bool { return strings.Contains(v.text, mark) }) {
 		return in.run(slices.Concat(argv, items), value{})
 	}
 	var outputs []value
 	for _, item := range items {
+		if !in.affordable() {
+			break
+		}
 		outputs = append(outputs, in.run(substitute(argv, mark, item), value{}))
 	}
 	return concat(outputs...)
