@@ -15,6 +15,7 @@ import (
 
 	"github.com/locard-dfir/locard/acquire"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv"
 )
 
 func homeOptions(folder string) acquire.Options {
@@ -72,12 +73,12 @@ func TestLaterRuns(t *testing.T) {
 	home := tree{session: workedIn("/home/dev/app"), ".claude/history.jsonl": "1\n", ".codex/config.toml": "", "app/CLAUDE.md": "", "app/.mcp.json": "", "notes": ""}.home(t)
 	time.Sleep(30 * time.Millisecond) // past the tick of the file system's clock
 	c := newCase(t).from(acquire.Sources{Homes: []string{home}, Include: []string{"~/notes"}})
-	check(t, errors.Join(os.RemoveAll(home+"/.codex"), os.Remove(home+"/app/.mcp.json"), os.Remove(home+"/notes")))
+	testenv.Check(t, errors.Join(os.RemoveAll(home+"/.codex"), os.Remove(home+"/app/.mcp.json"), os.Remove(home+"/notes")))
 	tree{".claude/history.jsonl": "1\n2\n", "app/AGENTS.md": ""}.in(t, home)
 
 	// The transcript that names the project is not read again, and the home is mounted elsewhere.
 	moved := filepath.Join(t.TempDir(), "disk2")
-	check(t, os.Rename(home, moved))
+	testenv.Check(t, os.Rename(home, moved))
 	c.homes(moved)
 	c.wantFiles("dev/"+session, "dev/.claude/history.jsonl", "dev/.codex/config.toml vanished", "dev/app/CLAUDE.md", "dev/app/.mcp.json vanished", "dev/app/AGENTS.md",
 		"dev/notes") // outside this run's roots
@@ -92,7 +93,7 @@ func TestLaterRuns(t *testing.T) {
 	}
 
 	// A home that has been wiped is evidence, not an error.
-	check(t, errors.Join(os.RemoveAll(moved), os.Mkdir(moved, 0o700)))
+	testenv.Check(t, errors.Join(os.RemoveAll(moved), os.Mkdir(moved, 0o700)))
 	if c.homes(moved); c.result.Counts.Vanished != 4 {
 		t.Errorf("after a wipe %v vanished", c.result.Vanished)
 	}
@@ -129,7 +130,7 @@ func TestLinks(t *testing.T) {
 		}
 	}
 	c.wantQuiet(homeOptions(home))
-	check(t, os.Remove(home+"/dotfiles/settings.json"))
+	testenv.Check(t, os.Remove(home+"/dotfiles/settings.json"))
 	if c.homes(home); !slices.Equal(c.result.Vanished, []string{"dev/dotfiles/settings.json"}) {
 		t.Errorf("%v vanished", c.result.Vanished)
 	}
@@ -174,7 +175,7 @@ func TestMovedStores(t *testing.T) {
 }
 
 func TestProjectsAreFoundInEveryKindOfRecord(t *testing.T) {
-	encoder := must(zstd.NewWriter(nil))
+	encoder := testenv.Must(zstd.NewWriter(nil))
 	files := tree{
 		".claude/history.jsonl":                               `{"display":"x","project": "/home/dev/p1"}`,
 		".codex/sessions/1/rollout-a.jsonl.zst":               string(encoder.EncodeAll([]byte(strings.Repeat(" ", 999)+`{"payload":{"cwd":"/home/dev/p2"}}`), nil)),
@@ -211,7 +212,7 @@ func TestAUsersHookScriptIsSoughtInEachProject(t *testing.T) {
 	c.wantQuiet(homeOptions(home))
 
 	// An intruder removes the hook and its script.
-	check(t, errors.Join(os.Remove(home+"/bin/agent-hook"), os.Remove(home+"/.claude/agents/a.md")))
+	testenv.Check(t, errors.Join(os.Remove(home+"/bin/agent-hook"), os.Remove(home+"/.claude/agents/a.md")))
 	if c.homes(home); !slices.Contains(c.result.Vanished, "dev/bin/agent-hook") {
 		t.Errorf("only %v vanished", c.result.Vanished)
 	}
@@ -263,11 +264,11 @@ func TestAnImportStoresNoSecret(t *testing.T) {
 		".claude/CLAUDE.md": "@~/.npmrc @~/p/.env.local @~/p/tls.pem @~/.codex/auth.json",
 		"dotfiles/npmrc":    "", "p/.env.local": "", "p/tls.pem": "", ".codex/auth.json": " @/opt/part-of-a-password.md",
 	}.home(t)
-	check(t, os.Symlink("dotfiles/npmrc", filepath.Join(home, ".npmrc")))
+	testenv.Check(t, os.Symlink("dotfiles/npmrc", filepath.Join(home, ".npmrc")))
 	c := newCase(t)
 	for _, page := range []string{"", "no import is left"} {
 		if page != "" {
-			check(t, os.WriteFile(filepath.Join(home, ".claude/CLAUDE.md"), []byte(page), 0o600))
+			testenv.Check(t, os.WriteFile(filepath.Join(home, ".claude/CLAUDE.md"), []byte(page), 0o600))
 		}
 		c.homes(home).wantFiles("dev/.claude/CLAUDE.md", "dev/.npmrc link", "dev/dotfiles/npmrc withheld",
 			"dev/p/.env.local withheld", "dev/p/tls.pem withheld", "dev/.codex/auth.json withheld")
@@ -362,7 +363,7 @@ func TestFilesThatChangeWhileRead(t *testing.T) {
 		options.Progress = func(read int64) {
 			if read > 1<<20 && !changed {
 				changed = true
-				check(t, errors.Join(change(filepath.Join(home, session)), os.Remove(filepath.Join(home, ".claude/projects/-p/z.jsonl"))))
+				testenv.Check(t, errors.Join(change(filepath.Join(home, session)), os.Remove(filepath.Join(home, ".claude/projects/-p/z.jsonl"))))
 			}
 		}
 		c := newCase(t).acquire(options)

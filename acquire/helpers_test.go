@@ -10,21 +10,8 @@ import (
 
 	"github.com/locard-dfir/locard/acquire"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // tree maps a path to a file's text, or to "-> target" for a link.
 type tree map[string]string
@@ -34,9 +21,9 @@ func (files tree) in(t testing.TB, folder string) string {
 	t.Helper()
 	for name, text := range files {
 		file := filepath.Join(folder, name)
-		check(t, os.MkdirAll(filepath.Dir(file), 0o755))
+		testenv.Check(t, os.MkdirAll(filepath.Dir(file), 0o755))
 		if target, isLink := strings.CutPrefix(text, "-> "); !isLink {
-			check(t, os.WriteFile(file, []byte(text), 0o644))
+			testenv.Check(t, os.WriteFile(file, []byte(text), 0o644))
 		} else if err := os.Symlink(target, file); err != nil {
 			t.Skipf("this system cannot make links: %v", err)
 		}
@@ -68,13 +55,13 @@ func (c *testCase) acquire(options acquire.Options) *testCase {
 	c.t.Helper()
 	var err error
 	c.result, err = acquire.Run(c.t.Context(), c.path, options)
-	check(c.t, err)
-	opened := must(bundle.Open(c.path))
-	c.t.Cleanup(func() { check(c.t, opened.Close()) })
-	if must(opened.Check(c.t.Context(), nil)); len(opened.Faults()) > 0 {
+	testenv.Check(c.t, err)
+	opened := testenv.Must(bundle.Open(c.path))
+	c.t.Cleanup(func() { testenv.Check(c.t, opened.Close()) })
+	if testenv.Must(opened.Check(c.t.Context(), nil)); len(opened.Faults()) > 0 {
 		c.t.Fatal(opened.Faults())
 	}
-	c.View = must(opened.View(0))
+	c.View = testenv.Must(opened.View(0))
 	return c
 }
 
@@ -119,7 +106,7 @@ func (c *testCase) wantRoot(state bundle.RootState, place string) {
 	}
 }
 
-func (c *testCase) text(name string) string { return string(must(fs.ReadFile(c.View, name))) }
+func (c *testCase) text(name string) string { return string(testenv.Must(fs.ReadFile(c.View, name))) }
 
 // wantQuiet requires that the same run again records nothing.
 func (c *testCase) wantQuiet(options acquire.Options) {

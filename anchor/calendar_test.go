@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/notary"
 )
 
@@ -52,16 +53,16 @@ func TestStampUpgradeCheck(t *testing.T) {
 	}
 
 	for _, headers := range []*Headers{
-		must(ReadHeaders("h", strings.NewReader(chain.HeadersFile()))), must(Esplora(chain.Esplora)), must(BitcoinRPC(chain.RPC)),
+		testenv.Must(ReadHeaders("h", strings.NewReader(chain.HeadersFile()))), testenv.Must(Esplora(chain.Esplora)), testenv.Must(BitcoinRPC(chain.RPC)),
 	} {
 		got, err := complete.Check(ctx, headers)
 		if err != nil || !got.Time.Equal(blockTime) || got.Caveat == "" || strings.Contains(got.Trusted, "password") {
 			t.Errorf("%s: %+v, %v", headers, got, err)
 		}
-		_, err = must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(5)))).Check(ctx, headers)
+		_, err = testenv.Must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(5)))).Check(ctx, headers)
 		wantError(t, err, "does not have that block")
-		lying := must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(complete.Heights()[0]))))
-		if got, err := must(lying.Merge(complete)).Check(ctx, headers); got == nil || !errors.Is(err, ErrFalse) {
+		lying := testenv.Must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(complete.Heights()[0]))))
+		if got, err := testenv.Must(lying.Merge(complete)).Check(ctx, headers); got == nil || !errors.Is(err, ErrFalse) {
 			t.Errorf("%s, one false claim among true ones: %+v, %v", headers, got, err)
 		}
 	}
@@ -99,7 +100,7 @@ func TestCalendarThatLostAStamp(t *testing.T) {
 		w.WriteHeader(http.StatusNotFound)
 		_, _ = w.Write([]byte("Not found"))
 	})
-	_, failures := must(ParseProof(notary.ProofFile(someDigest, notary.Pending(calendar)))).Upgrade(t.Context(), []string{calendar})
+	_, failures := testenv.Must(ParseProof(notary.ProofFile(someDigest, notary.Pending(calendar)))).Upgrade(t.Context(), []string{calendar})
 	wantError(t, errors.Join(failures...), "does not know this stamp")
 }
 
@@ -113,7 +114,7 @@ func TestStalledCalendar(t *testing.T) {
 
 func TestAllowList(t *testing.T) {
 	calendar := notary.NewCalendar(t)
-	_, failures := must(ParseProof(notary.ProofFile(someDigest, notary.Pending(calendar.URL)))).Upgrade(t.Context(), nil)
+	_, failures := testenv.Must(ParseProof(notary.ProofFile(someDigest, notary.Pending(calendar.URL)))).Upgrade(t.Context(), nil)
 	if _, ok := errors.AsType[*NotAllowedError](errors.Join(failures...)); !ok || calendar.Requests() != 0 {
 		t.Errorf("got %v after %d requests", failures, calendar.Requests())
 	}
@@ -136,11 +137,11 @@ func TestAllowList(t *testing.T) {
 
 func TestHeadersFileAsPeopleSaveIt(t *testing.T) {
 	chain := notary.NewChain(t)
-	proof := must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(chain.Mine(someDigest, blockTime)))))
+	proof := testenv.Must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(chain.Mine(someDigest, blockTime)))))
 	typed := "# from our node\r\n\r\n" + strings.NewReplacer(" ", "\t", "\n", " # checked\r\n").Replace(strings.ToUpper(chain.HeadersFile()))
-	utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(typed))
+	utf16 := testenv.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(typed))
 	for _, file := range []string{typed, "\ufeff" + typed, utf16, typed + typed} {
-		if _, err := proof.Check(t.Context(), must(ReadHeaders("h", strings.NewReader(file)))); err != nil {
+		if _, err := proof.Check(t.Context(), testenv.Must(ReadHeaders("h", strings.NewReader(file)))); err != nil {
 			t.Errorf("%q: %v", file, err)
 		}
 	}
@@ -161,7 +162,7 @@ func TestHeadersFileAsPeopleSaveIt(t *testing.T) {
 
 func TestBadHeaderServerProvesNothing(t *testing.T) {
 	chain := notary.NewChain(t)
-	proof := must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(chain.Mine(someDigest, blockTime)))))
+	proof := testenv.Must(ParseProof(notary.ProofFile(someDigest, notary.InBlock(chain.Mine(someDigest, blockTime)))))
 	inconsistent := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		answer := strings.Repeat("0", 64)
 		if strings.HasSuffix(r.URL.Path, "/header") {
@@ -170,10 +171,10 @@ func TestBadHeaderServerProvesNothing(t *testing.T) {
 		_, _ = w.Write([]byte(answer))
 	})
 	for reason, headers := range map[string]*Headers{
-		"another block":      must(Esplora(inconsistent)),
-		"not a block's hash": must(Esplora(replying(t, []byte("<html>")))),
-		"not JSON-RPC":       must(BitcoinRPC(replying(t, []byte("<html>")))),
-		"answered 401":       must(BitcoinRPC(strings.Replace(chain.RPC, "node-password", "wrong", 1))),
+		"another block":      testenv.Must(Esplora(inconsistent)),
+		"not a block's hash": testenv.Must(Esplora(replying(t, []byte("<html>")))),
+		"not JSON-RPC":       testenv.Must(BitcoinRPC(replying(t, []byte("<html>")))),
+		"answered 401":       testenv.Must(BitcoinRPC(strings.Replace(chain.RPC, "node-password", "wrong", 1))),
 	} {
 		got, err := proof.Check(t.Context(), headers)
 		if wantError(t, err, reason); got != nil || errors.Is(err, ErrFalse) {

@@ -19,13 +19,6 @@ import (
 
 var someDigest = sha256.Sum256([]byte("an event"))
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func wantError(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
@@ -34,7 +27,7 @@ func wantError(t *testing.T, err error, text string) {
 }
 
 func vector(t *testing.T, name string) []byte {
-	return must(os.ReadFile(testenv.Data(t, "vectors/"+name)))
+	return testenv.Must(os.ReadFile(testenv.Data(t, "vectors/"+name)))
 }
 
 func TestReferenceVectors(t *testing.T) {
@@ -59,7 +52,7 @@ func TestReferenceVectors(t *testing.T) {
 			if !bytes.Equal(proof.Bytes(), data) {
 				t.Error("it is written back differently")
 			}
-			if !bytes.Equal(must(proof.Merge(proof)).Bytes(), data) {
+			if !bytes.Equal(testenv.Must(proof.Merge(proof)).Bytes(), data) {
 				t.Error("merging orders it differently from the reference client")
 			}
 			if _, ok := proof.Digest(); ok != (want.Hash == "sha256") || hex.EncodeToString(proof.file.Digest) != want.Digest {
@@ -92,9 +85,9 @@ func describe(leaf ots.Leaf) map[string]any {
 
 func TestRealBlock(t *testing.T) {
 	file := vector(t, "headers.txt")
-	headers := must(ReadHeaders("headers.txt", bytes.NewReader(file)))
+	headers := testenv.Must(ReadHeaders("headers.txt", bytes.NewReader(file)))
 	check := func(name string) (*Attestation, error) {
-		return must(ParseProof(vector(t, name))).Check(t.Context(), headers)
+		return testenv.Must(ParseProof(vector(t, name))).Check(t.Context(), headers)
 	}
 	got, err := check("hello-world.txt.ots")
 	if err != nil || got.Time.Unix() != 1432827678 || got.Caveat != "" || got.Trusted != "the file headers.txt" ||
@@ -142,16 +135,16 @@ func TestBadProofsFailForTheirOwnReason(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	a := must(ParseProof(notary.ProofFile(someDigest, []byte{ots.SHA256}, notary.InBlock(300))))
-	b := must(ParseProof(notary.ProofFile(someDigest, []byte{ots.SHA256, 0xff}, notary.Pending("https://c"), notary.InBlock(200))))
-	merged := must(a.Merge(b))
+	a := testenv.Must(ParseProof(notary.ProofFile(someDigest, []byte{ots.SHA256}, notary.InBlock(300))))
+	b := testenv.Must(ParseProof(notary.ProofFile(someDigest, []byte{ots.SHA256, 0xff}, notary.Pending("https://c"), notary.InBlock(200))))
+	merged := testenv.Must(a.Merge(b))
 	if !slices.Equal(merged.Heights(), []uint64{200, 300}) || !slices.Equal(merged.Calendars(), []string{"https://c"}) {
 		t.Errorf("merged %v, %v", merged.Heights(), merged.Calendars())
 	}
-	if !bytes.Equal(merged.Bytes(), must(b.Merge(a)).Bytes()) {
+	if !bytes.Equal(merged.Bytes(), testenv.Must(b.Merge(a)).Bytes()) {
 		t.Error("the order of merging matters")
 	}
-	_, err := a.Merge(must(ParseProof(notary.ProofFile([32]byte{}, notary.InBlock(1)))))
+	_, err := a.Merge(testenv.Must(ParseProof(notary.ProofFile([32]byte{}, notary.InBlock(1)))))
 	wantError(t, err, "different digests")
 }
 

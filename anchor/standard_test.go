@@ -30,7 +30,7 @@ func tagged(tag int, parts ...[]byte) asn1.RawValue {
 	return asn1.RawValue{Class: asn1.ClassContextSpecific, Tag: tag, IsCompound: true, Bytes: slices.Concat(parts...)}
 }
 
-func encoded(value any) []byte { return must(asn1.Marshal(value)) }
+func encoded(value any) []byte { return testenv.Must(asn1.Marshal(value)) }
 
 func someStatement() statement {
 	s := statement{
@@ -47,7 +47,7 @@ func selfSigned(t *testing.T, key crypto.Signer) *x509.Certificate {
 	// The last extension states the purpose.
 	template.ExtraExtensions, template.SignatureAlgorithm, template.PublicKey = template.Extensions[len(template.Extensions)-1:], 0, key.Public()
 	template.SubjectKeyId, template.SerialNumber, template.DNSNames = []byte("a key"), nil, []string{"tsa.example"}
-	return must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))))
+	return testenv.Must(x509.ParseCertificate(testenv.Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))))
 }
 
 // draft is a token that a test may spoil before it is signed. The signer is named by key identifier.
@@ -74,7 +74,7 @@ func (d draft) sign(key crypto.Signer, certificate *x509.Certificate) []byte {
 	if d.attributesRepeat {
 		attributes = slices.Repeat(attributes, 2)
 	}
-	signature := must(crypto.SignMessage(key, rand.Reader, encoded(set(attributes)), d.hash))
+	signature := testenv.Must(crypto.SignMessage(key, rand.Reader, encoded(set(attributes)), d.hash))
 	keyID := asn1.RawValue{Class: asn1.ClassContextSpecific, Bytes: certificate.SubjectKeyId}
 	signer := []any{3, keyID, sha256, tagged(0, attributes), []any{d.algorithm}, signature}
 	signed := []any{3, set(encoded(sha256)), []any{d.contentType, tagged(0, encoded(content))},
@@ -144,7 +144,7 @@ func TestUnknownAlgorithmIsNotCalledFalse(t *testing.T) {
 	key, d := notary.NewAuthority(t).Key, goodDraft()
 	certificate := selfSigned(t, key)
 	d.algorithm = asn1.ObjectIdentifier{1, 2, 3}
-	_, err := must(ParseToken(d.sign(key, certificate))).Check(someDigest, []*x509.Certificate{certificate})
+	_, err := testenv.Must(ParseToken(d.sign(key, certificate))).Check(someDigest, []*x509.Certificate{certificate})
 	if wantError(t, err, "not supported"); errors.Is(err, ErrFalse) {
 		t.Error("the error is ErrFalse")
 	}
@@ -152,10 +152,10 @@ func TestUnknownAlgorithmIsNotCalledFalse(t *testing.T) {
 
 // `openssl ts` can make neither PSS nor a key identifier, so `openssl cms` signs the statement.
 func TestRSATokensFromOpenSSL(t *testing.T) {
-	program, key := testenv.Program(t, "openssl"), must(rsa.GenerateKey(rand.Reader, 2048))
+	program, key := testenv.Program(t, "openssl"), testenv.Must(rsa.GenerateKey(rand.Reader, 2048))
 	certificate := selfSigned(t, key)
 	t.Chdir(t.TempDir())
-	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: testenv.Must(x509.MarshalPKCS8PrivateKey(key))})
 	if err := os.WriteFile("tsa.pem", append(notary.PEM(certificate), keyPEM...), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -163,7 +163,7 @@ func TestRSATokensFromOpenSSL(t *testing.T) {
 		cmd := exec.Command(program, strings.Fields("cms -sign -cades -binary -nodetach -nosmimecap -outform DER -signer tsa.pem -econtent_type "+
 			oidTimestampInfo.String()+" "+options)...)
 		cmd.Stdin = bytes.NewReader(encoded(someStatement()))
-		return must(cmd.Output())
+		return testenv.Must(cmd.Output())
 	}
 	const pss = " -keyopt rsa_padding_mode:pss"
 	for _, options := range []string{

@@ -23,7 +23,7 @@ import (
 )
 
 func tokenFrom(authority *notary.Authority, withCertificate bool) []byte {
-	return must(authority.Answer(&timestamp.Request{
+	return testenv.Must(authority.Answer(&timestamp.Request{
 		HashAlgorithm: crypto.SHA256, HashedMessage: someDigest[:], Certificates: withCertificate,
 	}))
 }
@@ -39,7 +39,7 @@ func checkToken(data []byte, roots ...*x509.Certificate) (*Attestation, error) {
 func TestToken(t *testing.T) {
 	authority := notary.NewAuthority(t)
 	authority.SetClock(blockTime)
-	token := must(RequestToken(t.Context(), someDigest, authority.URL))
+	token := testenv.Must(RequestToken(t.Context(), someDigest, authority.URL))
 	got, err := checkToken(token.Bytes(), authority.Root)
 	if err != nil || !got.Time.Equal(blockTime) || !strings.Contains(got.Witness, "Test Time Authority") || !strings.Contains(got.Trusted, "Test Time Root") {
 		t.Errorf("got %+v, %v", got, err)
@@ -88,7 +88,7 @@ func TestEditedToken(t *testing.T) {
 			wantError(t, err, "neither in the token nor among the roots")
 			roots = append(roots, authority.Certificate)
 		}
-		want := must(checkToken(data, roots...))
+		want := testenv.Must(checkToken(data, roots...))
 		for i := range data {
 			edited := bytes.Clone(data)
 			edited[i] ^= 1
@@ -108,13 +108,13 @@ func TestAnswerMustBeToThisRequest(t *testing.T) {
 		"neither in the token": func(q *timestamp.Request) { q.Certificates = false },
 	} {
 		_, err := RequestToken(t.Context(), someDigest, serve(t, func(w http.ResponseWriter, r *http.Request) {
-			query := must(timestamp.ParseRequest(must(io.ReadAll(r.Body))))
+			query := testenv.Must(timestamp.ParseRequest(testenv.Must(io.ReadAll(r.Body))))
 			change(query)
-			_, _ = w.Write(must(authority.Answer(query)))
+			_, _ = w.Write(testenv.Must(authority.Answer(query)))
 		}))
 		wantError(t, err, reason)
 	}
-	refusal := must(timestamp.CreateErrorResponse(timestamp.Rejection, timestamp.BadAlgorithm))
+	refusal := testenv.Must(timestamp.CreateErrorResponse(timestamp.Rejection, timestamp.BadAlgorithm))
 	_, err := RequestToken(t.Context(), someDigest, replying(t, refusal))
 	wantError(t, err, "rejected")
 }
@@ -135,25 +135,25 @@ func TestOpenSSLBothWays(t *testing.T) {
 	}
 	write("root.pem", notary.PEM(authority.Root))
 	write("tsa.pem", notary.PEM(authority.Certificate))
-	write("tsa.key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(authority.Key))}))
+	write("tsa.key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: testenv.Must(x509.MarshalPKCS8PrivateKey(authority.Key))}))
 	write("serial", []byte("01\n"))
 	issuer := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		write("query", must(io.ReadAll(r.Body)))
+		write("query", testenv.Must(io.ReadAll(r.Body)))
 		openssl("ts -reply -config tsa.cnf -section tsa -queryfile query -signer tsa.pem -inkey tsa.key -out reply")
-		_, _ = w.Write(must(os.ReadFile("reply")))
+		_, _ = w.Write(testenv.Must(os.ReadFile("reply")))
 	})
 	const config = "[tsa]\nserial=serial\ndefault_policy=1.2.3\ndigests=sha256\naccuracy=secs:3\nclock_precision_digits=3\n"
 
 	for _, certificateHash := range []string{"sha1", "sha256", "sha512"} {
 		write("tsa.cnf", []byte(config+"signer_digest=sha256\ntsa_name=yes\ness_cert_id_alg="+certificateHash+"\n"))
-		must(RequestToken(t.Context(), someDigest, issuer))
+		testenv.Must(RequestToken(t.Context(), someDigest, issuer))
 		openssl("ts -reply -in reply -token_out -out bare")
 		for _, name := range []string{"reply", "bare"} {
-			data := must(os.ReadFile(name))
+			data := testenv.Must(os.ReadFile(name))
 			if got, err := checkToken(data, authority.Root); err != nil || got.Margin != 3*time.Second {
 				t.Fatalf("%s with %s: %+v, %v", name, certificateHash, got, err)
 			}
-			write("stored", must(ParseToken(data)).Bytes())
+			write("stored", testenv.Must(ParseToken(data)).Bytes())
 			openssl("ts -verify -in stored -CAfile root.pem -digest " + hex.EncodeToString(someDigest[:]))
 		}
 	}

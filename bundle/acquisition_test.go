@@ -19,6 +19,7 @@ import (
 
 	"github.com/locard-dfir/locard/bundle/internal/content"
 	"github.com/locard-dfir/locard/cas"
+	"github.com/locard-dfir/locard/internal/testenv"
 )
 
 func TestChangesAndViews(t *testing.T) {
@@ -43,19 +44,19 @@ func TestChangesAndViews(t *testing.T) {
 	if now, before, gone := text(t, view.File("dev/cut")), text(t, view.File("dev/cut").Earlier), text(t, view.File("dev/goes")); now != "b\n" || before != "a\nb\n" || gone != "bye" {
 		t.Errorf("the versions read %q, %q and %q", now, before, gone)
 	}
-	if first := must(c.View(1)); first.File("dev/new") != nil || text(t, first.File("dev/grows")) != "one\n" {
+	if first := testenv.Must(c.View(1)); first.File("dev/new") != nil || text(t, first.File("dev/grows")) != "one\n" {
 		t.Error("the view at event 1 shows event 2")
 	}
 	if got := len(view.Since(1)); got != 4 {
 		t.Errorf("%d files differ since event 1, want 4", got)
 	}
-	check(t, fstest.TestFS(view, "dev/grows", "dev/goes", "dev/empty"))
+	testenv.Check(t, fstest.TestFS(view, "dev/grows", "dev/goes", "dev/empty"))
 }
 
 // Whatever happens to files, every version reads back as it was, in plain and encrypted cases and across volumes.
 func TestEveryVersionReadsBack(t *testing.T) {
 	lowerVolumeSize(t, 3)
-	identity := must(age.GenerateX25519Identity())
+	identity := testenv.Must(age.GenerateX25519Identity())
 	rapid.Check(t, func(r *rapid.T) {
 		path, h, history := newCasePath(t), host{}, map[int]host{}
 		var options AcquisitionOptions
@@ -93,7 +94,7 @@ func TestEveryVersionReadsBack(t *testing.T) {
 		c, _ := openIntact(t, path, identity)
 		for sequence, want := range history {
 			got := host{}
-			for _, f := range must(c.View(sequence)).Files {
+			for _, f := range testenv.Must(c.View(sequence)).Files {
 				if f.Change != Vanished {
 					got[f.Path] = text(t, f)
 				}
@@ -106,7 +107,7 @@ func TestEveryVersionReadsBack(t *testing.T) {
 }
 
 func TestOnlyWhatChangedIsStored(t *testing.T) {
-	identity := must(age.GenerateX25519Identity())
+	identity := testenv.Must(age.GenerateX25519Identity())
 	for name, options := range map[string]AcquisitionOptions{"plain": {}, "encrypted": {Recipients: []string{identity.Recipient().String()}}} {
 		path := newCasePath(t)
 		h := host{"log": noise(1, 2*cas.MaxMember+99), "db": "SQLite format 3\x00" + noise(2, cas.MaxMember+content.BlockSize)}
@@ -143,13 +144,13 @@ func (f failingFile) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestFilesThatFailWhileRead(t *testing.T) {
 	path := newCasePath(t)
-	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
 	for name, file := range map[string]io.ReaderAt{"shrinks": strings.NewReader("abc"), "half": failingFile{"abcde"}, "none": failingFile{}} {
-		check(t, a.Store(&File{Source: "dev", Path: name, Type: Regular, Size: 10}, file, func() bool { return false }))
+		testenv.Check(t, a.Store(&File{Source: "dev", Path: name, Type: Regular, Size: 10}, file, func() bool { return false }))
 	}
-	check(t, a.Store(&File{Source: "dev", Path: "grows", Type: Regular, Size: 2}, strings.NewReader("abcdef"), func() bool { return true }))
-	must(a.Commit(Receipt{}, nil, testSources, testRoots))
-	check(t, a.Close())
+	testenv.Check(t, a.Store(&File{Source: "dev", Path: "grows", Type: Regular, Size: 2}, strings.NewReader("abcdef"), func() bool { return true }))
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	testenv.Check(t, a.Close())
 	_, view := openIntact(t, path)
 	for name, want := range map[string]string{"shrinks": "abc", "half": "abcde", "grows": "ab"} {
 		if f := view.File("dev/" + name); !f.Unstable || text(t, f) != want {
@@ -172,15 +173,15 @@ func TestNewFilesAreStoredAlikeOnAnyNumberOfCores(t *testing.T) {
 	for _, cores := range []int{1, 8} {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 		path := newCasePath(t)
-		a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+		a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
 		for i, name := range slices.Sorted(maps.Keys(h)) {
-			check(t, a.Store(&File{Source: "dev", Path: name, Type: Regular, Size: int64(len(h[name]))}, strings.NewReader(h[name]), func() bool { return false }))
+			testenv.Check(t, a.Store(&File{Source: "dev", Path: name, Type: Regular, Size: int64(len(h[name]))}, strings.NewReader(h[name]), func() bool { return false }))
 			if i%400 == 399 {
-				check(t, a.Add(&File{Source: "dev", Path: name + " link", Type: Link, LinkTarget: name}))
+				testenv.Check(t, a.Add(&File{Source: "dev", Path: name + " link", Type: Link, LinkTarget: name}))
 			}
 		}
-		receipt := must(a.Commit(Receipt{}, nil, testSources, testRoots)).Receipt
-		check(t, a.Close())
+		receipt := testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots)).Receipt
+		testenv.Check(t, a.Close())
 		if got := receipt.Counts; got.New != len(h)+1 || got.Read != len(h) || got.BytesStored != unique {
 			t.Errorf("on %d cores the counts are %+v, for %d files with %d different bytes", cores, got, len(h), unique)
 		}
@@ -203,15 +204,15 @@ func TestWhenAFileIsAssumedUnchanged(t *testing.T) {
 	file := func(name string, changed Time) *File {
 		return &File{Source: "dev", Path: name, Type: Regular, Size: 1, Inode: 7, Modified: old, Changed: changed}
 	}
-	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
 	during := Time{time.Now()}
 	for _, f := range []*File{file("old", old), file("racy", during), file("no clock", Time{})} {
-		check(t, a.Store(f, strings.NewReader("x"), func() bool { return false }))
+		testenv.Check(t, a.Store(f, strings.NewReader("x"), func() bool { return false }))
 	}
-	must(a.Commit(Receipt{}, nil, testSources, testRoots))
-	check(t, a.Close())
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	testenv.Check(t, a.Close())
 
-	a = must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	a = testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
 	defer a.Close()
 	edited := func(edit func(*File)) *File { f := file("old", old); edit(f); return f }
 	for reason, f := range map[string]*File{
@@ -254,20 +255,20 @@ func TestVolumes(t *testing.T) {
 		t.Error("a later volume is not self-contained")
 	}
 	archive := path + ".tar"
-	if files := must(c.Export(t.Context(), archive)); len(files) != 3 {
+	if files := testenv.Must(c.Export(t.Context(), archive)); len(files) != 3 {
 		t.Errorf("export wrote %v", files)
 	}
 	if exported, _ := openIntact(t, archive); exported.Head() != c.Head() {
 		t.Error("export changed the head")
 	}
-	check(t, os.Remove(archive+".2"))
+	testenv.Check(t, os.Remove(archive+".2"))
 	if broken, _ := openChecked(t, archive); !slices.ContainsFunc(broken.Faults(), func(f Fault) bool { return strings.Contains(f.Reason, "volume 2 is missing") }) {
 		t.Errorf("without volume 2 the faults are %v", broken.Faults())
 	}
 }
 
 func TestEncryption(t *testing.T) {
-	path, identity, stranger := newCasePath(t), must(age.GenerateX25519Identity()), must(age.GenerateX25519Identity())
+	path, identity, stranger := newCasePath(t), testenv.Must(age.GenerateX25519Identity()), testenv.Must(age.GenerateX25519Identity())
 	h := host{"grows": "one\n", "goes": "x", "edited": "before", "still": "same"}
 	h.acquire(t, path, AcquisitionOptions{Recipients: []string{identity.Recipient().String()}})
 	for _, identities := range [][]age.Identity{nil, {stranger}} {
@@ -281,7 +282,7 @@ func TestEncryption(t *testing.T) {
 	}
 
 	// A host that has lost its state starts a volume, and the reader still works out what changed.
-	check(t, os.RemoveAll(HostStateFolder(path)))
+	testenv.Check(t, os.RemoveAll(HostStateFolder(path)))
 	h["grows"], h["edited"] = "one\ntwo\n", "after, and longer"
 	delete(h, "goes")
 	if event := h.acquire(t, path, AcquisitionOptions{}); event.Receipt.Volume != 2 || len(event.Receipt.Recipients) != 1 {
@@ -297,21 +298,21 @@ func TestEventsOnACopyMakeABranch(t *testing.T) {
 	path, h := newCasePath(t), host{"a": "1"}
 	h.acquire(t, path, AcquisitionOptions{})
 	record := func() *Event {
-		w := must(Append(t.Context(), path))
+		w := testenv.Must(Append(t.Context(), path))
 		defer w.Close()
-		return must(w.Record(t.Context(), Receipt{Kind: EventCustody, Custody: &Custody{Note: "n"}, Operator: Operator{Name: "Ana Ñ. Lyst"}}, nil,
+		return testenv.Must(w.Record(t.Context(), Receipt{Kind: EventCustody, Custody: &Custody{Note: "n"}, Operator: Operator{Name: "Ana Ñ. Lyst"}}, nil,
 			Attachment{"empty", strings.NewReader("")}, Attachment{"form.txt", strings.NewReader("signed")}))
 	}
 	if event := record(); event.Receipt.Branch != "" {
 		t.Errorf("the original went onto the branch %q", event.Receipt.Branch)
 	}
-	check(t, os.Remove(path+"/"+originMarker))
+	testenv.Check(t, os.Remove(path+"/"+originMarker))
 	if event := record(); event.Receipt.Branch != "ana-lyst" {
 		t.Errorf("a copy went onto the branch %q", event.Receipt.Branch)
 	}
 	c, _ := openIntact(t, path)
 	var form strings.Builder
-	if check(t, c.WriteAttachment(&form, c.Events[2], c.Events[2].Receipt.Attachments()[1])); form.String() != "signed" {
+	if testenv.Check(t, c.WriteAttachment(&form, c.Events[2], c.Events[2].Receipt.Attachments()[1])); form.String() != "signed" {
 		t.Errorf("the attachment reads %q", form.String())
 	}
 	if _, err := BeginAcquisition(t.Context(), path, AcquisitionOptions{}); err == nil || !strings.Contains(err.Error(), "branch takes no acquisitions") {

@@ -13,21 +13,9 @@ import (
 	"time"
 
 	"filippo.io/age"
+
+	"github.com/locard-dfir/locard/internal/testenv"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func noise(seed byte, size int) string {
 	data := make([]byte, size)
@@ -47,22 +35,22 @@ var (
 func (h host) acquire(t testing.TB, path string, options AcquisitionOptions) *Event {
 	t.Helper()
 	a, err := BeginAcquisition(t.Context(), path, options)
-	check(t, err)
-	defer func() { check(t, a.Close()) }()
+	testenv.Check(t, err)
+	defer func() { testenv.Check(t, a.Close()) }()
 	for _, name := range slices.Sorted(maps.Keys(h)) {
 		f := &File{Source: "dev", Path: name, Scope: ScopeUser, Type: Regular, Mode: "0644", Size: int64(len(h[name])), Modified: Time{time.Unix(1_700_000_000, 5)}}
-		check(t, a.Store(f, strings.NewReader(h[name]), func() bool { return false }))
+		testenv.Check(t, a.Store(f, strings.NewReader(h[name]), func() bool { return false }))
 	}
 	for _, f := range a.Previous().Files {
 		if _, isThere := h[f.Path]; !isThere && f.Change != Vanished {
-			check(t, a.Vanish(f))
+			testenv.Check(t, a.Vanish(f))
 		}
 	}
 	if !a.Changed(testRoots) {
 		return nil
 	}
 	event, err := a.Commit(Receipt{Subject: "laptop"}, nil, testSources, testRoots)
-	check(t, err)
+	testenv.Check(t, err)
 	return event
 }
 
@@ -72,10 +60,10 @@ func newCasePath(t testing.TB) string { return filepath.Join(t.TempDir(), "case"
 func openChecked(t testing.TB, path string, identities ...age.Identity) (*Case, Checked) {
 	t.Helper()
 	c, err := Open(path, identities...)
-	check(t, err)
-	t.Cleanup(func() { check(t, c.Close()) })
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, c.Close()) })
 	checked, err := c.Check(t.Context(), nil)
-	check(t, err)
+	testenv.Check(t, err)
 	return c, checked
 }
 
@@ -86,17 +74,17 @@ func openIntact(t testing.TB, path string, identities ...age.Identity) (*Case, *
 		t.Fatalf("the case has the faults %v, and %+v", c.Faults(), checked)
 	}
 	view, err := c.View(0)
-	check(t, err)
+	testenv.Check(t, err)
 	return c, view
 }
 
 func text(t testing.TB, f *File) string {
 	t.Helper()
 	reader, err := f.openChecked(t.Context())
-	check(t, err)
+	testenv.Check(t, err)
 	var out bytes.Buffer
 	_, err = io.Copy(&out, reader)
-	check(t, err)
+	testenv.Check(t, err)
 	return out.String()
 }
 
@@ -110,9 +98,9 @@ func changes(view *View) map[string]Change {
 
 func sizeOnDisk(t testing.TB, path string) (size int64) {
 	t.Helper()
-	check(t, filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+	testenv.Check(t, filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			size += must(entry.Info()).Size()
+			size += testenv.Must(entry.Info()).Size()
 		}
 		return err
 	}))

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/locard-dfir/locard/internal/testenv"
 )
 
 func TestEscapingIsReversible(t *testing.T) {
@@ -58,7 +60,7 @@ func TestLocate(t *testing.T) {
 func TestTimesOfAnyYearSurvive(t *testing.T) {
 	for _, when := range []time.Time{time.Unix(1_700_000_000, 123456789), time.Unix(1<<40, 5), time.Unix(-1<<40, 80)} {
 		var back Time
-		if err := back.UnmarshalJSON(must(Time{when}.MarshalJSON())); err != nil || !back.Equal(when) {
+		if err := back.UnmarshalJSON(testenv.Must(Time{when}.MarshalJSON())); err != nil || !back.Equal(when) {
 			t.Errorf("%v came back as %v, %v", when, back, err)
 		}
 	}

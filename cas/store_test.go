@@ -14,14 +14,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/locard-dfir/locard/internal/testenv"
+)
 
 func TestHostileArchivesAreRefused(t *testing.T) {
 	for want, hostile := range map[string]tar.Header{
@@ -52,12 +47,12 @@ func TestHostileArchivesAreRefused(t *testing.T) {
 
 func TestBlobsAreCheckedAndLinksNotFollowed(t *testing.T) {
 	folder := t.TempDir()
-	w := must(Lock(t.Context(), folder))
-	blob := must(w.Put("", []byte("evidence")))
+	w := testenv.Must(Lock(t.Context(), folder))
+	blob := testenv.Must(w.Put("", []byte("evidence")))
 	if err := errors.Join(w.Commit([]byte("{}"), nil, map[digest.Digest]bool{blob.Digest: true}), w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	store := must(Open(folder))
+	store := testenv.Must(Open(folder))
 	defer store.Close()
 	if data, err := store.Read(blob); string(data) != "evidence" || err != nil {
 		t.Fatalf("read %q, %v", data, err)
@@ -87,22 +82,22 @@ func TestBlobsAreCheckedAndLinksNotFollowed(t *testing.T) {
 
 func TestRecoveryRemovesOnlyWhatAWriterLeft(t *testing.T) {
 	folder := t.TempDir()
-	w := must(Lock(t.Context(), folder))
-	kept, stranger := must(w.Put("", []byte("named"))), must(w.Put("", []byte("unnamed, and not ours to delete")))
+	w := testenv.Must(Lock(t.Context(), folder))
+	kept, stranger := testenv.Must(w.Put("", []byte("named"))), testenv.Must(w.Put("", []byte("unnamed, and not ours to delete")))
 	if err := w.Commit([]byte("{}"), nil, map[digest.Digest]bool{kept.Digest: true, stranger.Digest: true}); err != nil {
 		t.Fatal(err)
 	}
 	// A writer is killed after it has moved its blobs, and before it replaces index.json.
-	orphan := must(w.Put("", []byte("orphan")))
-	must(w.Put("", []byte("named")))
+	orphan := testenv.Must(w.Put("", []byte("orphan")))
+	testenv.Must(w.Put("", []byte("named")))
 	if err := errors.Join(w.place(orphan.Digest.String()+"\n"+kept.Digest.String()), w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	w = must(Lock(t.Context(), folder))
+	w = testenv.Must(Lock(t.Context(), folder))
 	if err := errors.Join(w.Recover(map[digest.Digest]bool{kept.Digest: true}), w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	store := must(Open(folder))
+	store := testenv.Must(Open(folder))
 	defer store.Close()
 	blobs, others, err := store.Contents()
 	want := []digest.Digest{kept.Digest, stranger.Digest}
@@ -113,13 +108,13 @@ func TestRecoveryRemovesOnlyWhatAWriterLeft(t *testing.T) {
 
 func TestOneWriterAtATime(t *testing.T) {
 	folder := t.TempDir()
-	first := must(Lock(t.Context(), folder))
+	first := testenv.Must(Lock(t.Context(), folder))
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
 	if _, err := Lock(ctx, folder); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a second writer got %v", err)
 	}
-	if err := errors.Join(first.Close(), must(Lock(t.Context(), folder)).Close()); err != nil {
+	if err := errors.Join(first.Close(), testenv.Must(Lock(t.Context(), folder)).Close()); err != nil {
 		t.Error(err)
 	}
 }

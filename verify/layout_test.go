@@ -20,18 +20,12 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/verify"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newSigner(seed byte) ssh.Signer {
-	return must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, 32))))
+	return testenv.Must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, 32))))
 }
 
 func keyText(signer ssh.Signer) string {
@@ -67,23 +61,23 @@ func newOriginal(t *testing.T) *original {
 	t.Helper()
 	path, signer := filepath.Join(t.TempDir(), "case"), newSigner(1)
 	for event := 1; event <= 2; event++ {
-		a := must(bundle.BeginAcquisition(t.Context(), path, bundle.AcquisitionOptions{}))
+		a := testenv.Must(bundle.BeginAcquisition(t.Context(), path, bundle.AcquisitionOptions{}))
 		for name, text := range map[string]string{"log": strings.Repeat("a line\n", event*50), fmt.Sprint("own", event): fmt.Sprint("only in event ", event)} {
 			f := &bundle.File{Source: "dev", Path: name, Type: bundle.Regular, Size: int64(len(text))}
-			must(0, a.Store(f, strings.NewReader(text), func() bool { return false }))
+			testenv.Must(0, a.Store(f, strings.NewReader(text), func() bool { return false }))
 		}
-		must(a.Commit(bundle.Receipt{Subject: "laptop"}, signer, []bundle.Source{{ID: "dev"}}, nil))
-		must(0, a.Close())
+		testenv.Must(a.Commit(bundle.Receipt{Subject: "laptop"}, signer, []bundle.Source{{ID: "dev"}}, nil))
+		testenv.Must(0, a.Close())
 	}
-	w := must(bundle.Append(t.Context(), path))
-	last := must(w.Record(t.Context(), bundle.Receipt{Kind: bundle.EventCustody, Custody: &bundle.Custody{To: "bo"}}, signer,
+	w := testenv.Must(bundle.Append(t.Context(), path))
+	last := testenv.Must(w.Record(t.Context(), bundle.Receipt{Kind: bundle.EventCustody, Custody: &bundle.Custody{To: "bo"}}, signer,
 		bundle.Attachment{Name: "form", Content: strings.NewReader("signed form")}))
-	must(0, errors.Join(w.SetProofs([]bundle.Proof{{Event: last.Digest, Kind: bundle.OpenTimestamps, Data: []byte("a proof")}}), w.Close()))
+	testenv.Must(0, errors.Join(w.SetProofs([]bundle.Proof{{Event: last.Digest, Kind: bundle.OpenTimestamps, Data: []byte("a proof")}}), w.Close()))
 
 	o := &original{layout: layout{t, map[string][]byte{}}, head: last.Digest, kinds: map[string][]blob{}}
-	o.trust = verify.Options{Signers: must(verify.ParseSigners("allowed", []byte("ana "+keyText(signer)))), Expect: o.head}
-	for _, name := range append(must(filepath.Glob(path+"/blobs/sha256/*")), path+"/index.json", path+"/oci-layout") {
-		o.files[filepath.ToSlash(must(filepath.Rel(path, name)))] = must(os.ReadFile(name))
+	o.trust = verify.Options{Signers: testenv.Must(verify.ParseSigners("allowed", []byte("ana "+keyText(signer)))), Expect: o.head}
+	for _, name := range append(testenv.Must(filepath.Glob(path+"/blobs/sha256/*")), path+"/index.json", path+"/oci-layout") {
+		o.files[filepath.ToSlash(testenv.Must(filepath.Rel(path, name)))] = testenv.Must(os.ReadFile(name))
 	}
 	o.listBlobs()
 	return o
@@ -122,7 +116,7 @@ func (l *layout) put(mediaType string, data []byte) v1.Descriptor {
 }
 
 func decode[T any](data []byte) (value T) {
-	must(0, json.Unmarshal(data, &value))
+	testenv.Must(0, json.Unmarshal(data, &value))
 	return value
 }
 
@@ -140,27 +134,27 @@ func (l *layout) manifest(entry v1.Descriptor) v1.Manifest {
 func (l *layout) setEntries(entries []v1.Descriptor) {
 	index := l.pointer()
 	index.Manifests = append([]v1.Descriptor{}, entries...)
-	index.Manifests = []v1.Descriptor{l.put(v1.MediaTypeImageIndex, must(json.Marshal(index)))}
-	l.files["index.json"] = must(json.Marshal(index))
+	index.Manifests = []v1.Descriptor{l.put(v1.MediaTypeImageIndex, testenv.Must(json.Marshal(index)))}
+	l.files["index.json"] = testenv.Must(json.Marshal(index))
 }
 
 func (l *layout) editEvent(i int, edit func(*v1.Manifest)) {
 	entries := l.entries()
 	m := l.manifest(entries[i])
 	edit(&m)
-	entries[i] = l.put(v1.MediaTypeImageManifest, must(json.Marshal(m)))
+	entries[i] = l.put(v1.MediaTypeImageManifest, testenv.Must(json.Marshal(m)))
 	l.setEntries(entries)
 }
 
 func (l *layout) verdict(options verify.Options) *verify.Verdict {
 	path := l.t.TempDir()
-	must(0, os.MkdirAll(path+"/blobs/sha256", 0o700))
+	testenv.Must(0, os.MkdirAll(path+"/blobs/sha256", 0o700))
 	for name, data := range l.files {
 		if data != nil {
-			must(0, os.WriteFile(filepath.Join(path, name), data, 0o600))
+			testenv.Must(0, os.WriteFile(filepath.Join(path, name), data, 0o600))
 		}
 	}
-	c := must(bundle.Open(path))
+	c := testenv.Must(bundle.Open(path))
 	defer c.Close()
-	return must(verify.Check(l.t.Context(), c, options))
+	return testenv.Must(verify.Check(l.t.Context(), c, options))
 }

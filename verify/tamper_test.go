@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -120,7 +121,7 @@ func TestResignedEvents(t *testing.T) {
 				}
 				namespace := []string{"locard-acquire", "locard-acquire", "locard-custody"}[event]
 				m.Config = c.put(m.Config.MediaType, receipt)
-				m.Layers[0] = c.put(m.Layers[0].MediaType, armour(must(sshsig.Sign(bytes.NewReader(receipt), forger, sshsig.HashSHA512, namespace))))
+				m.Layers[0] = c.put(m.Layers[0].MediaType, armour(testenv.Must(sshsig.Sign(bytes.NewReader(receipt), forger, sshsig.HashSHA512, namespace))))
 			})
 			v := c.verdict(original.trust)
 			if (v.Intact.Status == verify.Yes) != (namesOwnKey && event == 2) || v.Authentic.Status != verify.No || v.Expected.Status != verify.No {
@@ -162,7 +163,7 @@ func TestManyManifestsCannotMultiplyOneReceipt(t *testing.T) {
 	var entries []v1.Descriptor
 	for i := range 500 {
 		m.Annotations = map[string]string{"n": fmt.Sprint(i)}
-		entries = append(entries, c.put(v1.MediaTypeImageManifest, must(json.Marshal(m))))
+		entries = append(entries, c.put(v1.MediaTypeImageManifest, testenv.Must(json.Marshal(m))))
 	}
 	c.setEntries(entries)
 	if v := c.verdict(verify.Options{}); v.Intact.Status != verify.No || !strings.Contains(fmt.Sprint(v.Intact.Faults), "limit of 128 MiB") {
@@ -174,7 +175,7 @@ func TestIndexOfAnotherSchemaIsNotRead(t *testing.T) {
 	c := newOriginal(t).copy(t)
 	index := c.pointer()
 	index.SchemaVersion = 3
-	c.files["index.json"] = must(json.Marshal(index))
+	c.files["index.json"] = testenv.Must(json.Marshal(index))
 	if v := c.verdict(verify.Options{}); v.Intact.Status != verify.No || !strings.Contains(fmt.Sprint(v.Intact.Faults), "schema version 2") {
 		t.Errorf("intact is %+v", v.Intact)
 	}
@@ -205,12 +206,12 @@ func TestWhoMaySignWhat(t *testing.T) {
 		"ana cert-authority " + key:                                                               "no: events 1 to 3: the key SHA256:",
 		"eve " + keyText(newSigner(2)):                                                            "no: events 1 to 3: the key SHA256:",
 	} {
-		v := c.verdict(verify.Options{Signers: must(verify.ParseSigners("allowed", []byte(lines)))})
+		v := c.verdict(verify.Options{Signers: testenv.Must(verify.ParseSigners("allowed", []byte(lines)))})
 		if got := string(v.Authentic.Status) + ": " + v.Authentic.Reason; !strings.HasPrefix(got, want) {
 			t.Errorf("%.50s gives %q, want %q", lines, got, want)
 		}
 	}
-	v := c.verdict(verify.Options{Signers: must(verify.ParseSigners("allowed", []byte(`bo namespaces="locard-custody" `+key)))})
+	v := c.verdict(verify.Options{Signers: testenv.Must(verify.ParseSigners("allowed", []byte(`bo namespaces="locard-custody" `+key)))})
 	if last := v.Authentic.Runs[len(v.Authentic.Runs)-1]; v.Authentic.Status != verify.No || !last.Trusted || !strings.Contains(last.Remark, "held unchanged since") {
 		t.Errorf("a trusted signature after untrusted ones gives %+v", v.Authentic)
 	}

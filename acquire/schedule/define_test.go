@@ -18,13 +18,6 @@ var awkwardWords = []string{
 	"<a>&b;", ";", "#", "~", "*", "", "naïve 案件",
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func write(t *testing.T, path, content string) string {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
@@ -48,7 +41,7 @@ func define(t *testing.T, kind, program string) (job Job, paths []string) {
 	folder := t.TempDir()
 	program = write(t, filepath.Join(folder, program), "#!/bin/sh\nprintf '%s\\n' \"$@\" >"+folder+"/arguments\n")
 	job = Job{Name: "test", Command: append([]string{program}, awkwardWords...), Minute: 7}
-	for _, file := range must(must(New(kind, Account{})).Define(job)) {
+	for _, file := range testenv.Must(testenv.Must(New(kind, Account{})).Define(job)) {
 		path := filepath.Join(folder, file.Name)
 		if err := os.WriteFile(path, []byte(file.Content), 0o644); err != nil {
 			t.Fatal(err)
@@ -61,7 +54,7 @@ func define(t *testing.T, kind, program string) (job Job, paths []string) {
 func wantAwkwardArguments(t *testing.T, job Job, shellLine string) {
 	t.Helper()
 	output(t, "sh", "-c", shellLine)
-	got := string(must(os.ReadFile(filepath.Join(filepath.Dir(job.Command[0]), "arguments"))))
+	got := string(testenv.Must(os.ReadFile(filepath.Join(filepath.Dir(job.Command[0]), "arguments"))))
 	if want := strings.Join(awkwardWords, "\n") + "\n"; got != want {
 		t.Errorf("%s\npassed %q\n  want %q", shellLine, got, want)
 	}
@@ -85,7 +78,7 @@ func TestSystemdReadsBackTheCommand(t *testing.T) {
 
 func TestCronLineSurvivesEveryKindOfCron(t *testing.T) {
 	job, paths := define(t, "cron", `it's "100%" locard`)
-	command, ok := strings.CutPrefix(string(must(os.ReadFile(paths[0]))), "7 * * * * ")
+	command, ok := strings.CutPrefix(string(testenv.Must(os.ReadFile(paths[0]))), "7 * * * * ")
 	if !ok || regexp.MustCompile(`[^\\]%`).MatchString(command) {
 		t.Fatalf("wrong times, or a bare %%: %s", command)
 	}
@@ -114,7 +107,7 @@ func TestTaskReadsBack(t *testing.T) {
 		Command   string `xml:"Actions>Exec>Command"`
 		Arguments string `xml:"Actions>Exec>Arguments"`
 	}
-	if err := xml.Unmarshal([]byte(must(taskScheduler{}.Define(job))[0].Content), &task); err != nil {
+	if err := xml.Unmarshal([]byte(testenv.Must(taskScheduler{}.Define(job))[0].Content), &task); err != nil {
 		t.Fatal(err)
 	}
 	expanded := strings.NewReplacer("%TEMP%", `C:\Temp`, "$(Arg0)", "").Replace(task.Arguments)
@@ -152,7 +145,7 @@ func TestJobsThatCannotBeWritten(t *testing.T) {
 		{"cron", "cron takes 998", Job{Name: "a", Command: []string{"/l", strings.Repeat("x", 990)}}},
 		{"windows", "as a variable", Job{Name: "a", Command: []string{`C:\%OS%\locard.exe`}}},
 	} {
-		if _, err := must(New(test.kind, Account{})).Define(test.job); err == nil || !strings.Contains(err.Error(), test.reason) {
+		if _, err := testenv.Must(New(test.kind, Account{})).Define(test.job); err == nil || !strings.Contains(err.Error(), test.reason) {
 			t.Errorf("%s, %s: got %v", test.kind, test.reason, err)
 		}
 	}

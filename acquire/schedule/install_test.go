@@ -55,17 +55,17 @@ func TestInstallAndRemove(t *testing.T) {
 			ctx := t.Context()
 			account, folder := scratchMachine(t)
 			account.System = test.system
-			scheduler := must(New(test.kind, account))
+			scheduler := testenv.Must(New(test.kind, account))
 			expect := func(want bool, err error) {
 				t.Helper()
-				if must(scheduler.Installed(ctx, "main")) != want || must(exists(filepath.Join(folder, test.file))) != want || err != nil {
+				if testenv.Must(scheduler.Installed(ctx, "main")) != want || testenv.Must(exists(filepath.Join(folder, test.file))) != want || err != nil {
 					t.Fatalf("want installed %v; error %v", want, err)
 				}
 			}
 			expect(false, nil)
 			expect(true, scheduler.Install(ctx, someJob))
 			expect(true, scheduler.Install(ctx, someJob))
-			if calls := string(must(os.ReadFile(folder + "/calls"))); !strings.Contains(calls, test.call) {
+			if calls := string(testenv.Must(os.ReadFile(folder + "/calls"))); !strings.Contains(calls, test.call) {
 				t.Errorf("calls:\n%s", calls)
 			}
 			expect(false, scheduler.Remove(ctx, "main"))
@@ -87,27 +87,27 @@ func TestCronKeepsOtherLines(t *testing.T) {
 	if err := (cron{}).Install(ctx, other); err != nil {
 		t.Fatal(err)
 	}
-	table := func() string { return string(must(os.ReadFile(folder + "/table"))) }
+	table := func() string { return string(testenv.Must(os.ReadFile(folder + "/table"))) }
 	before := table() + "# mine\n0 3 * * * backup"
 	write(t, folder+"/table", before)
 	if err := errors.Join(cron{}.Install(ctx, someJob), cron{}.Install(ctx, someJob)); err != nil ||
-		table() != before+"\n"+must(cron{}.Define(someJob))[0].Content || !must(cron{}.Installed(ctx, "main")) {
+		table() != before+"\n"+testenv.Must(cron{}.Define(someJob))[0].Content || !testenv.Must(cron{}.Installed(ctx, "main")) {
 		t.Errorf("%v; table:\n%s", err, table())
 	}
-	if err := (cron{}).Remove(ctx, "main"); err != nil || table() != before+"\n" || must(cron{}.Installed(ctx, "main")) {
+	if err := (cron{}).Remove(ctx, "main"); err != nil || table() != before+"\n" || testenv.Must(cron{}.Installed(ctx, "main")) {
 		t.Errorf("%v; table:\n%s", err, table())
 	}
 
 	write(t, folder+"/broken", "")
 	write(t, folder+"/calls", "")
-	if err := (cron{}).Install(ctx, someJob); err == nil || string(must(os.ReadFile(folder+"/calls"))) != "-l\n" {
+	if err := (cron{}).Install(ctx, someJob); err == nil || string(testenv.Must(os.ReadFile(folder+"/calls"))) != "-l\n" {
 		t.Errorf("a crontab that could not be read was written: %v", err)
 	}
 }
 
 func TestHistory(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "state")
-	read := func() History { return must(ReadHistory(folder, "main")) }
+	read := func() History { return testenv.Must(ReadHistory(folder, "main")) }
 	if got := read(); got != (History{}) {
 		t.Errorf("before any run: %+v", got)
 	}

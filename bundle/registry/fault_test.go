@@ -13,6 +13,7 @@ import (
 
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/bundle/internal/layout"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
 
@@ -47,7 +48,7 @@ func TestEachKindOfRequestIsRetried(t *testing.T) {
 					spoiled[kind] = true
 					return fault
 				})
-				must(transfer())
+				testenv.Must(transfer())
 			}
 			f.wantCase("copy", head.Digest, 0)
 		})
@@ -57,13 +58,13 @@ func TestEachKindOfRequestIsRetried(t *testing.T) {
 func TestFailedPullShowsNothingAndResumes(t *testing.T) {
 	f := newFixture(t)
 	first, second := f.acquire("host"), f.acquire("host")
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 	for fault, isDamage := range map[testregistry.Fault]bool{
 		testregistry.Drop: false, testregistry.Fail: false, testregistry.WrongBytes: true, testregistry.Endless: true,
 	} {
 		for _, blob := range []string{packOf(second), string(first.Digest)} {
 			f.proxy.Inject(failing(blob, fault))
-			check(t, os.RemoveAll(".copy.pull"))
+			testenv.Check(t, os.RemoveAll(".copy.pull"))
 			if _, err := f.pull("copy"); err == nil || errors.Is(err, bundle.ErrDamaged) != isDamage {
 				t.Fatalf("fault %d on %s: %v", fault, blob, err)
 			}
@@ -76,17 +77,17 @@ func TestFailedPullShowsNothingAndResumes(t *testing.T) {
 	f.proxy.Inject(failing(packOf(second), testregistry.Stall))
 	_, err := f.pull("copy")
 	wantError(t, err, "timeout")
-	check(t, os.WriteFile(blobFile(filepath.Join(".copy.pull", "case"), first.Receipt.Layers[0].Digest), []byte("rot"), 0o600))
+	testenv.Check(t, os.WriteFile(blobFile(filepath.Join(".copy.pull", "case"), first.Receipt.Layers[0].Digest), []byte("rot"), 0o600))
 	f.proxy.Inject(nil)
-	if pulled := must(f.pull("copy")); pulled.Blobs != 2 {
+	if pulled := testenv.Must(f.pull("copy")); pulled.Blobs != 2 {
 		t.Errorf("resuming should fetch the stalled blob and the rotten one: %+v", pulled)
 	}
 	f.wantCase("copy", second.Digest, 0)
 	f.wantAbsent(".copy.pull")
 
 	third := f.acquire("host")
-	must(f.push("host"))
-	check(t, os.Remove(f.registry.BlobFile(packOf(third))))
+	testenv.Must(f.push("host"))
+	testenv.Check(t, os.Remove(f.registry.BlobFile(packOf(third))))
 	_, err = f.pull("copy")
 	wantError(t, err, packOf(third)+" is missing")
 	f.wantCase("copy", second.Digest, 0)
@@ -95,11 +96,11 @@ func TestFailedPullShowsNothingAndResumes(t *testing.T) {
 func TestWrongBytesAreFetchedAgain(t *testing.T) {
 	f := newFixture(t)
 	head := f.acquire("host")
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 	f.client = NewClient(Options{PlainHTTP: true, Retries: 1, Retrying: func(error, time.Duration) { f.proxy.Inject(nil) }})
 	for folder, spoiled := range map[string]string{"pack": packOf(head), "manifest": string(head.Digest), "index": "/manifests/main"} {
 		f.proxy.Inject(failing(spoiled, testregistry.WrongBytes))
-		must(f.pull(folder))
+		testenv.Must(f.pull(folder))
 		f.wantCase(folder, head.Digest, 0)
 	}
 }
@@ -107,20 +108,20 @@ func TestWrongBytesAreFetchedAgain(t *testing.T) {
 func TestFailedPushLeavesTheOldHead(t *testing.T) {
 	f := newFixture(t)
 	first := f.acquire("host")
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 	head := f.acquire("host")
 	f.proxy.Inject(failing(string(head.Digest), testregistry.Fail))
 	_, err := f.push("host")
 	wantError(t, err, "500")
-	must(f.pull("copy"))
+	testenv.Must(f.pull("copy"))
 	f.wantCase("copy", first.Digest, 0)
 	f.proxy.Inject(nil)
-	if pushed := must(f.push("host")); pushed.Events != 1 || pushed.Blobs != 0 {
+	if pushed := testenv.Must(f.push("host")); pushed.Events != 1 || pushed.Blobs != 0 {
 		t.Errorf("the second try: %+v", pushed)
 	}
 
 	pack := blobFile("host", digest.Digest(packOf(f.acquire("host"))))
-	check(t, os.WriteFile(pack, make([]byte, must(os.Stat(pack)).Size()), 0o600))
+	testenv.Check(t, os.WriteFile(pack, make([]byte, testenv.Must(os.Stat(pack)).Size()), 0o600))
 	if _, err := f.push("host"); !errors.Is(err, bundle.ErrDamaged) {
 		t.Errorf("pushing a damaged case: %v", err)
 	}
@@ -129,10 +130,10 @@ func TestFailedPushLeavesTheOldHead(t *testing.T) {
 func TestBrokenChainIsRefusedBeforeItsPacksAreFetched(t *testing.T) {
 	f := newFixture(t)
 	first, _, third := f.acquire("host"), f.acquire("host"), f.acquire("host")
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 	r, _, err := f.client.connect(t.Context(), f.reference, true)
-	check(t, err)
-	check(t, r.PutIndex(t.Context(), "main", layout.Index(manifestsOf([]*bundle.Event{first, third}))))
+	testenv.Check(t, err)
+	testenv.Check(t, r.PutIndex(t.Context(), "main", layout.Index(manifestsOf([]*bundle.Event{first, third}))))
 	f.proxy.Requests()
 	_, err = f.pull("copy")
 	if wantError(t, err, "the chain is broken"); count(f.proxy.Requests(), "GET", packOf(first)) > 0 {
@@ -145,20 +146,20 @@ func TestBrokenChainIsRefusedBeforeItsPacksAreFetched(t *testing.T) {
 func TestTagThatMovesDuringAPush(t *testing.T) {
 	f := newFixture(t)
 	first := f.acquire("host")
-	must(f.push("host"))
-	must(f.pull("copy"))
+	testenv.Must(f.push("host"))
+	testenv.Must(f.pull("copy"))
 	f.addProof("copy", first, "pushed meanwhile")
 	head := f.acquire("host")
-	copied := must(bundle.Open("copy"))
+	copied := testenv.Must(bundle.Open("copy"))
 	defer copied.Close()
 	f.proxy.Inject(func(r *http.Request) testregistry.Fault {
 		if strings.HasSuffix(r.URL.Path, packOf(head)) {
-			must(f.client.Push(t.Context(), copied, f.registry.Host+"/cases/laptop:main"))
+			testenv.Must(f.client.Push(t.Context(), copied, f.registry.Host+"/cases/laptop:main"))
 		}
 		return testregistry.None
 	})
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 	f.proxy.Inject(nil)
-	must(f.pull("fresh"))
+	testenv.Must(f.pull("fresh"))
 	f.wantCase("fresh", head.Digest, 1)
 }

@@ -14,22 +14,9 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func wantError(t *testing.T, err error, text string) {
 	t.Helper()
@@ -51,7 +38,7 @@ func newFixture(t *testing.T) *fixture {
 	// No test may read the credentials of whoever runs it.
 	t.Chdir(t.TempDir())
 	for _, variable := range []string{"HOME", "USERPROFILE", "DOCKER_CONFIG", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "REGISTRY_AUTH_FILE"} {
-		t.Setenv(variable, must(filepath.Abs("no-home")))
+		t.Setenv(variable, testenv.Must(filepath.Abs("no-home")))
 	}
 	f := &fixture{T: t, registry: testregistry.Start(t), client: NewClient(Options{PlainHTTP: true})}
 	f.proxy = f.registry.Proxy(t)
@@ -61,30 +48,30 @@ func newFixture(t *testing.T) *fixture {
 
 // acquire adds an acquisition of one new file to a case, and returns the event.
 func (f *fixture) acquire(path string, options ...bundle.AcquisitionOptions) *bundle.Event {
-	a := must(bundle.BeginAcquisition(f.Context(), path, append(options, bundle.AcquisitionOptions{})[0]))
+	a := testenv.Must(bundle.BeginAcquisition(f.Context(), path, append(options, bundle.AcquisitionOptions{})[0]))
 	defer a.Close()
 	content := make([]byte, 40_000)
 	rand.Read(content)
 	file := &bundle.File{Source: "home", Path: ".claude/" + rand.Text(), Type: bundle.Regular, Size: int64(len(content))}
-	check(f.T, a.Store(file, bytes.NewReader(content), func() bool { return false }))
-	return must(a.Commit(bundle.Receipt{Subject: "laptop"}, nil, []bundle.Source{{ID: "home"}}, nil))
+	testenv.Check(f.T, a.Store(file, bytes.NewReader(content), func() bool { return false }))
+	return testenv.Must(a.Commit(bundle.Receipt{Subject: "laptop"}, nil, []bundle.Source{{ID: "home"}}, nil))
 }
 
 func (f *fixture) note(path, who string) *bundle.Event {
-	w := must(bundle.Append(f.Context(), path))
+	w := testenv.Must(bundle.Append(f.Context(), path))
 	defer w.Close()
 	receipt := bundle.Receipt{Kind: bundle.EventCustody, Custody: &bundle.Custody{}, Operator: bundle.Operator{Name: who}, Started: time.Now()}
-	return must(w.Record(f.Context(), receipt, nil))
+	return testenv.Must(w.Record(f.Context(), receipt, nil))
 }
 
 func (f *fixture) addProof(path string, event *bundle.Event, text string) {
-	w := must(bundle.Append(f.Context(), path))
+	w := testenv.Must(bundle.Append(f.Context(), path))
 	defer w.Close()
-	check(f.T, w.SetProofs(append(w.Proofs(), bundle.Proof{Event: event.Digest, Kind: bundle.OpenTimestamps, Data: []byte(text)})))
+	testenv.Check(f.T, w.SetProofs(append(w.Proofs(), bundle.Proof{Event: event.Digest, Kind: bundle.OpenTimestamps, Data: []byte(text)})))
 }
 
 func (f *fixture) push(path string) (*Transfer, error) {
-	c := must(bundle.Open(path))
+	c := testenv.Must(bundle.Open(path))
 	defer c.Close()
 	return f.client.Push(f.Context(), c, f.reference)
 }
@@ -96,9 +83,9 @@ func (f *fixture) pull(path string) (*Transfer, error) {
 // wantCase requires a whole case, with nothing left over, that has this head and so many proofs.
 func (f *fixture) wantCase(path string, head digest.Digest, proofs int) {
 	f.Helper()
-	c := must(bundle.Open(path))
+	c := testenv.Must(bundle.Open(path))
 	defer c.Close()
-	checked := must(c.Check(f.Context(), nil))
+	checked := testenv.Must(c.Check(f.Context(), nil))
 	if c.Head() != head || len(c.Proofs) != proofs || len(c.Faults())+len(checked.Unnamed)+len(checked.Others) > 0 {
 		f.Fatalf("%s has the head %s, %d proofs, faults %v and %+v", path, c.Head(), len(c.Proofs), c.Faults(), checked)
 	}

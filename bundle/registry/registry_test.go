@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
 
@@ -25,29 +26,29 @@ func TestOnlyNewBlobsMove(t *testing.T) {
 	for range 10 {
 		f.acquire("host")
 	}
-	if pushed, pulled := must(f.push("host")), must(f.pull("copy")); pushed.Events != 10 || *pushed != *pulled {
+	if pushed, pulled := testenv.Must(f.push("host")), testenv.Must(f.pull("copy")); pushed.Events != 10 || *pushed != *pulled {
 		t.Fatalf("pushed %+v, pulled %+v", pushed, pulled)
 	}
 
 	head := f.acquire("host")
 	f.proxy.Requests()
-	pushed := must(f.push("host"))
+	pushed := testenv.Must(f.push("host"))
 	if requests := f.proxy.Requests(); pushed.Events != 1 || pushed.Blobs != 4 || count(requests, "PATCH", "") != 4 || len(requests) > 24 {
 		t.Errorf("pushed %+v with %q", pushed, requests)
 	}
-	pulled := must(f.pull("copy"))
+	pulled := testenv.Must(f.pull("copy"))
 	if requests := f.proxy.Requests(); *pulled != *pushed || count(requests, "GET", "/blobs/") != 4 || len(requests) > 10 {
 		t.Errorf("pulled %+v with %q", pulled, requests)
 	}
 	f.wantCase("copy", head.Digest, 0)
 	f.wantAbsent(".copy.pull")
 
-	must(f.push("host"))
-	must(f.pull("copy"))
+	testenv.Must(f.push("host"))
+	testenv.Must(f.pull("copy"))
 	if requests := f.proxy.Requests(); count(requests, "GET", "") != len(requests) || count(requests, "", "/blobs/") > 0 {
 		t.Errorf("with nothing new: %q", requests)
 	}
-	if state := must(f.client.State(t.Context(), f.reference)); state.Head != head.Digest || len(f.proxy.Requests()) != 4 {
+	if state := testenv.Must(f.client.State(t.Context(), f.reference)); state.Head != head.Digest || len(f.proxy.Requests()) != 4 {
 		t.Errorf("state %+v", state)
 	}
 }
@@ -61,7 +62,7 @@ func TestChunksStateTheirRange(t *testing.T) {
 		}
 		return testregistry.None
 	})
-	if pushed := must(f.push("host")); pushed.Blobs != 4 {
+	if pushed := testenv.Must(f.push("host")); pushed.Blobs != 4 {
 		t.Errorf("pushed %+v", pushed)
 	}
 }
@@ -69,10 +70,10 @@ func TestChunksStateTheirRange(t *testing.T) {
 func TestNoHeadIsReplaced(t *testing.T) {
 	f := newFixture(t)
 	first := f.acquire("host")
-	check(t, os.CopyFS("rolled-back", os.DirFS("host")))
+	testenv.Check(t, os.CopyFS("rolled-back", os.DirFS("host")))
 	f.note("host", "responder")
 	head := f.acquire("host")
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 
 	_, err := f.push("rolled-back")
 	wantError(t, err, "is ahead of this case")
@@ -91,12 +92,12 @@ func TestNoHeadIsReplaced(t *testing.T) {
 	f.acquire("stranger")
 	_, err = f.push("stranger")
 	wantError(t, err, "shares no event")
-	if got := must(f.client.State(t.Context(), f.reference)).Head; got != head.Digest {
+	if got := testenv.Must(f.client.State(t.Context(), f.reference)).Head; got != head.Digest {
 		t.Errorf("the registry's head is %s", got)
 	}
 
 	ahead := f.acquire("host")
-	if pulled := must(f.pull("host")); pulled.Ahead != 1 || pulled.Head != ahead.Digest {
+	if pulled := testenv.Must(f.pull("host")); pulled.Ahead != 1 || pulled.Head != ahead.Digest {
 		t.Errorf("pulled %+v", pulled)
 	}
 }
@@ -104,29 +105,29 @@ func TestNoHeadIsReplaced(t *testing.T) {
 func TestBranchNeverBlocksTheHost(t *testing.T) {
 	f := newFixture(t)
 	first := f.acquire("host")
-	must(f.push("host"))
-	must(f.pull("analyst"))
+	testenv.Must(f.push("host"))
+	testenv.Must(f.pull("analyst"))
 	noted := f.note("analyst", "Ana Lyst")
 	f.addProof("host", first, "made after the analyst pulled")
-	must(f.push("host"))
-	if pushed := must(f.push("analyst")); pushed.Reference != f.reference+"--ana-lyst" || pushed.Blobs != 2 {
+	testenv.Must(f.push("host"))
+	if pushed := testenv.Must(f.push("analyst")); pushed.Reference != f.reference+"--ana-lyst" || pushed.Blobs != 2 {
 		t.Fatalf("pushed %+v", pushed)
 	}
 	_, err := f.client.Pull(t.Context(), f.reference+"--ana-lyst", "host")
 	wantError(t, err, "would stop them")
 
 	f.acquire("host")
-	must(f.push("host"))
+	testenv.Must(f.push("host"))
 	_, err = f.pull("analyst")
 	if conflict, ok := errors.AsType[*Conflict](err); !ok || conflict.Alarm {
 		t.Errorf("a branch is no alarm: %v", err)
 	}
 
 	f.reference += "--ana-lyst"
-	must(f.pull("auditor"))
+	testenv.Must(f.pull("auditor"))
 	f.wantCase("auditor", noted.Digest, 1)
 	f.note("auditor", "Auditor")
-	if pushed := must(f.push("auditor")); pushed.Reference != f.reference || pushed.Events != 1 {
+	if pushed := testenv.Must(f.push("auditor")); pushed.Reference != f.reference || pushed.Events != 1 {
 		t.Errorf("pushed %+v", pushed)
 	}
 }
@@ -134,18 +135,18 @@ func TestBranchNeverBlocksTheHost(t *testing.T) {
 func TestProofsAreMergedBothWays(t *testing.T) {
 	f := newFixture(t)
 	first := f.acquire("host")
-	must(f.push("host"))
-	must(f.pull("copy"))
+	testenv.Must(f.push("host"))
+	testenv.Must(f.pull("copy"))
 	f.addProof("copy", first, "the copy's")
 	f.addProof("host", first, "the host's")
-	must(f.push("copy"))
+	testenv.Must(f.push("copy"))
 	head := f.acquire("host")
-	if pushed := must(f.push("host")); pushed.Proofs != 1 {
+	if pushed := testenv.Must(f.push("host")); pushed.Proofs != 1 {
 		t.Errorf("pushed %+v", pushed)
 	}
 	f.addProof("copy", first, "never pushed")
-	must(f.pull("copy"))
-	must(f.pull("host"))
+	testenv.Must(f.pull("copy"))
+	testenv.Must(f.pull("host"))
 	f.wantCase("copy", head.Digest, 3)
 	f.wantCase("host", head.Digest, 2)
 }
@@ -153,32 +154,32 @@ func TestProofsAreMergedBothWays(t *testing.T) {
 func TestVolumes(t *testing.T) {
 	f := newFixture(t)
 	f.acquire("host")
-	must(f.push("host"))
-	must(f.pull("copy"))
-	check(t, os.CopyFS("stale", os.DirFS("host")))
+	testenv.Must(f.push("host"))
+	testenv.Must(f.pull("copy"))
+	testenv.Check(t, os.CopyFS("stale", os.DirFS("host")))
 	f.addProof("host", f.acquire("host"), "in volume 1")
 	f.acquire("host", bundle.AcquisitionOptions{NewVolume: true})
 	head := f.acquire("host", bundle.AcquisitionOptions{NewVolume: true})
-	if pushed := must(f.push("host")); pushed.Events != 3 || must(f.client.State(t.Context(), f.reference)).Head != head.Digest {
+	if pushed := testenv.Must(f.push("host")); pushed.Events != 3 || testenv.Must(f.client.State(t.Context(), f.reference)).Head != head.Digest {
 		t.Fatalf("pushed %+v", pushed)
 	}
-	if tags := must(f.client.Tags(t.Context(), f.reference)); !slices.Equal(tags, []string{"main", "main.2", "main.3"}) {
+	if tags := testenv.Must(f.client.Tags(t.Context(), f.reference)); !slices.Equal(tags, []string{"main", "main.2", "main.3"}) {
 		t.Errorf("tags %q", tags)
 	}
-	must(f.pull("copy"))
+	testenv.Must(f.pull("copy"))
 	f.wantCase("copy", head.Digest, 1)
-	must(f.client.Pull(t.Context(), f.reference+".2", "later.2"))
+	testenv.Must(f.client.Pull(t.Context(), f.reference+".2", "later.2"))
 	f.wantCase("later.3", head.Digest, 0)
 	_, err := f.push("stale")
 	wantError(t, err, "is ahead")
 
 	noted := f.note("copy", "ana")
-	must(f.client.Pull(t.Context(), must(f.push("copy")).Reference, "branch"))
+	testenv.Must(f.client.Pull(t.Context(), testenv.Must(f.push("copy")).Reference, "branch"))
 	f.wantCase("branch", noted.Digest, 1)
 
 	f.reference += "-gap"
-	must(f.push("stale"))
-	must(f.push("host.3"))
+	testenv.Must(f.push("stale"))
+	testenv.Must(f.push("host.3"))
 	_, err = f.pull("gap")
 	wantError(t, err, "volume 2 is missing")
 }
@@ -189,15 +190,15 @@ func TestTagsThatOnlyLookLikeCases(t *testing.T) {
 	f.acquire("other")
 	main := f.reference
 	f.reference = main + ".2"
-	must(f.push("other"))
+	testenv.Must(f.push("other"))
 	f.reference = main
-	must(f.push("host"))
-	must(f.pull("copy"))
+	testenv.Must(f.push("host"))
+	testenv.Must(f.pull("copy"))
 	f.wantCase("copy", head.Digest, 0)
 
 	f.reference = main + "-image"
-	for _, other := range []remote.Taggable{must(random.Image(10, 1)), must(random.Index(10, 1, 1))} {
-		check(t, remote.Push(must(name.ParseReference(f.reference)), other))
+	for _, other := range []remote.Taggable{testenv.Must(random.Image(10, 1)), testenv.Must(random.Index(10, 1, 1))} {
+		testenv.Check(t, remote.Push(testenv.Must(name.ParseReference(f.reference)), other))
 		_, pushErr := f.push("host")
 		if _, pullErr := f.pull("image"); !errors.Is(pushErr, ErrNotACase) || !errors.Is(pullErr, ErrNotACase) {
 			t.Errorf("got %v and %v", pushErr, pullErr)
@@ -218,8 +219,8 @@ func TestReferences(t *testing.T) {
 	} {
 		wantError(t, CheckReference(text), reason)
 	}
-	check(t, CheckReference("localhost:5000/cases"))
-	check(t, CheckReference("registry.test/a__b/c--d.e_f:G"))
+	testenv.Check(t, CheckReference("localhost:5000/cases"))
+	testenv.Check(t, CheckReference("registry.test/a__b/c--d.e_f:G"))
 }
 
 func TestTagsArePaged(t *testing.T) {
@@ -235,7 +236,7 @@ func TestTagsArePaged(t *testing.T) {
 	options := Options{Username: "user", Password: "password"}
 	options.Authorities = append(options.Authorities, server.Certificate())
 	client, repository := NewClient(options), strings.TrimPrefix(server.URL, "https://")+"/cases"
-	if tags := must(client.Tags(t.Context(), repository)); !slices.Equal(tags, []string{"t0", "t1", "t2"}) {
+	if tags := testenv.Must(client.Tags(t.Context(), repository)); !slices.Equal(tags, []string{"t0", "t1", "t2"}) {
 		t.Errorf("tags %q", tags)
 	}
 	pages = 0
@@ -254,7 +255,7 @@ func TestTagsArePagedWithoutLinks(t *testing.T) {
 	}))
 	defer server.Close()
 	client := NewClient(Options{Username: "user", PlainHTTP: true})
-	if tags := must(client.Tags(t.Context(), server.Listener.Addr().String()+"/cases")); !slices.Equal(tags, all) {
+	if tags := testenv.Must(client.Tags(t.Context(), server.Listener.Addr().String()+"/cases")); !slices.Equal(tags, all) {
 		t.Errorf("got %d tags", len(tags))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/locard-dfir/locard/bundle/internal/layout"
+	"github.com/locard-dfir/locard/internal/testenv"
 )
 
 // scripted connects to a registry that answers as a test says, and allows one retry.
@@ -24,7 +25,7 @@ func scripted(t *testing.T, handler http.HandlerFunc) *repository {
 	t.Cleanup(server.Close)
 	client := NewClient(Options{Username: "user", PlainHTTP: true, Retries: 1})
 	r, _, err := client.connect(t.Context(), server.Listener.Addr().String()+"/cases", true)
-	check(t, err)
+	testenv.Check(t, err)
 	return r
 }
 

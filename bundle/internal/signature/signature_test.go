@@ -24,22 +24,15 @@ import (
 	"github.com/locard-dfir/locard/internal/testenv"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 var message = []byte("a receipt")
 
 func signers() []ssh.Signer {
 	var all []ssh.Signer
 	for _, key := range []any{
-		ed25519.NewKeyFromSeed(make([]byte, 32)), must(rsa.GenerateKey(rand.Reader, 2048)),
-		must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(ecdsa.GenerateKey(elliptic.P521(), rand.Reader)),
+		ed25519.NewKeyFromSeed(make([]byte, 32)), testenv.Must(rsa.GenerateKey(rand.Reader, 2048)),
+		testenv.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), testenv.Must(ecdsa.GenerateKey(elliptic.P521(), rand.Reader)),
 	} {
-		all = append(all, must(ssh.NewSignerFromKey(key)))
+		all = append(all, testenv.Must(ssh.NewSignerFromKey(key)))
 	}
 	return all
 }
@@ -54,12 +47,12 @@ func (k token) PublicKey() ssh.PublicKey {
 	plain := k.plain.PublicKey()
 	text := func(s string) []byte { return ssh.Marshal(struct{ S string }{s}) }
 	numbers := plain.Marshal()[len(text(plain.Type())):]
-	return must(ssh.ParsePublicKey(slices.Concat(text("sk-"+plain.Type()+"@openssh.com"), numbers, text("ssh:"))))
+	return testenv.Must(ssh.ParsePublicKey(slices.Concat(text("sk-"+plain.Type()+"@openssh.com"), numbers, text("ssh:"))))
 }
 
 func (k token) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
 	application, sum, rest := sha256.Sum256([]byte("ssh:")), sha256.Sum256(data), []byte{k.flags, 0, 0, 0, 7}
-	signed := must(k.plain.Sign(random, slices.Concat(application[:], rest, sum[:])))
+	signed := testenv.Must(k.plain.Sign(random, slices.Concat(application[:], rest, sum[:])))
 	return &ssh.Signature{Format: k.PublicKey().Type(), Blob: signed.Blob, Rest: rest}, nil
 }
 
@@ -80,7 +73,7 @@ func armour(wire []byte) []byte {
 func TestOpenSSHAcceptsEveryKindOfKey(t *testing.T) {
 	keygen, file := testenv.Program(t, "ssh-keygen"), filepath.Join(t.TempDir(), "sig")
 	for _, signer := range append(signers(), tokens()...) {
-		if err := os.WriteFile(file, must(Sign(signer, "ns", message)), 0o600); err != nil {
+		if err := os.WriteFile(file, testenv.Must(Sign(signer, "ns", message)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		cmd := exec.Command(keygen, "-Y", "check-novalidate", "-n", "ns", "-s", file)
@@ -94,8 +87,8 @@ func TestOpenSSHAcceptsEveryKindOfKey(t *testing.T) {
 // Each of these is the same valid signature, which anyone could write without the key.
 func TestASignatureHasOneEncoding(t *testing.T) {
 	for _, signer := range signers() {
-		key, good := signer.PublicKey(), must(Sign(signer, "ns", message))
-		parsed := must(sshsig.Unarmor(good))
+		key, good := signer.PublicKey(), testenv.Must(Sign(signer, "ns", message))
+		parsed := testenv.Must(sshsig.Unarmor(good))
 		if err := Check(key, "ns", message, armour(parsed.Marshal())); err != nil {
 			t.Fatalf("the test's own armour fails: %v", err)
 		}
@@ -129,8 +122,8 @@ func TestASignatureHasOneEncoding(t *testing.T) {
 
 func TestASecurityKeySignsItsFlagsAndCounter(t *testing.T) {
 	for _, signer := range tokens() {
-		key, good := signer.PublicKey(), must(Sign(signer, "ns", message))
-		parsed := must(sshsig.Unarmor(good))
+		key, good := signer.PublicKey(), testenv.Must(Sign(signer, "ns", message))
+		parsed := testenv.Must(sshsig.Unarmor(good))
 		rest := parsed.Signature.Rest
 		for _, changed := range [][]byte{{rest[0] ^ 1, 0, 0, 0, 7}, {rest[0], 0, 0, 0, 8}, {rest[0], 0, 0, 0, 7, 0}, nil, rest} {
 			parsed.Signature.Rest = changed
@@ -145,7 +138,7 @@ func TestASecurityKeySignsItsFlagsAndCounter(t *testing.T) {
 }
 
 func TestWeakKeysDoNotSign(t *testing.T) {
-	if _, err := Sign(must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 1024)))), "ns", message); err == nil {
+	if _, err := Sign(testenv.Must(ssh.NewSignerFromKey(testenv.Must(rsa.GenerateKey(rand.Reader, 1024)))), "ns", message); err == nil {
 		t.Error("a 1024-bit RSA key signed")
 	}
 }

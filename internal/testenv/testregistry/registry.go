@@ -51,17 +51,17 @@ func Start(t testing.TB) *Registry {
 func StartSecure(t testing.TB) *Registry {
 	r := &Registry{folder: t.TempDir()}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
+	testenv.Check(t, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "Test Registry"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true,
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	check(t, err)
+	testenv.Check(t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	check(t, err)
+	testenv.Check(t, err)
 	hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
-	check(t, err)
+	testenv.Check(t, err)
 	r.CAFile = r.write(t, "ca.crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
 	r.run(t, fmt.Sprintf("  tls: {certificate: %q, key: %q}\nauth: {htpasswd: {realm: test, path: %q}}\n",
 		r.CAFile,
@@ -84,8 +84,8 @@ func (r *Registry) run(t testing.TB, moreConfig string) {
 	cmd := exec.Command(testenv.Program(t, "docker-registry"), "serve", r.write(t, "config.yml", []byte(config+moreConfig)))
 	cmd.Env = []string{}
 	log, err := cmd.StderrPipe()
-	check(t, err)
-	check(t, cmd.Start())
+	testenv.Check(t, err)
+	testenv.Check(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -104,13 +104,6 @@ func (r *Registry) run(t testing.TB, moreConfig string) {
 
 func (r *Registry) write(t testing.TB, name string, content []byte) string {
 	path := filepath.Join(r.folder, name)
-	check(t, os.WriteFile(path, content, 0o600))
+	testenv.Check(t, os.WriteFile(path, content, 0o600))
 	return path
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

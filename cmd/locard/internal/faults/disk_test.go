@@ -19,7 +19,7 @@ import (
 // each time, so that it runs out of space at each of its writes in turn.
 func (s *site) growDiskUntil(args []string, afterFailure func()) {
 	var disk syscall.Statfs_t
-	must(0, syscall.Statfs(s.path("disk"), &disk))
+	testenv.Must(0, syscall.Statfs(s.path("disk"), &disk))
 	used := int(int64(disk.Blocks-disk.Bfree) * disk.Bsize >> 10)
 	for size := max(used, 4); ; size += 4 + (size-used)/16 {
 		s.remount("disk", 0, size)
@@ -98,7 +98,7 @@ func TestReadOnlyMedia(t *testing.T) {
 	s.work(1000)
 	s.ok(acquireInto("disk/case")...)
 	s.ok("export", "disk/case", "disk/case.tar")
-	must(0, os.CopyFS(s.path("disk/dev"), os.DirFS(s.path("dev"))))
+	testenv.Must(0, os.CopyFS(s.path("disk/dev"), os.DirFS(s.path("dev"))))
 	s.remount("disk", syscall.MS_RDONLY, 8<<10)
 	reference := testregistry.Start(t).Host + "/cases/laptop:main"
 	for _, path := range []string{"disk/case", "disk/case.tar"} {
@@ -121,7 +121,7 @@ func (s *site) dropRoot() {
 		return
 	}
 	s.attributes = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	must(0, filepath.WalkDir(s.folder, func(path string, _ fs.DirEntry, err error) error {
+	testenv.Must(0, filepath.WalkDir(s.folder, func(path string, _ fs.DirEntry, err error) error {
 		return errors.Join(err, os.Lchown(path, nobody, nobody))
 	}))
 }
@@ -134,21 +134,21 @@ func TestLockedFilesAndFolders(t *testing.T) {
 	s.write("dev/.claude/skills/s/SKILL.md", "text")
 	s.dropRoot()
 	if s.attributes != nil { // a file of another's is read, though its access time cannot be kept
-		must(0, os.Chown(s.path("dev/.claude/skills/s/SKILL.md"), 0, 0))
+		testenv.Must(0, os.Chown(s.path("dev/.claude/skills/s/SKILL.md"), 0, 0))
 	}
 	s.ok(acquireInto("case")...)
 
 	locked := map[string]fs.FileMode{"dev/.claude/settings.json": 0, "dev/.codex/sessions": 0, "dev/.claude/skills": 0o400}
 	setModes := func(add fs.FileMode) {
 		for name, mode := range locked {
-			must(0, os.Chmod(s.path(name), mode|add))
+			testenv.Must(0, os.Chmod(s.path(name), mode|add))
 		}
 	}
 	defer setModes(0o700)
 	setModes(0)
 	got := s.ok(acquireInto("case")...)
 	s.ok("analyze", "case", "--out-dir", "out")
-	report := string(must(os.ReadFile(s.path("out/report.md"))))
+	report := string(testenv.Must(os.ReadFile(s.path("out/report.md"))))
 	for name := range locked {
 		if !strings.Contains(got.stderr, name) || !strings.Contains(report, name) {
 			t.Errorf("%s is a silent gap:\n%s\n%s", name, got.stderr, report)
@@ -164,10 +164,10 @@ func TestLockedFilesAndFolders(t *testing.T) {
 	}
 
 	// A case that this user may not read is not thereby damaged.
-	for _, blob := range must(filepath.Glob(s.path("case/blobs/sha256/*"))) {
-		must(0, os.Chmod(blob, 0))
+	for _, blob := range testenv.Must(filepath.Glob(s.path("case/blobs/sha256/*"))) {
+		testenv.Must(0, os.Chmod(blob, 0))
 		s.fails("permission denied", "verify-package", "case")
-		must(0, os.Chmod(blob, 0o600))
+		testenv.Must(0, os.Chmod(blob, 0o600))
 	}
 }
 
@@ -177,8 +177,8 @@ func TestDefaultSourceAndAllUsers(t *testing.T) {
 		testenv.Lack(t, "the right to change the root folder")
 	}
 	s := newSite(t)
-	must(0, os.MkdirAll(filepath.Dir(s.path(binary)), 0o755))
-	must(0, os.WriteFile(s.path(binary), must(os.ReadFile(binary)), 0o755))
+	testenv.Must(0, os.MkdirAll(filepath.Dir(s.path(binary)), 0o755))
+	testenv.Must(0, os.WriteFile(s.path(binary), testenv.Must(os.ReadFile(binary)), 0o755))
 	for _, name := range []string{"home/ana/.claude/history.jsonl", "home/bo/.codex/history.jsonl", "data/codex/config.toml", "etc/claude-code/managed-settings.json"} {
 		s.write(name, "")
 	}

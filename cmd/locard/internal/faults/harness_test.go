@@ -25,21 +25,14 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
-	folder := must(os.MkdirTemp("", "locard-faults"))
+	folder := testenv.Must(os.MkdirTemp("", "locard-faults"))
 	binary = filepath.Join(folder, "locard")
 	build := exec.Command("go", "build", "-o", binary, "github.com/locard-dfir/locard/cmd/locard")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	must(0, errors.Join(build.Run(), os.Chmod(folder, 0o755)))
+	testenv.Must(0, errors.Join(build.Run(), os.Chmod(folder, 0o755)))
 	code := m.Run()
-	must(0, os.RemoveAll(folder))
+	testenv.Must(0, os.RemoveAll(folder))
 	os.Exit(code)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // site is a scratch folder with a home to acquire in "dev", and a key.
@@ -54,8 +47,8 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	folder := must(os.MkdirTemp("", "locard-site"))
-	t.Cleanup(func() { must(0, os.RemoveAll(folder)) })
+	folder := testenv.Must(os.MkdirTemp("", "locard-site"))
+	t.Cleanup(func() { testenv.Must(0, os.RemoveAll(folder)) })
 	s := &site{T: t, folder: folder, random: rand.New(rand.NewPCG(2026, uint64(len(t.Name()))))}
 	s.write("allowed", s.ok("keygen", "key", "--name", "ana").stdout)
 	return s
@@ -64,8 +57,8 @@ func newSite(t *testing.T) *site {
 func (s *site) path(name string) string { return filepath.Join(s.folder, name) }
 
 func (s *site) write(name, text string) {
-	must(0, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
-	must(0, os.WriteFile(s.path(name), []byte(text), 0o644))
+	testenv.Must(0, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+	testenv.Must(0, os.WriteFile(s.path(name), []byte(text), 0o644))
 }
 
 func transcript(n int) string { return fmt.Sprintf("dev/.claude/projects/-app/%d.jsonl", n) }
@@ -117,7 +110,7 @@ func (s *site) run(signal syscall.Signal, delay time.Duration, args ...string) o
 	cmd := s.command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
-	must(0, cmd.Start())
+	testenv.Must(0, cmd.Start())
 	if signal != 0 {
 		defer time.AfterFunc(delay, func() { _ = cmd.Process.Signal(signal) }).Stop() // it may have ended
 	}
@@ -157,7 +150,7 @@ func (s *site) verdict(path, since string) *verify.Verdict {
 		args = append(args, "--expect", since)
 	}
 	v := new(verify.Verdict)
-	must(0, json.Unmarshal([]byte(s.ok(args...).stdout), v))
+	testenv.Must(0, json.Unmarshal([]byte(s.ok(args...).stdout), v))
 	return v
 }
 
@@ -165,7 +158,7 @@ func (s *site) verdict(path, since string) *verify.Verdict {
 func (s *site) tidy(path, since string) string {
 	s.Helper()
 	v := s.verdict(path, since)
-	hidden := must(filepath.Glob(filepath.Join(filepath.Dir(s.path(path)), ".*")))
+	hidden := testenv.Must(filepath.Glob(filepath.Join(filepath.Dir(s.path(path)), ".*")))
 	if len(v.Intact.Unnamed)+len(v.Intact.Others)+len(hidden) > 0 {
 		s.Fatalf("left behind: %v %v %v", v.Intact.Unnamed, v.Intact.Others, hidden)
 	}
@@ -175,8 +168,8 @@ func (s *site) tidy(path, since string) string {
 // holdsTheHome requires that the case has each transcript as it is now.
 func (s *site) holdsTheHome(path string) {
 	s.Helper()
-	for _, file := range must(filepath.Glob(s.path("dev/.claude/projects/*/*.jsonl"))) {
-		if s.ok("cat", path, strings.TrimPrefix(file, s.folder+"/")).stdout != string(must(os.ReadFile(file))) {
+	for _, file := range testenv.Must(filepath.Glob(s.path("dev/.claude/projects/*/*.jsonl"))) {
+		if s.ok("cat", path, strings.TrimPrefix(file, s.folder+"/")).stdout != string(testenv.Must(os.ReadFile(file))) {
 			s.Fatalf("the case's copy of %s differs", file)
 		}
 	}
@@ -184,13 +177,13 @@ func (s *site) holdsTheHome(path string) {
 
 // mount puts a small disk at a path of the site.
 func (s *site) mount(name string, kilobytes int) {
-	must(0, os.Mkdir(s.path(name), 0o700))
+	testenv.Must(0, os.Mkdir(s.path(name), 0o700))
 	if err := syscall.Mount("tmpfs", s.path(name), "tmpfs", 0, fmt.Sprintf("size=%dk", kilobytes)); err != nil {
 		testenv.Lack(s, "the right to mount a tmpfs")
 	}
-	s.Cleanup(func() { must(0, syscall.Unmount(s.path(name), 0)) })
+	s.Cleanup(func() { testenv.Must(0, syscall.Unmount(s.path(name), 0)) })
 }
 
 func (s *site) remount(name string, flags uintptr, kilobytes int) {
-	must(0, syscall.Mount("", s.path(name), "", syscall.MS_REMOUNT|flags, fmt.Sprintf("size=%dk", kilobytes)))
+	testenv.Must(0, syscall.Mount("", s.path(name), "", syscall.MS_REMOUNT|flags, fmt.Sprintf("size=%dk", kilobytes)))
 }

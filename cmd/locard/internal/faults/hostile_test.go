@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/locard-dfir/locard/internal/testenv"
 )
 
 // No small case may cost more than this, whatever its host wrote.
@@ -18,7 +20,7 @@ const capMB = 512
 
 func shellCall(command string) string {
 	return fmt.Sprintf(`{"type":"assistant","sessionId":"h","uuid":"u","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":%s}}]}}`+"\n",
-		must(json.Marshal(command)))
+		testenv.Must(json.Marshal(command)))
 }
 
 func hostileFiles() map[string]map[string]string {
@@ -35,7 +37,7 @@ func hostileFiles() map[string]map[string]string {
 	for i := range 20_000 {
 		fmt.Fprintf(&loop, `{"type":"user","sessionId":"h","uuid":"%d","parentUuid":"%d","message":{"content":"x"}}`+"\n", i, (i+1)%20_000)
 	}
-	deep, zeros := strings.Repeat("[", 1<<20), must(zstd.NewWriter(nil)).EncodeAll(make([]byte, 16<<20), nil)
+	deep, zeros := strings.Repeat("[", 1<<20), testenv.Must(zstd.NewWriter(nil)).EncodeAll(make([]byte, 16<<20), nil)
 	return map[string]map[string]string{
 		"compression bomb": {".codex/sessions/rollout-1.jsonl.zst": strings.Repeat(string(zeros), 256)},
 		"parent cycle":     {session: loop.String()},
@@ -72,7 +74,7 @@ func TestHostileEvidenceUnderACap(t *testing.T) {
 			}
 			s.capMB = capMB
 			s.ok("scan", "--home", "dev", "--out-dir", "out")
-			if findings := string(must(os.ReadFile(s.path("out/findings.jsonl")))); !strings.Contains(findings, "credential_access") {
+			if findings := string(testenv.Must(os.ReadFile(s.path("out/findings.jsonl")))); !strings.Contains(findings, "credential_access") {
 				t.Errorf("it found only %.500s", findings)
 			}
 		})

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/notary"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
@@ -52,8 +53,8 @@ func TestKillAcquire(t *testing.T) {
 	s, head, round := newSite(t), "", 0
 	s.killRepeatedly(func() {
 		if round++; round%5 == 0 { // the first acquisition is killed too
-			must(0, os.RemoveAll(s.path("case")))
-			must(0, os.RemoveAll(s.path("dev")))
+			testenv.Must(0, os.RemoveAll(s.path("case")))
+			testenv.Must(0, os.RemoveAll(s.path("dev")))
 			head = ""
 		}
 		s.work(1 << 20)
@@ -123,7 +124,7 @@ func TestKillPull(t *testing.T) {
 	reference := testregistry.Start(t).Host + "/cases/laptop:main"
 	s.killRepeatedly(func() {
 		if round++; round%4 == 0 { // the first pull is killed too
-			must(0, os.RemoveAll(s.path("copy")))
+			testenv.Must(0, os.RemoveAll(s.path("copy")))
 			pulled = ""
 		}
 		s.work(100 << 10)

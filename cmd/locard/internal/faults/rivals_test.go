@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
 
@@ -62,12 +63,12 @@ func TestTranscriptsChangeDuringTheRead(t *testing.T) {
 	var done atomic.Bool
 	var agent sync.WaitGroup
 	agent.Go(func() {
-		growing := must(os.OpenFile(s.path(transcript(0)), os.O_APPEND|os.O_WRONLY, 0))
+		growing := testenv.Must(os.OpenFile(s.path(transcript(0)), os.O_APPEND|os.O_WRONLY, 0))
 		defer growing.Close()
 		for i := 0; !done.Load(); i++ {
-			must(growing.WriteString(line[i%len(line):][:1]))
-			must(0, os.Truncate(s.path(transcript(1)), int64(i%7)<<20))
-			must(0, os.Rename(s.path(transcript(2+i%2)), s.path(transcript(3-i%2))))
+			testenv.Must(growing.WriteString(line[i%len(line):][:1]))
+			testenv.Must(0, os.Truncate(s.path(transcript(1)), int64(i%7)<<20))
+			testenv.Must(0, os.Rename(s.path(transcript(2+i%2)), s.path(transcript(3-i%2))))
 		}
 	})
 	head, unstable := "", 0
