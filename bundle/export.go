@@ -1,16 +1,16 @@
 package bundle
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/locard-dfir/locard/bundle/internal/layout"
 	"github.com/locard-dfir/locard/cas"
+	"github.com/locard-dfir/locard/internal/wholefile"
 )
 
 // Export writes the case as one tar file, and each later volume as a further
@@ -55,30 +55,9 @@ func (v *Volume) mayReplace(name string) error {
 	return fmt.Errorf("%s exists, and is not an earlier export of this case", name)
 }
 
-func (v *Volume) export(ctx context.Context, name string) (err error) {
-	folder, pattern := filepath.Dir(name), "."+filepath.Base(name)+".partial-"
-	siblings, _ := os.ReadDir(folder) // creating the file reports a bad folder
-	for _, sibling := range siblings {
-		if n := sibling.Name(); len(n) > len(pattern) && n[:len(pattern)] == pattern {
-			_ = os.Remove(filepath.Join(folder, n)) // left by an export that was killed
-		}
-	}
-	partial, err := os.CreateTemp(folder, pattern+"*")
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			_ = os.Remove(partial.Name())
-		}
-	}()
-	buffered := bufio.NewWriterSize(partial, 1<<20)
-	err = v.store.WriteArchive(ctx, buffered, layout.Pointer(v.Index), v.Blobs())
-	if err == nil {
-		err = errors.Join(buffered.Flush(), partial.Sync())
-	}
-	if err = errors.Join(err, partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), name)
+func (v *Volume) export(ctx context.Context, name string) error {
+	wholefile.RemoveLeftovers(name)
+	return wholefile.Write(name, 0o600, func(w io.Writer) error {
+		return v.store.WriteArchive(ctx, w, layout.Pointer(v.Index), v.Blobs())
+	})
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/locard-dfir/locard/internal/wholefile"
 )
 
 // History is how a job's runs have gone.
@@ -114,5 +116,5 @@ func (h History) save(path string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, data, 0o600)
+	return wholefile.WriteBytes(path, 0o600, data)
 }

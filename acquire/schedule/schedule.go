@@ -17,6 +17,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/locard-dfir/locard/internal/wholefile"
 )
 
 // Job is a command to run every hour.
@@ -143,27 +145,18 @@ func place(folder string, files []File, activate func() error) (err error) {
 		if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
 			return readErr
 		}
-		if err := replaceFile(path, []byte(file.Content), 0o644); err != nil {
+		if err := wholefile.WriteBytes(path, 0o644, []byte(file.Content)); err != nil {
 			return err
 		}
 		defer func() {
 			if err != nil && readErr == nil {
-				err = errors.Join(err, replaceFile(path, before, 0o644))
+				err = errors.Join(err, wholefile.WriteBytes(path, 0o644, before))
 			} else if err != nil {
 				err = errors.Join(err, os.Remove(path))
 			}
 		}()
 	}
 	return activate()
-}
-
-func replaceFile(path string, content []byte, mode fs.FileMode) error {
-	temporary := path + ".new"
-	if err := os.WriteFile(temporary, content, mode); err != nil {
-		_ = os.Remove(temporary) // it may never have been made
-		return err
-	}
-	return os.Rename(temporary, path)
 }
 
 func exists(path string) (bool, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/bundle/internal/layout"
 	"github.com/locard-dfir/locard/cas"
+	"github.com/locard-dfir/locard/internal/wholefile"
 )
 
 // stage is the hidden folder in which a pull builds the registry's case, out of
@@ -258,19 +259,10 @@ func (s *stage) fetch(ctx context.Context, blob stagedBlob) error {
 	return nil
 }
 
-// save gives a file its name only once it is whole and on disk. It never writes
-// into an existing file, which may be a link to one of the local copy's.
+// save never writes into an existing file, which may be a link to one of the local copy's.
 func save(path string, content io.Reader) error {
-	file, err := os.OpenFile(path+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+	return wholefile.Write(path, 0o600, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
 		return err
-	}
-	if _, err = io.Copy(file, content); err == nil {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name()) // the stage goes in the end anyway
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	})
 }

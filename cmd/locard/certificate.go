@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/wholefile"
 	"github.com/locard-dfir/locard/report"
 	"github.com/locard-dfir/locard/verify"
 )
@@ -37,17 +38,11 @@ func checkCertificateName(name string) error {
 func writeCertificate(name string, c *bundle.Case, v *verify.Verdict, trusted trustedFiles) error {
 	host, _ := os.Hostname()
 	how := report.Verification{
-		Time: time.Now(), Version: version, Program: ownDigest().String(), Host: host, Command: repeatCommand(v), Inputs: trusted,
+		Time: time.Now(), Version: version, Program: ownDigest().String(), Host: host,
+		Command: repeatCommand(v), Inputs: trusted,
 	}
-	var page bytes.Buffer
-	if err := report.Certificate(&page, v, v.Chain(c), how); err != nil {
-		return err
-	}
-	if err := os.WriteFile(name+".part", page.Bytes(), 0o600); err != nil {
-		_ = os.Remove(name + ".part") // it may never have been made
-		return fmt.Errorf("--certificate: %w", err)
-	}
-	return os.Rename(name+".part", name)
+	err := wholefile.Write(name, 0o600, func(w io.Writer) error { return report.Certificate(w, v, v.Chain(c), how) })
+	return wrapIf(err, "--certificate")
 }
 
 // repeatCommand returns this call as someone else would repeat it: without the certificate, and tied to this head.

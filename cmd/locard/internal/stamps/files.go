@@ -17,6 +17,7 @@ import (
 	"github.com/locard-dfir/locard/anchor"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/cas"
+	"github.com/locard-dfir/locard/internal/wholefile"
 )
 
 // Imported is one proof file that a case now holds.
@@ -183,15 +184,7 @@ func writeFile(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
-	file, err := os.Create(name + ".part")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), name)
+	return wholefile.WriteBytes(name, 0o644, data)
 }
 
 func readProofFile(name string) ([]byte, error) {
