@@ -152,7 +152,7 @@ func (a *Acquisition) storeNew(f *File, file io.ReaderAt, changed func() bool) e
 	}
 	a.noteRead(f, read, changed)
 	f.Change = New
-	a.counts.add(f)
+	a.counts.addRecord(f)
 	return nil
 }
 
@@ -166,8 +166,6 @@ func (a *Acquisition) noteRead(f *File, read content.Stored, changed func() bool
 	}
 	f.Unstable = read.Size != f.Size || changed()
 	f.Content, f.Size = Stored, read.Size
-	a.counts.Read++
-	a.counts.BytesRead += read.Size
 }
 
 func (a *Acquisition) noteStored(f *File, stored content.Stored) error {
@@ -198,35 +196,13 @@ func (a *Acquisition) Vanish(f *File) error {
 }
 
 func (a *Acquisition) record(f *File, extends bool, extents []content.Extent) error {
-	f.Change = changeOf(a.previous.File(f.Name()), f, extends)
-	a.counts.add(f)
+	earlier := a.previous.File(f.Name())
+	f.Change = changeOf(earlier, earlier.LastStored(), f, extends)
+	a.counts.addRecord(f)
 	if f.Change == Unchanged && a.target == a.last && extents == nil {
 		return nil
 	}
 	return a.writeNext(inventoryLine{File: f, Extents: extents})
-}
-
-func (c *Counts) add(f *File) {
-	c.Files++
-	switch f.Change {
-	case New:
-		c.New++
-	case Appended:
-		c.Appended++
-	case Rewritten:
-		c.Rewritten++
-	case MetadataOnly:
-		c.Metadata++
-	}
-	switch f.Content {
-	case Withheld:
-		c.Withheld++
-	case Unreadable:
-		c.Unreadable++
-	}
-	if f.Unstable {
-		c.Unstable++
-	}
 }
 
 // writeNext writes a line after those of the queue, so that their order does not depend on the number of cores.

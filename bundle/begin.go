@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,13 @@ type AcquisitionOptions struct {
 	NewVolume bool
 	// ReadAll reads every file and writes an event even if nothing has changed, as happens once a day anyway.
 	ReadAll bool
+	// VolumeEvents starts the next volume once the last has this many events. Some registries limit
+	// how many a volume may have. It is at most MaxVolumeEvents, which 0 stands for.
+	VolumeEvents int
 }
+
+// MaxVolumeEvents is the most acquisitions that the format allows in a volume.
+const MaxVolumeEvents = 1000
 
 // BeginAcquisition creates or locks the case in a folder. End it with Close.
 func BeginAcquisition(ctx context.Context, path string, options AcquisitionOptions) (_ *Acquisition, err error) {
@@ -32,6 +39,9 @@ func BeginAcquisition(ctx context.Context, path string, options AcquisitionOptio
 			err = errors.Join(err, a.Close())
 		}
 	}()
+	if options.VolumeEvents < 0 || options.VolumeEvents > MaxVolumeEvents {
+		return nil, fmt.Errorf("a volume holds 1 to %d events, not %d", MaxVolumeEvents, options.VolumeEvents)
+	}
 	if _, a.keys, err = parseRecipients(options.Recipients); err != nil {
 		return nil, err
 	}
@@ -150,7 +160,7 @@ func (a *Acquisition) resume(ctx context.Context, head *Event, options Acquisiti
 	}
 	a.mustWrite = options.ReadAll || options.NewVolume || a.StateLost || a.dailyReadIsDue()
 	a.mayAssume = !a.mustWrite
-	if !options.NewVolume && !a.StateLost && len(a.last.Events) < eventsPerVolume {
+	if !options.NewVolume && !a.StateLost && len(a.last.Events) < cmp.Or(options.VolumeEvents, eventsPerVolume) {
 		return nil
 	}
 	number := a.last.Number + 1

@@ -67,7 +67,12 @@ type Event struct {
 	acquired *acquired
 	// sealed is set when no identity opens the event's layers.
 	sealed bool
+	// followsGap is set when the copy lacks the event that this one names as the one before it.
+	followsGap bool
 }
+
+func (e *Event) isAcquisition() bool { return e.Receipt != nil && e.Receipt.Kind == EventAcquire }
+func (e *Event) startsVolume() bool  { return e == e.volume.Events[0] }
 
 // ProofKind is the protocol of a timestamp proof.
 type ProofKind string
@@ -215,6 +220,15 @@ func (c *Case) Head() digest.Digest {
 		return ""
 	}
 	return c.Events[len(c.Events)-1].Digest
+}
+
+// FirstEvent returns the number of the oldest event in this copy. It is above 1 if the oldest volumes
+// are not there, which takes no key to bring about, and 0 if no event can be found.
+func (c *Case) FirstEvent() int {
+	if len(c.Events) == 0 {
+		return 0
+	}
+	return c.Events[0].Sequence
 }
 
 // Event returns the event with this sequence number, or nil.

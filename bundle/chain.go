@@ -1,32 +1,45 @@
 package bundle
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+)
 
 // eventsPerVolume is where acquisition moves on to the next volume. Tests lower it.
-var eventsPerVolume = 1000
+var eventsPerVolume = MaxVolumeEvents
 
 // checkChain confirms that each event follows the one before it.
 func (c *Case) checkChain() {
 	var previous *Event
 	acquisitions := map[*Volume]int{}
+	// An analysis names a head, which may lie before any gap in this copy.
+	earlier, hasGap := map[digest.Digest]bool{}, false
 	for _, event := range c.Events {
-		if event.Receipt != nil {
-			if event.Receipt.Kind == EventAcquire {
-				acquisitions[event.volume]++
-			}
-			if reason := linkFault(previous, event); reason != "" {
+		if event.isAcquisition() {
+			acquisitions[event.volume]++
+		}
+		if receipt := event.Receipt; receipt != nil {
+			event.followsGap = receipt.Previous != "" && (previous == nil || previous.Digest != receipt.Previous)
+			hasGap = hasGap || event.followsGap
+			switch reason := linkFault(previous, event); {
+			case reason != "":
 				c.fault(event, event.Digest, "the chain is broken: %s", reason)
-			} else if acquisitions[event.volume] == eventsPerVolume+1 {
+			case acquisitions[event.volume] == eventsPerVolume+1:
 				c.fault(event, event.Digest, "its volume passes the limit of %d acquisitions", eventsPerVolume)
+			case receipt.Analysis != nil && !earlier[receipt.Analysis.Head] && !hasGap:
+				c.fault(event, event.Digest, "the head that it says was analyzed is no earlier event of this case")
 			}
 		}
+		earlier[event.Digest] = true
 		previous = event
 	}
 }
 
 // linkFault says why event cannot follow previous, which is nil at the start.
 func linkFault(previous, event *Event) string {
-	now, startsVolume := event.Receipt, event == event.volume.Events[0]
+	now, startsVolume := event.Receipt, event.startsVolume()
 	switch {
 	case startsVolume && now.Volume == 1 && now.Sequence != 1:
 		return "the events before it are missing"
@@ -35,7 +48,7 @@ func linkFault(previous, event *Event) string {
 	case previous == nil:
 		return ""
 	case now.Previous != previous.Digest:
-		return "it names " + orNone(string(now.Previous)) + " as the event before it, and the case has " + string(previous.Digest)
+		return "it names " + cmp.Or(string(now.Previous), "none") + " as the event before it, and the case has " + string(previous.Digest)
 	case previous.Receipt == nil:
 		return ""
 	}
@@ -53,11 +66,4 @@ func linkFault(previous, event *Event) string {
 		return "it changes the volume's encryption"
 	}
 	return ""
-}
-
-func orNone(text string) string {
-	if text == "" {
-		return "none"
-	}
-	return text
 }

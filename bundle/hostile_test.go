@@ -15,19 +15,26 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/locard-dfir/locard/bundle/internal/content"
+	"github.com/locard-dfir/locard/internal/testenv"
 )
 
 // forge signs an acquisition with any inventory and pack members, as a compromised host could.
 func forge(t testing.TB, path, inventory string, members ...string) {
 	t.Helper()
-	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
 	defer a.Close()
 	for _, member := range members {
 		_, _, err := a.packer.Add([]byte(member))
-		check(t, err)
+		testenv.Check(t, err)
+		a.counts.BytesStored += int64(len(member))
 	}
-	must(a.inventory.Write([]byte(inventory)))
-	must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	lines := lineBatch{text: []byte(inventory)}
+	lines.decode()
+	for _, line := range lines.lines {
+		a.counts.addRecord(line.File)
+	}
+	testenv.Must(a.inventory.Write([]byte(inventory)))
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
 }
 
 func record(path, data, extents string) string {
@@ -121,12 +128,12 @@ func TestLiesAreFoundInEveryPackOfALargeAcquisition(t *testing.T) {
 
 func TestAnInventoryUnpacksNoFurtherThanItsReceiptSays(t *testing.T) {
 	path := newCasePath(t)
-	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
-	check(t, a.write(inventoryLine{Examined: &examined{}}))
-	must(a.inventory.encoder.Write(make([]byte, 64<<20))) // past the count of bytes
+	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	testenv.Check(t, a.write(inventoryLine{Examined: &examined{}}))
+	testenv.Must(a.inventory.encoder.Write(make([]byte, 64<<20))) // past the count of bytes
 	a.examined = &examined{testSources, testRoots}
-	must(a.Commit(Receipt{}, nil, testSources, testRoots))
-	check(t, a.Close())
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	testenv.Check(t, a.Close())
 	if c, _ := openChecked(t, path); !strings.Contains(fmt.Sprint(c.Faults()), "does not unpack to the") {
 		t.Errorf("the faults are %v", c.Faults())
 	}
@@ -143,20 +150,20 @@ func TestALongInventoryIsRefusedAtItsFirstBadLineAndTheNextIsRead(t *testing.T) 
 	}
 	path := newCasePath(t)
 	host{"before": "1"}.acquire(t, path, AcquisitionOptions{})
-	a := must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
-	must(a.inventory.Write([]byte(inventory.String())))
-	must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	testenv.Must(a.inventory.Write([]byte(inventory.String())))
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
 	// An honest writer would add nothing to such a case.
 	a.compressed.Reset()
-	a.inventory = must(newCompressor(&a.compressed))
-	must(a.inventory.Write([]byte(record("after", "", ""))))
-	must(a.Commit(Receipt{}, nil, testSources, testRoots))
-	check(t, a.Close())
+	a.inventory = testenv.Must(newCompressor(&a.compressed))
+	testenv.Must(a.inventory.Write([]byte(record("after", "", ""))))
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	testenv.Check(t, a.Close())
 	c, _ := openChecked(t, path)
 	if faults := c.Faults(); len(faults) != 1 || !strings.Contains(faults[0].Reason, `line 5000: "dev/1" is recorded twice`) {
 		t.Errorf("the faults are %v", faults)
 	}
-	if got := changes(must(c.View(0))); len(got) != 2 || got["after"] != New {
+	if got := changes(testenv.Must(c.View(0))); len(got) != 2 || got["after"] != New {
 		t.Errorf("the view has %d files, and the last as %q", len(got), got["after"])
 	}
 }
@@ -164,7 +171,7 @@ func TestALongInventoryIsRefusedAtItsFirstBadLineAndTheNextIsRead(t *testing.T) 
 func TestReceiptsHaveOneReading(t *testing.T) {
 	path := newCasePath(t)
 	event := host{"a": "1"}.acquire(t, path, AcquisitionOptions{})
-	signed := string(must(os.ReadFile(filepath.Join(path, "blobs/sha256", event.blobs[1].Digest.Encoded()))))
+	signed := string(testenv.Must(os.ReadFile(filepath.Join(path, "blobs/sha256", event.blobs[1].Digest.Encoded()))))
 	for want, edit := range map[string][2]string{
 		"duplicate":             {`"subject"`, `"subject": "other", "subject"`},
 		"unknown object member": {`"subject"`, `"Subject": "other", "subject"`},
@@ -193,10 +200,10 @@ func TestExtractWritesOnlyPlainFilesWithDistinctNames(t *testing.T) {
 	_, view := openIntact(t, path)
 	out := filepath.Join(t.TempDir(), "out")
 	var names []string
-	for _, result := range must(view.Extract(t.Context(), out)) {
+	for _, result := range testenv.Must(view.Extract(t.Context(), out)) {
 		file := filepath.Join(out, result.As)
-		f, info := view.File(result.Name), must(os.Lstat(file))
-		if string(must(os.ReadFile(file))) != text(t, f) || info.ModTime().Unix() != f.Modified.Unix() || info.Mode()&(fs.ModeType|fs.ModeSetuid|0o111) != 0 {
+		f, info := view.File(result.Name), testenv.Must(os.Lstat(file))
+		if string(testenv.Must(os.ReadFile(file))) != text(t, f) || info.ModTime().Unix() != f.Modified.Unix() || info.Mode()&(fs.ModeType|fs.ModeSetuid|0o111) != 0 {
 			t.Errorf("%q came out as %q with the mode %v", result.Name, result.As, info.Mode())
 		}
 		names = append(names, strings.TrimPrefix(result.As, "dev/"))
@@ -225,18 +232,18 @@ func FuzzInventory(f *testing.F) {
 	c, _ := openIntact(f, path)
 	event, packs := c.Events[0], c.Events[0].acquired.batch.Packs
 	f.Fuzz(func(t *testing.T, inventory string) {
-		r := inventoryReader{Case: c, newest: map[string]*File{}, strings: map[string]string{}}
+		r := inventoryReader{Case: c, history: newHistory(), strings: map[string]string{}}
 		event.acquired, event.volume.contents = &acquired{batch: content.Batch{Packs: packs}}, content.Table{}
 		lines := lineBatch{text: []byte(inventory)}
 		if lines.decode(); lines.give(1, r.adder(event, event.acquired)) != nil {
 			return
 		}
-		r.link(event)
-		must(content.Check(t.Context(), []*content.Batch{&event.acquired.batch}, func(int64) {}))
-		view := must(c.View(0))
+		r.history.add(event, nil)
+		testenv.Must(content.Check(t.Context(), []*content.Batch{&event.acquired.batch}, func(int64) {}))
+		view := testenv.Must(c.View(0))
 		for _, file := range view.Files {
 			view.Resolve("dev", "~/"+file.Path)
-			if stored, err := c.Content(file); err == nil && must(digest.FromReader(stored)) != file.Digest {
+			if stored, err := c.Content(file); err == nil && testenv.Must(digest.FromReader(stored)) != file.Digest {
 				t.Errorf("%s passes with other bytes", file.Name())
 			}
 		}
@@ -248,18 +255,18 @@ func FuzzLayout(f *testing.F) {
 	path := newCasePath(f)
 	host{"a": "1"}.acquire(f, path, AcquisitionOptions{})
 	original, _ := openIntact(f, path)
-	archive := must(os.ReadFile(must(original.Export(f.Context(), path+".tar"))[0]))
+	archive := testenv.Must(os.ReadFile(testenv.Must(original.Export(f.Context(), path+".tar"))[0]))
 	f.Add(archive)
 	f.Add(bytes.Replace(archive, []byte(`"schemaVersion":2`), []byte(`"schemaVersion":3`), 2))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file := filepath.Join(t.TempDir(), "case.tar")
-		check(t, os.WriteFile(file, data, 0o600))
+		testenv.Check(t, os.WriteFile(file, data, 0o600))
 		c, err := Open(file)
 		if err != nil {
 			return
 		}
 		defer c.Close()
-		if checked := must(c.Check(t.Context(), nil)); len(c.Faults()) == 0 && (checked.Good != 1 || text(t, must(c.View(0)).Files[0]) != "1") {
+		if checked := testenv.Must(c.Check(t.Context(), nil)); len(c.Faults()) == 0 && (checked.Good != 1 || text(t, testenv.Must(c.View(0)).Files[0]) != "1") {
 			t.Errorf("a changed archive passes with the head %s and %+v", c.Head(), checked)
 		}
 	})
@@ -268,7 +275,7 @@ func FuzzLayout(f *testing.F) {
 func FuzzReceipt(f *testing.F) {
 	path := newCasePath(f)
 	event := host{"a": "1"}.acquire(f, path, AcquisitionOptions{})
-	f.Add(must(os.ReadFile(filepath.Join(path, "blobs/sha256", event.blobs[1].Digest.Encoded()))))
+	f.Add(testenv.Must(os.ReadFile(filepath.Join(path, "blobs/sha256", event.blobs[1].Digest.Encoded()))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		receipt, err := parseReceipt(data)
 		if err != nil {

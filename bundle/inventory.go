@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/locard-dfir/locard/bundle/internal/content"
 	"github.com/locard-dfir/locard/bundle/internal/layout"
@@ -22,12 +21,15 @@ type acquired struct {
 	files    []*File
 	examined *examined
 	batch    content.Batch
+	// packedBytes is the size of all the members of its packs, and found is what Case.Found returns.
+	packedBytes int64
+	found       Counts
 }
 
 // inventoryReader reads a case's inventories in order.
 type inventoryReader struct {
 	*Case
-	newest   map[string]*File
+	history  *history
 	strings  map[string]string
 	examined *examined
 	records  int
@@ -35,21 +37,45 @@ type inventoryReader struct {
 
 func (c *Case) readInventories() {
 	c.inventory.Do(func() {
-		r := &inventoryReader{Case: c, newest: map[string]*File{}, strings: map[string]string{}}
+		r := &inventoryReader{Case: c, history: newHistory(), strings: map[string]string{}}
+		r.history.believe = c.hostState != ""
+		var before *Volume
 		for _, volume := range c.Volumes {
-			volume.contents, r.examined, r.records = content.Table{}, nil, 0
-			events := slices.DeleteFunc(slices.Clone(volume.Events), func(e *Event) bool {
-				return e.Receipt == nil || e.Receipt.Kind != EventAcquire || c.faultOn(e, e.Receipt.Layers[0]) != nil
-			})
-			lines := c.streamLines(events)
-			for _, event := range events {
-				r.readEvent(event, lines)
-			}
-			if c.hostState == "" { // only a writer looks content up by digest again
-				volume.contents = nil
-			}
+			r.readVolume(volume, before)
+			before = volume
 		}
 	})
+}
+
+func (r *inventoryReader) readVolume(volume, before *Volume) {
+	volume.contents = content.Table{}
+	r.examined, r.records = nil, 0
+	var readable []*Event
+	for _, event := range volume.Events {
+		if event.isAcquisition() && r.faultOn(event, event.Receipt.Layers[0]) == nil {
+			readable = append(readable, event)
+		}
+	}
+	lines := r.streamLines(readable)
+	for _, event := range volume.Events {
+		if event.followsGap {
+			r.history.missingThrough = max(r.history.missingThrough, event.Sequence-1)
+		}
+		if len(readable) > 0 && readable[0] == event {
+			readable = readable[1:]
+			r.readEvent(event, lines)
+		}
+		if event.acquired != nil {
+			for _, fault := range r.history.add(event, before) {
+				r.addFault(fault)
+			}
+		} else if event.Receipt == nil || event.isAcquisition() {
+			r.history.missingThrough = event.Sequence
+		}
+	}
+	if r.hostState == "" { // only a writer looks content up by digest again
+		volume.contents = nil
+	}
 }
 
 func (r *inventoryReader) readEvent(event *Event, lines *lineStream) {
@@ -68,7 +94,7 @@ func (r *inventoryReader) readEvent(event *Event, lines *lineStream) {
 	if event.sealed = errors.Is(err, ErrEncrypted); event.sealed {
 		return
 	}
-	if err == nil && got.examined == nil && event == event.volume.Events[0] {
+	if err == nil && got.examined == nil && event.startsVolume() {
 		err = errors.New("it does not say what was examined")
 	}
 	if err != nil {
@@ -79,31 +105,41 @@ func (r *inventoryReader) readEvent(event *Event, lines *lineStream) {
 		return
 	}
 	event.acquired, r.examined = got, got.examined
-	r.link(event)
 }
 
 // adder returns a function that adds each line of an event's inventory to got.
 func (r *inventoryReader) adder(event *Event, got *acquired) func(*inventoryLine) error {
 	seen := map[string]bool{}
+	saysExamined := false
 	return func(line *inventoryLine) error {
-		if r.records++; r.records > maxInventoryRecords {
+		r.records++
+		if r.records > maxInventoryRecords {
 			return fmt.Errorf("the volume passes the limit of %d records", maxInventoryRecords)
 		}
 		f := line.File
 		if f == nil {
-			got.examined = line.Examined
+			if saysExamined {
+				return errors.New("it says twice what was examined")
+			}
+			got.examined, saysExamined = line.Examined, true
 			return nil
 		}
 		if seen[f.name] {
 			return fmt.Errorf("%.200q is recorded twice", f.Name())
 		}
 		r.intern(f)
-		f.Event, seen[f.name] = event.Sequence, true
+		f.Event = event.Sequence
+		seen[f.name] = true
 		if f.Content == Stored {
 			f.bytes = event.volume.contents.Define(f.Digest, f.Size, line.Extents, got.batch.Packs)
 		}
 		if len(line.Extents) > 0 {
 			got.batch.Contents = append(got.batch.Contents, f.bytes)
+		}
+		for _, extent := range line.Extents {
+			if extent.Pack != nil {
+				got.packedBytes += extent.Size
+			}
 		}
 		got.files = append(got.files, f)
 		return nil
@@ -121,21 +157,5 @@ func (r *inventoryReader) intern(f *File) {
 		} else {
 			r.strings[*text] = *text
 		}
-	}
-}
-
-// link ties an event's records to the earlier versions of their paths.
-func (r *inventoryReader) link(event *Event) {
-	got := event.acquired
-	if event == event.volume.Events[0] && len(r.newest) > 0 {
-		r.compareWithLastVolume(event)
-	}
-	for _, f := range got.files {
-		earlier := r.newest[f.name]
-		if f.Change == Vanished && earlier != nil {
-			*f = *earlier
-			f.Change, f.Event, f.Unstable = Vanished, event.Sequence, false
-		}
-		f.Earlier, r.newest[f.name] = earlier, f
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
@@ -94,24 +95,6 @@ type Tool struct {
 	Version string        `json:"version"`
 	Commit  string        `json:"commit,omitempty"`
 	Digest  digest.Digest `json:"digest,omitempty"`
-}
-
-// Counts sums up an acquisition. Files is how many it saw; of those it read
-// some, and assumed from their metadata that others had not changed.
-type Counts struct {
-	Files       int   `json:"files"`
-	Read        int   `json:"read"`
-	Assumed     int   `json:"assumed"`
-	New         int   `json:"new"`
-	Appended    int   `json:"appended"`
-	Rewritten   int   `json:"rewritten"`
-	Metadata    int   `json:"metadata"`
-	Vanished    int   `json:"vanished"`
-	Withheld    int   `json:"withheld"`
-	Unreadable  int   `json:"unreadable"`
-	Unstable    int   `json:"unstable"`
-	BytesRead   int64 `json:"bytes_read"`
-	BytesStored int64 `json:"bytes_stored"`
 }
 
 // Custody describes a hand-over or a note.
@@ -200,6 +183,10 @@ func (r *Receipt) validate() error {
 		return errors.New("every event but the first must name the one before it")
 	case r.Started.IsZero() || r.Ended.IsZero():
 		return errors.New("it lacks a start or an end")
+	case !isUUID(r.CaseID):
+		return errors.New("its case id is not a UUID")
+	case !isUTC(r.Started) || !isUTC(r.Ended):
+		return errors.New("its start or its end is not in UTC")
 	case CheckBranch(r.Branch) != nil:
 		return CheckBranch(r.Branch)
 	case r.Branch != "" && isAcquisition:
@@ -217,6 +204,16 @@ func (r *Receipt) validate() error {
 	return nil
 }
 
+func isUUID(text string) bool {
+	parsed, err := uuid.Parse(text)
+	return err == nil && parsed.String() == text
+}
+
+func isUTC(t time.Time) bool {
+	_, offset := t.Zone()
+	return offset == 0
+}
+
 func (r *Receipt) validateLayer(i int, layer Layer) error {
 	due := layout.AttachmentType
 	if r.Kind == EventAcquire && i == 0 {
@@ -231,6 +228,8 @@ func (r *Receipt) validateLayer(i int, layer Layer) error {
 		return errors.New("has no valid digest and size")
 	case due != layout.PackType && !cas.ValidDigest(layer.UnpackedDigest):
 		return errors.New("has no valid unpacked digest")
+	case due == layout.PackType && layer.UnpackedDigest != "", due != layout.AttachmentType && layer.Name != "":
+		return errors.New("has a field that a layer of its type does not have")
 	case layer.Encryption != encryptionName(layer.encrypted()) || layer.encrypted() != (len(r.Recipients) > 0):
 		return errors.New("is not encrypted as its receipt says")
 	}

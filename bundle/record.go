@@ -42,8 +42,8 @@ func (line *inventoryLine) validate() error {
 		return fmt.Errorf("%.200q is not a plain relative path", f.Name())
 	case !slices.Contains([]Change{New, Appended, Rewritten, MetadataOnly, Vanished, Unchanged}, f.Change):
 		return fmt.Errorf("the change %.40q is unknown", f.Change)
-	case f.Change == Vanished && (f.Type != "" || f.Content != ""):
-		return errors.New("a vanished file has no type or content")
+	case f.Change == Vanished && *f != File{Source: f.Source, Path: f.Path, Change: Vanished, name: f.name}:
+		return errors.New("a vanished file has nothing but its name")
 	case f.Change != Vanished && !slices.Contains([]FileType{Regular, Link, Special}, f.Type):
 		return fmt.Errorf("the type %.40q is unknown", f.Type)
 	case (f.Type == Regular) != slices.Contains([]ContentState{Stored, Withheld, Unreadable}, f.Content) || f.Type != Regular && f.Content != "":

@@ -102,3 +102,8 @@ func (v *Volume) load(pointer []byte) error {
 	l.load(pointer)
 	return l.denied
 }
+
+func (v *Volume) isEncrypted() bool {
+	head := v.head()
+	return head != nil && head.Receipt != nil && len(head.Receipt.Recipients) > 0
+}

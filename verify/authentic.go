@@ -46,10 +46,12 @@ type Run struct {
 	Remark string `json:"remark,omitempty"`
 }
 
-func checkAuthentic(c *bundle.Case, allowed *Signers, v *Verdict) Authentic {
-	authentic, untrustedBefore := Authentic{Runs: []Run{}}, false
+func checkAuthentic(c *bundle.Case, options Options, v *Verdict) Authentic {
+	allowed := options.Signers
+	authentic := Authentic{Runs: []Run{}}
+	untrustedBefore := false
 	for _, event := range c.Events {
-		run := judge(event, allowed, v.Anchored)
+		run := judge(event, allowed, v.Anchored, options.Now)
 		if run.Trusted && untrustedBefore {
 			run.Remark = "shows only that the earlier events were held unchanged since"
 		}
@@ -91,17 +93,19 @@ func (r Run) continuedBy(next Run) bool {
 	return r == next
 }
 
-func judge(event *bundle.Event, allowed *Signers, anchored Anchored) Run {
+func judge(event *bundle.Event, allowed *Signers, anchored Anchored, now time.Time) Run {
 	run := Run{First: event.Sequence, Last: event.Sequence}
 	if event.Key == nil {
 		run.Remark = "no valid signature"
 		return run
 	}
-	if run.Throwaway = event.Receipt.Operator.Throwaway; run.Throwaway {
+	if event.Receipt.Operator.Throwaway {
+		run.Throwaway = true
 		run.Remark = "signed by a throw-away key, which proves no identity"
 		return run
 	}
-	if run.Fingerprint = ssh.FingerprintSHA256(event.Key); allowed == nil {
+	run.Fingerprint = ssh.FingerprintSHA256(event.Key)
+	if allowed == nil {
 		return run
 	}
 	run.Remark = "the key " + run.Fingerprint + " is not among the allowed signers"
@@ -109,7 +113,7 @@ func judge(event *bundle.Event, allowed *Signers, anchored Anchored) Run {
 		if !entry.Holds(event.Key) {
 			continue
 		}
-		if run.Remark = objection(entry, event, anchored); run.Remark == "" {
+		if run.Remark = objection(entry, event, anchored, now); run.Remark == "" {
 			run.Trusted, run.Principals = true, entry.Principals
 			break
 		}
@@ -118,21 +122,23 @@ func judge(event *bundle.Event, allowed *Signers, anchored Anchored) Run {
 }
 
 // objection says why an entry does not cover an event that its key signed.
-func objection(entry signers.Entry, event *bundle.Event, anchored Anchored) string {
-	receipt, who := event.Receipt, "the key of "+entry.Principals
+func objection(entry signers.Entry, event *bundle.Event, anchored Anchored, now time.Time) string {
+	receipt := event.Receipt
+	who := "the key of " + entry.Principals
 	earliest := anchored.Earliest(event.Sequence)
+	existedTooEarly := earliest != nil && earliest.latest().Before(entry.ValidAfter)
 	until := entry.ValidBefore.Format(time.RFC3339)
 	switch {
 	case !entry.Allows(receipt.Kind.Namespace()):
 		return fmt.Sprintf("%s may not sign in the namespace %s", who, receipt.Kind.Namespace())
-	case receipt.Ended.Before(entry.ValidAfter) || time.Now().Before(entry.ValidAfter) || earliest != nil && earliest.latest().Before(entry.ValidAfter):
+	case receipt.Ended.Before(entry.ValidAfter) || now.Before(entry.ValidAfter) || existedTooEarly:
 		return fmt.Sprintf("%s is valid only from %s", who, entry.ValidAfter.Format(time.RFC3339))
 	case entry.ValidBefore.IsZero():
 		return ""
 	case receipt.Ended.After(entry.ValidBefore):
 		return fmt.Sprintf("%s expired at %s, before the receipt's date", who, until)
 	// Whoever holds an expired key can write any date, so only an anchor shows that it signed in time.
-	case time.Now().After(entry.ValidBefore) && !anchored.showsBy(event.Sequence, entry.ValidBefore):
+	case now.After(entry.ValidBefore) && !anchored.showsBy(event.Sequence, entry.ValidBefore):
 		return fmt.Sprintf("%s expired at %s, and no checked anchor shows that it signed before then", who, until)
 	}
 	return ""

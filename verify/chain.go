@@ -14,7 +14,9 @@ type Entry struct {
 	Digest   digest.Digest
 	// Receipt is the signer's own account, or nil if it cannot be read.
 	Receipt *bundle.Receipt
-	Signer  Run
+	// Found is what an acquisition's stored evidence shows, as bundle.Case.Found gives it, or nil.
+	Found  *bundle.Counts
+	Signer Run
 	// Anchor gives the earliest time by which the event is shown to have existed, or is nil.
 	Anchor             *Anchor
 	Damaged, Postdated bool
@@ -26,7 +28,8 @@ func (v *Verdict) Chain(c *bundle.Case) []Entry {
 	for i, event := range c.Events {
 		n := event.Sequence
 		chain[i] = Entry{
-			Sequence: n, Digest: event.Digest, Receipt: event.Receipt, Anchor: v.Anchored.Earliest(n),
+			Sequence: n, Digest: event.Digest, Receipt: event.Receipt, Found: c.Found(event),
+			Anchor:    v.Anchored.Earliest(n),
 			Damaged:   slices.ContainsFunc(v.Intact.Faults, func(f bundle.Fault) bool { return f.Event == n }),
 			Postdated: slices.Contains(v.Anchored.Postdated, n),
 		}

@@ -66,7 +66,18 @@ func remarks(c *bundle.Case, v *Verdict) (notes []string) {
 	if v.Expected == nil && v.Intact.Status != No {
 		notes = append(notes, "Anyone can build an intact case, and cutting off the newest events leaves one. Compare the head with one noted elsewhere (--expect HEAD).")
 	}
-	if len(c.Events) > 0 && c.Events[0].Sequence > 1 && c.Volumes[0].Number > 1 {
+	if len(v.OtherSubjects) > 0 {
+		notes = append(notes, fmt.Sprintf("The first acquisition names the machine %q, and later events name it %s.",
+			v.Subject, some(v.OtherSubjects)))
+	}
+	for _, event := range c.Events {
+		if event.Receipt != nil && event.Receipt.Ended.Before(event.Receipt.Started) {
+			notes = append(notes, fmt.Sprintf("Event %d ends before it starts: the signer's clock was put back, or the date is false.",
+				event.Sequence))
+			break
+		}
+	}
+	if v.Start != nil && c.Volumes[0].Number > 1 {
 		notes = append(notes, fmt.Sprintf("This copy starts at volume %d: it lacks %s, of which the verdict says nothing.", c.Volumes[0].Number, span(1, c.Events[0].Sequence-1)))
 	}
 	if v.Branch != "" {

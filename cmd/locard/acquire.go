@@ -40,6 +40,8 @@ func (f *acquireFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.minFree, "min-free", "0", "stop, and keep nothing of this run, if less than `SIZE` is free on the case's disk, such as 2GB")
 	flags.BoolVar(&f.storage.ReadAll, "read-all", false, "read every file and record an event, even if nothing has changed")
 	flags.BoolVar(&f.storage.NewVolume, "new-volume", false, "start the case's next volume now")
+	flags.IntVar(&f.storage.VolumeEvents, "volume-events", bundle.MaxVolumeEvents,
+		"start the next volume once the last has `N` events, to stay within a registry's limit")
 }
 
 // options checks the flags and reads the files that they name.
@@ -52,6 +54,9 @@ func (f *acquireFlags) options(cmd *cobra.Command) (options acquire.Options, err
 			receipt.Subject = f.host
 			return receipt
 		},
+	}
+	if n := f.storage.VolumeEvents; n < 1 || n > bundle.MaxVolumeEvents {
+		return options, fmt.Errorf("--volume-events %d is not between 1 and %d", n, bundle.MaxVolumeEvents)
 	}
 	if options.MinFree, err = humanize.ParseBytes(f.minFree); err != nil {
 		return options, fmt.Errorf("--min-free %q is not a size, such as 2GB", f.minFree)

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -21,6 +20,7 @@ type trustFlags struct {
 	trusted         trustedFiles
 	signers, expect string
 	require         []string
+	fromEvent       int
 }
 
 func (f *trustFlags) register(cmd *cobra.Command) {
@@ -34,14 +34,17 @@ func (f *trustFlags) registerForMany(cmd *cobra.Command) {
 	f.times.register(cmd)
 	cmd.Flags().StringVar(&f.signers, "signers", "", "require every event to be signed by a key in this allowed_signers `FILE`")
 	cmd.Flags().StringSliceVar(&f.require, "require", nil, "require these `CLAIMS` to be yes: intact, authentic, anchored")
+	cmd.Flags().IntVar(&f.fromEvent, "from-event", 0, "accept a copy whose oldest volumes were dropped, if it holds event `N` and all after it")
 }
 
 func (f *trustFlags) options(cmd *cobra.Command) (options verify.Options, err error) {
-	for i, claim := range f.require {
-		if f.require[i] = strings.ToLower(strings.TrimSpace(claim)); !slices.Contains([]string{"intact", "authentic", "anchored"}, f.require[i]) {
-			return options, fmt.Errorf("--require %q is not one of intact, authentic and anchored", claim)
-		}
+	if options.Require, err = verify.ParseRequired(f.require); err != nil {
+		return options, fmt.Errorf("--require %w", err)
 	}
+	if cmd.Flags().Changed("from-event") && f.fromEvent < 1 {
+		return options, fmt.Errorf("--from-event %d is not an event's number, which starts at 1", f.fromEvent)
+	}
+	options.FromEvent = f.fromEvent
 	// An empty value, as from an unset shell variable, must not switch a check off.
 	if cmd.Flags().Changed("expect") {
 		options.Expect = digest.Digest("sha256:" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(f.expect)), "sha256:"))
@@ -91,24 +94,15 @@ func (f *trustFlags) outcome(v *verify.Verdict) error {
 
 // conditions returns an error if one that the caller set is not met.
 func (f *trustFlags) conditions(v *verify.Verdict) error {
-	var unmet []string
-	for _, c := range []struct {
-		name  string
-		claim *verify.Claim
-		isSet bool
-	}{
-		{"intact", &v.Intact.Claim, false}, {"authentic", &v.Authentic.Claim, f.signers != ""},
-		{"anchored", &v.Anchored.Claim, false}, {"as expected", v.Expected, v.Expected != nil},
-	} {
-		if (c.isSet || slices.Contains(f.require, c.name)) && c.claim.Status != verify.Yes {
-			unmet = append(unmet, fmt.Sprintf("the case is not shown to be %s: %s", c.name, c.claim.Reason))
+	var unmet []error
+	for _, condition := range v.Unmet() {
+		unmet = append(unmet, condition)
+		if condition.Name == verify.CheckStart {
+			unmet = append(unmet, fmt.Errorf("if those volumes were dropped on purpose, give --from-event %d", v.FirstEvent))
 		}
 	}
-	if v.Reports != nil && v.Reports.Status != verify.Yes {
-		unmet = append(unmet, "the reports are not shown to be the recorded ones: "+v.Reports.Reason)
-	}
 	if unmet != nil {
-		return exitError{exitConditionMiss, errors.New(strings.Join(unmet, "\n"))}
+		return exitError{exitConditionMiss, errors.Join(unmet...)}
 	}
 	return nil
 }

@@ -76,6 +76,12 @@ It contacts nothing unless you name a server, and never writes to the case.`,
 
 func printVerdict(cmd *cobra.Command, v *verify.Verdict) {
 	say(cmd, "case       %s about %s, %s", cmp.Or(v.CaseID, "unknown"), cmp.Or(v.Subject, "an unknown machine"), counted(v.Events, "event"))
+	if len(v.OtherSubjects) > 0 {
+		say(cmd, "           later events name the machine %s", strings.Join(v.OtherSubjects, ", "))
+	}
+	if v.Start != nil {
+		say(cmd, "partial    %s", v.Start.Reason)
+	}
 	say(cmd, "head       %s", cmp.Or(string(v.Head), "unknown"))
 	printClaim(cmd, "intact", v.Intact.Claim)
 	for _, fault := range v.Intact.Faults {

@@ -64,5 +64,13 @@ func (f *viewFlags) admit(cmd *cobra.Command, c *bundle.Case, path string, use f
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	warnIfPartial(cmd, path, c.FirstEvent())
 	return use(c, view)
+}
+
+// warnIfPartial says that a copy lacks its oldest volumes.
+func warnIfPartial(cmd *cobra.Command, name string, firstEvent int) {
+	if firstEvent > 1 {
+		tell(cmd, "warning: %s starts at event %d: its earlier volumes were dropped or cut off", name, firstEvent)
+	}
 }
