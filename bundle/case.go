@@ -34,12 +34,13 @@ type Case struct {
 	Events []*Event
 	Proofs []Proof
 
-	identities  []age.Identity
-	frames      cas.FrameCache
-	faults      []*Fault
-	firstFaults map[faultKey]*Fault
-	notes       []string
-	inventory   sync.Once
+	identities   []age.Identity
+	frames       cas.FrameCache
+	faults       []*Fault
+	firstFaults  map[faultKey]*Fault
+	notes        []string
+	inventory    sync.Once
+	layersHashed bool
 	// denied is set when this user may not read an inventory, which is no damage to the case.
 	denied error
 	// hostState is the folder with this host's own copies of encrypted inventories. Only a writer sets it.

@@ -36,17 +36,32 @@ type Checked struct {
 // may be nil, is told of each run of unpacked bytes. An error means that the
 // check could not be made, not that it failed. Call it once, before other use.
 func (c *Case) Check(ctx context.Context, progress func(bytes int64)) (Checked, error) {
+	return c.CheckAfter(ctx, Span{}, progress)
+}
+
+// Span is a run of events: a copy's FirstEvent, and its Head at some time.
+type Span struct {
+	FirstEvent int           `json:"first_event"`
+	Head       digest.Digest `json:"head"`
+}
+
+// CheckAfter is Check for a caller that has already seen the events of a span pass it, with no fault and
+// none sealed. It hashes their blobs again, which shows that they are the same bytes, and unpacks only
+// those of the other events. The outcome is that of Check. A span that the case lacks saves nothing.
+func (c *Case) CheckAfter(ctx context.Context, passed Span, progress func(bytes int64)) (Checked, error) {
 	if progress == nil {
 		progress = func(int64) {}
 	}
 	var checked Checked
-	if err := c.checkBlobs(ctx); err != nil {
+	if err := c.hashLayers(ctx, true); err != nil {
 		return checked, err
 	}
+	hasPassed := c.eventsIn(passed)
 	var batches []*content.Batch
 	for _, event := range c.Events {
-		if event.acquired != nil {
-			event.acquired.batch.Suspect = slices.ContainsFunc(event.Receipt.Layers, func(l Layer) bool { return c.faultOn(event, l) != nil })
+		if event.acquired != nil && !hasPassed[event] {
+			isDamaged := func(l Layer) bool { return c.faultOn(event, l) != nil }
+			event.acquired.batch.Suspect = slices.ContainsFunc(event.Receipt.Layers, isDamaged)
 			batches = append(batches, &event.acquired.batch)
 		}
 	}
@@ -56,7 +71,7 @@ func (c *Case) Check(ctx context.Context, progress func(bytes int64)) (Checked, 
 	}
 	blamed := map[*content.Content]*Fault{}
 	for _, event := range c.Events {
-		c.checkAttachments(event)
+		c.checkAttachments(event, hasPassed[event])
 		if event.sealed {
 			checked.Sealed = append(checked.Sealed, event.Sequence)
 		}
@@ -68,8 +83,27 @@ func (c *Case) Check(ctx context.Context, progress func(bytes int64)) (Checked, 
 	return checked, errors.Join(ctx.Err(), c.listContents(&checked))
 }
 
-// checkBlobs hashes the packs and attachments while the inventories are read.
-func (c *Case) checkBlobs(ctx context.Context) error {
+// eventsIn returns the events of a span. If the case has any fault, it returns none: only unpacking
+// can say which files are affected.
+func (c *Case) eventsIn(span Span) map[*Event]bool {
+	last := slices.IndexFunc(c.Events, func(e *Event) bool { return e.Digest == span.Head })
+	if last < 0 || len(c.faults) > 0 {
+		return nil
+	}
+	events := map[*Event]bool{}
+	for _, event := range c.Events[:last+1] {
+		events[event] = event.Sequence >= span.FirstEvent
+	}
+	return events
+}
+
+// CheckBlobs only hashes every stored blob, and adds those that fail to Faults. It shows that the
+// case holds the bytes that were signed, and not that what they say is true. It needs no identity.
+func (c *Case) CheckBlobs(ctx context.Context) error { return c.hashLayers(ctx, false) }
+
+// hashLayers hashes the layers, unless that has been done; Open has hashed the other blobs.
+// With readInventories it reads those meanwhile, which hashes them.
+func (c *Case) hashLayers(ctx context.Context, readInventories bool) error {
 	type job struct {
 		event *Event
 		layer Layer
@@ -77,21 +111,28 @@ func (c *Case) checkBlobs(ctx context.Context) error {
 	}
 	var jobs []*job
 	for _, event := range c.Events {
-		if event.Receipt == nil {
+		if event.Receipt == nil || c.layersHashed {
 			continue
 		}
 		for _, layer := range event.Receipt.Layers {
-			if layer.plainType() != layout.InventoryType && c.faultOn(event, layer) == nil {
+			isRead := readInventories && layer.plainType() == layout.InventoryType
+			if !isRead && c.faultOn(event, layer) == nil {
 				jobs = append(jobs, &job{event: event, layer: layer})
 			}
 		}
 	}
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	workers.Go(func() error { c.readInventories(); return c.denied })
+	if readInventories {
+		workers.Go(func() error {
+			c.readInventories()
+			return c.denied
+		})
+	}
 	for _, j := range jobs {
 		workers.Go(func() error {
-			if j.err = j.event.volume.store.Check(ctx, j.layer.descriptor()); errors.Is(j.err, fs.ErrPermission) {
+			j.err = j.event.volume.store.Check(ctx, j.layer.descriptor())
+			if errors.Is(j.err, fs.ErrPermission) {
 				return j.err
 			}
 			return ctx.Err()
@@ -100,6 +141,7 @@ func (c *Case) checkBlobs(ctx context.Context) error {
 	if err := workers.Wait(); err != nil {
 		return err
 	}
+	c.layersHashed = true
 	for _, j := range jobs {
 		if j.err != nil {
 			c.fault(j.event, j.layer.Digest, "%s %s", j.layer.role(), blobFailure(j.err))
@@ -108,7 +150,7 @@ func (c *Case) checkBlobs(ctx context.Context) error {
 	return nil
 }
 
-func (c *Case) checkAttachments(event *Event) {
+func (c *Case) checkAttachments(event *Event, hasPassed bool) {
 	if event.Receipt == nil {
 		return
 	}
@@ -116,7 +158,13 @@ func (c *Case) checkAttachments(event *Event) {
 		if c.faultOn(event, layer) != nil {
 			continue
 		}
-		if err := c.WriteAttachment(io.Discard, event, layer); errors.Is(err, ErrEncrypted) {
+		var err error
+		if hasPassed {
+			_, err = c.decrypted(event, layer) // this caller may lack the identity that the last one had
+		} else {
+			err = c.WriteAttachment(io.Discard, event, layer)
+		}
+		if errors.Is(err, ErrEncrypted) {
 			event.sealed = true
 		} else if err != nil {
 			c.fault(event, layer.Digest, "%s is refused: %v", layer.role(), err)

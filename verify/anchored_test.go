@@ -15,7 +15,6 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/locard-dfir/locard/anchor"
@@ -185,7 +184,7 @@ func TestExpiredKeyCountsOnlyWhereAnchoredInTime(t *testing.T) {
 func TestReportsAreComparedWithOneAnalysis(t *testing.T) {
 	c := newTimedCase(t)
 	compare := func(findings, summary string) Claim {
-		folder := fstest.MapFS{"findings.jsonl": {Data: []byte(findings)}, "notes.txt": {}}
+		folder := fstest.MapFS{"findings.jsonl": {Data: []byte(findings)}, "notes.txt": {}, ".locard-index": {}, ".locard-index-wal": {}}
 		if summary != "" {
 			folder["summary.json"] = &fstest.MapFile{Data: []byte(summary)}
 		}
@@ -195,13 +194,16 @@ func TestReportsAreComparedWithOneAnalysis(t *testing.T) {
 	w, err := bundle.Append(t.Context(), c.path)
 	c.ok(err)
 	for _, text := range []string{"a", "b"} {
-		_, err = w.Record(t.Context(), bundle.Receipt{Kind: bundle.EventAnalysis, Analysis: &bundle.Analysis{Head: digest.FromString("")}}, c.key,
+		_, err = w.Record(t.Context(), bundle.Receipt{Kind: bundle.EventAnalysis, Analysis: &bundle.Analysis{Head: w.Events()[0].Digest}}, c.key,
 			bundle.Attachment{Name: "findings.jsonl", Content: bytes.NewBufferString(text)},
 			bundle.Attachment{Name: "summary.json", Content: bytes.NewBufferString(text)})
 		c.ok(err)
 	}
 	c.ok(w.Close())
 	c.want(compare("a", "a"), Yes, "event 4 records; also there, and not recorded: notes.txt")
+	if reason := compare("a", "a").Reason; strings.Contains(reason, "index") {
+		t.Errorf("the cache of the analysis counts as a report: %s", reason)
+	}
 	c.want(compare("b", "b"), Yes, "event 5")
 	c.want(compare("a", "b"), No, "changed: summary.json")
 	c.want(compare("b", ""), No, "event 5 records; missing: summary.json")

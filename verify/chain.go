@@ -29,15 +29,26 @@ func (v *Verdict) Chain(c *bundle.Case) []Entry {
 		n := event.Sequence
 		chain[i] = Entry{
 			Sequence: n, Digest: event.Digest, Receipt: event.Receipt, Found: c.Found(event),
+			Signer:    v.signerOf(n),
 			Anchor:    v.Anchored.Earliest(n),
 			Damaged:   slices.ContainsFunc(v.Intact.Faults, func(f bundle.Fault) bool { return f.Event == n }),
 			Postdated: slices.Contains(v.Anchored.Postdated, n),
 		}
-		// In a broken chain two events can bear one number, and no signer is then named for either.
-		runs := slices.DeleteFunc(slices.Clone(v.Authentic.Runs), func(r Run) bool { return n < r.First || n > r.Last })
-		if len(runs) == 1 {
-			chain[i].Signer = runs[0]
-		}
 	}
 	return chain
+}
+
+// signerOf returns the run that an event is in. In a broken chain two events can bear one number,
+// and no signer is then named for either.
+func (v *Verdict) signerOf(sequence int) Run {
+	var found []Run
+	for _, run := range v.Authentic.Runs {
+		if run.First <= sequence && sequence <= run.Last {
+			found = append(found, run)
+		}
+	}
+	if len(found) != 1 {
+		return Run{}
+	}
+	return found[0]
 }

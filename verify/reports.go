@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/opencontainers/go-digest"
@@ -88,6 +89,9 @@ func compareReports(event *bundle.Event, files map[string]digest.Digest) *Report
 	return r
 }
 
+// indexName starts the names of the cache that analysis keeps beside its reports. It is no report.
+const indexName = ".locard-index"
+
 // digestFiles hashes the files directly in a folder. Only the folder names what is opened, never the case.
 func digestFiles(ctx context.Context, folder fs.FS) (map[string]digest.Digest, error) {
 	entries, err := fs.ReadDir(folder, ".")
@@ -96,6 +100,9 @@ func digestFiles(ctx context.Context, folder fs.FS) (map[string]digest.Digest, e
 	}
 	files := map[string]digest.Digest{}
 	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), indexName) {
+			continue
+		}
 		if info, err := fs.Stat(folder, entry.Name()); err != nil || !info.Mode().IsRegular() {
 			continue
 		}

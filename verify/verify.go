@@ -60,6 +60,8 @@ type Verdict struct {
 	// Required names the checks that the verifier made a condition. Unmet returns those that are not yes.
 	Required []CheckName `json:"required,omitempty"`
 	Notes    []string    `json:"notes"`
+
+	signers *Signers
 }
 
 // Options is what the verifier knows from outside the case, which is the only source of trust.
@@ -73,6 +75,8 @@ type Options struct {
 	// FromEvent accepts a copy that lacks events before this one. Without it, a copy that starts after
 	// event 1 meets neither Expect nor Require.
 	FromEvent int
+	// Unpacked names events that an earlier verdict found intact. Their blobs are hashed, and not unpacked again.
+	Unpacked bundle.Span
 	// Now is the time at which a key's period of validity is judged. The zero value means the present.
 	Now time.Time
 	// Headers is where Bitcoin blocks are looked up. With none, OpenTimestamps proofs are not checked.
@@ -94,11 +98,12 @@ func Check(ctx context.Context, c *bundle.Case, options Options) (*Verdict, erro
 	if options.Now.IsZero() {
 		options.Now = time.Now()
 	}
-	checked, err := c.Check(ctx, options.Progress)
+	checked, err := c.CheckAfter(ctx, options.Unpacked, options.Progress)
 	if err != nil {
 		return nil, err
 	}
 	v := describe(c)
+	v.signers = options.Signers
 	v.Start = checkStart(v.FirstEvent, options.FromEvent)
 	v.Intact = checkIntact(c, checked)
 	if v.Anchored, err = checkAnchored(ctx, c, options); err != nil {

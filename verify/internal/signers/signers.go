@@ -42,6 +42,11 @@ func (e Entry) Allows(namespace string) bool {
 	return e.namespaces == nil || matches(*e.namespaces, namespace)
 }
 
+// Names reports whether the entry spells out a namespace, rather than allowing it by default or by a pattern.
+func (e Entry) Names(namespace string) bool {
+	return e.namespaces != nil && slices.Contains(strings.Split(*e.namespaces, ","), namespace) && e.Allows(namespace)
+}
+
 // matches applies a pattern list, in which one negated match outweighs all others.
 func matches(list, name string) (matched bool) {
 	for pattern := range strings.SplitSeq(list, ",") {
