@@ -11,6 +11,7 @@ import (
 	"github.com/locard-dfir/locard/acquire"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // acquireFlags are shared by every command that acquires.
@@ -132,7 +133,7 @@ func tellList(cmd *cobra.Command, heading string, items []string) {
 		tell(cmd, "%s: %d", heading, len(items))
 	}
 	for _, item := range items[:min(len(items), most)] {
-		tell(cmd, "  %s", item)
+		tell(cmd, "  %s", safetext.Mask(item))
 	}
 	if len(items) > most {
 		tell(cmd, "  and %d more", len(items)-most)
@@ -176,7 +177,7 @@ func printAcquisition(cmd *cobra.Command, casePath string, r *acquire.Result) {
 			n.Read, humanize.Bytes(uint64(n.BytesRead)), humanize.Bytes(uint64(n.BytesStored)), n.Assumed, n.Withheld, n.Unreadable)
 	}
 	for _, name := range r.Vanished {
-		say(cmd, "vanished %s", name)
+		say(cmd, "vanished %s", safetext.Mask(name))
 	}
 	say(cmd, "head     %s", r.Head.Digest)
 }

@@ -2,11 +2,11 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -22,8 +22,7 @@ import (
 type catOptions struct {
 	viewFlags
 	digest   string
-	line     int // or the row, if there is a table
-	table    string
+	line     int
 	offset   int64
 	noRedact bool
 }
@@ -33,10 +32,13 @@ func newCatCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cat CASE NAME[:LINE]",
 		Short: "Print a file of a case, or the record that a finding cites",
-		Long: `Print a file of a case, after checking it against its signed digest. With a
-line or an offset, print that record alone. A citation's path, line and digest
-are NAME, LINE and --digest. NAME may also be the file's digest. A row of a
-database is NAME:TABLE:ROW, and is printed as JSON.
+		Long: `Print a file of a case, after checking it against its signed digest, or print
+one record of it. A citation works as any report prints it:
+
+  NAME             the newest stored version; NAME may also be its digest
+  NAME:LINE        one line
+  NAME:TABLE:ROW   a row of a database, as JSON
+  NAME:LINE@HEX    any of those, in the version whose digest starts with HEX
 
 A pipe or a file receives the exact bytes. On a terminal, secrets are masked and
 control characters are shown as escapes.`,
@@ -55,27 +57,21 @@ control characters are shown as escapes.`,
 }
 
 func (o *catOptions) run(cmd *cobra.Command, c *bundle.Case, view *bundle.View, name string) error {
-	f, err := o.find(view, name)
-	if i := strings.LastIndexByte(name, ':'); err != nil && i > 0 {
-		if line, notNumber := strconv.Atoi(name[i+1:]); notNumber == nil && line > 0 {
-			o.line = line
-			name = name[:i]
-			f, err = o.find(view, name)
-			if i = strings.LastIndexByte(name, ':'); err != nil && i > 0 {
-				o.table = name[i+1:]
-				f, err = o.find(view, name[:i])
-			}
-		}
+	citation, f, err := view.ParseCitation(name)
+	if err == nil && o.digest != "" {
+		citation.Version = o.digest
+		f, err = view.Cited(citation)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; 'locard ls --versions' lists what it has", err)
 	}
+	o.line = cmp.Or(citation.Line, o.line)
 	content, err := c.CheckedContent(cmd.Context(), f)
 	if err != nil {
 		return err
 	}
-	if o.table != "" {
-		return o.printRow(cmd, c, f)
+	if citation.Table != "" {
+		return o.printRow(cmd, c, f, citation)
 	}
 	if o.line <= 0 && o.offset < 0 {
 		return o.print(cmd, content)
@@ -97,7 +93,7 @@ func (o *catOptions) run(cmd *cobra.Command, c *bundle.Case, view *bundle.View, 
 	return o.print(cmd, strings.NewReader(record))
 }
 
-func (o *catOptions) printRow(cmd *cobra.Command, c *bundle.Case, f *bundle.File) error {
+func (o *catOptions) printRow(cmd *cobra.Command, c *bundle.Case, f *bundle.File, citation bundle.Citation) error {
 	// A row is read from a database together with its log.
 	twin, isLog := strings.CutSuffix(f.Name(), "-wal")
 	if !isLog {
@@ -115,7 +111,7 @@ func (o *catOptions) printRow(cmd *cobra.Command, c *bundle.Case, f *bundle.File
 			return err
 		}
 	}
-	row, err := search.Row(c, analyze.Citation{Path: f.Name(), Digest: f.Digest.String(), Table: o.table, Row: strconv.Itoa(o.line)})
+	row, err := search.Row(c, analyze.Citation{Path: f.Name(), Digest: f.Digest.String(), Table: citation.Table, Row: citation.Row})
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Name(), err)
 	}
@@ -124,39 +120,6 @@ func (o *catOptions) printRow(cmd *cobra.Command, c *bundle.Case, f *bundle.File
 		return err
 	}
 	return o.print(cmd, strings.NewReader(text))
-}
-
-// find takes a name, a digest, or a path that only one source has.
-func (o *catOptions) find(view *bundle.View, name string) (*bundle.File, error) {
-	want := strings.TrimPrefix(o.digest, "sha256:")
-	candidates := []*bundle.File{view.File(name)}
-	if hex, isDigest := strings.CutPrefix(name, "sha256:"); isDigest && len(hex) == 64 {
-		want, candidates = hex, view.Files
-	} else if candidates[0] == nil {
-		candidates = nil
-		for _, source := range view.Sources {
-			if f := view.File(source.ID + "/" + name); f != nil {
-				candidates = append(candidates, f)
-			}
-		}
-		if len(candidates) > 1 {
-			return nil, fmt.Errorf("several sources have %s; name one, as in %s", name, candidates[0].Name())
-		}
-	}
-	for _, newest := range candidates {
-		if want == "" && newest.LastStored() == nil {
-			return newest, nil // reading it says why there is no content
-		}
-		for f := newest; f != nil; f = f.Earlier {
-			if f.Content == bundle.Stored && strings.HasPrefix(f.Digest.Encoded(), want) {
-				return f, nil
-			}
-		}
-	}
-	if want != "" && len(candidates) > 0 {
-		return nil, fmt.Errorf("the case has no version of %s with the digest %s; see 'locard ls --versions'", name, want)
-	}
-	return nil, fmt.Errorf("the case has no file %s; see 'locard ls'", name)
 }
 
 const maxRecord = 256 << 20

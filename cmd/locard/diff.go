@@ -18,6 +18,7 @@ type changedFile struct {
 
 func newDiffCommand() *cobra.Command {
 	var flags viewFlags
+	var masking nameMasking
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "diff CASE [FROM [TO]]",
@@ -29,22 +30,24 @@ head, and FROM is the acquisition before the last one. Event 0 is the empty case
 			events := []int{-1, flags.at}
 			for i, arg := range args[1:] {
 				n, err := strconv.Atoi(arg)
-				if events[i] = n; err != nil || n < i {
+				if err != nil || n < i {
 					return fmt.Errorf("%q is not an event's number", arg)
 				}
+				events[i] = n
 			}
 			flags.at = events[1]
 			return flags.with(cmd, args[0], func(c *bundle.Case, view *bundle.View) error {
-				return printDiff(cmd, c, view, events[0], events[1], asJSON)
+				return printDiff(cmd, c, view, events[0], events[1], masking, asJSON)
 			})
 		},
 	}
 	flags.register(cmd)
+	masking.register(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the changes as JSON")
 	return cmd
 }
 
-func printDiff(cmd *cobra.Command, c *bundle.Case, view *bundle.View, from, to int, asJSON bool) error {
+func printDiff(cmd *cobra.Command, c *bundle.Case, view *bundle.View, from, to int, masking nameMasking, asJSON bool) error {
 	acquisitions := []int{0, 0}
 	for _, event := range c.Events {
 		if event.Receipt != nil && event.Receipt.Kind == bundle.EventAcquire && (to == 0 || event.Sequence <= to) {
@@ -64,7 +67,7 @@ func printDiff(cmd *cobra.Command, c *bundle.Case, view *bundle.View, from, to i
 	}
 	changes := []changedFile{}
 	for _, d := range view.Since(from) {
-		changes = append(changes, changedFile{d.After.Name(), d.Change, d.Before, d.After})
+		changes = append(changes, changedFile{masking.text(d.After.Name()), d.Change, masking.file(d.Before), masking.file(d.After)})
 	}
 	if asJSON {
 		return printJSON(cmd, map[string]any{"from": from, "to": to, "changes": changes})

@@ -20,19 +20,21 @@ type listedFile struct {
 
 func newLsCommand() *cobra.Command {
 	var flags viewFlags
+	var masking nameMasking
 	var asJSON, versions, roots bool
 	cmd := &cobra.Command{
 		Use:   "ls CASE [PREFIX]",
 		Short: "List the evidence in a case",
 		Long: `List the newest version of every file that the case has ever seen, with the
-event that recorded it, its size and its modified time in UTC.`,
+event that recorded it, its size and its modified time in UTC. Secrets in names
+are masked, and 'locard cat' takes a name as it is printed.`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return flags.with(cmd, args[0], func(_ *bundle.Case, view *bundle.View) error {
 				if roots {
-					return printRoots(cmd, view, asJSON)
+					return printRoots(cmd, view.Sources, masking.roots(view.Roots), asJSON)
 				}
-				listed := listFiles(view, strings.Join(args[1:], ""), versions)
+				listed := listFiles(view, strings.Join(args[1:], ""), versions, masking)
 				if asJSON {
 					return printJSON(cmd, listed)
 				}
@@ -44,13 +46,14 @@ event that recorded it, its size and its modified time in UTC.`,
 		},
 	}
 	flags.register(cmd)
+	masking.register(cmd)
 	cmd.Flags().BoolVar(&versions, "versions", false, "list every version of each file, with its digest")
 	cmd.Flags().BoolVar(&roots, "roots", false, "list the places that were examined, and those that could not be")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
 	return cmd
 }
 
-func listFiles(view *bundle.View, prefix string, everyVersion bool) []listedFile {
+func listFiles(view *bundle.View, prefix string, everyVersion bool, masking nameMasking) []listedFile {
 	listed := []listedFile{}
 	for _, f := range view.Files {
 		if !strings.HasPrefix(f.Name(), prefix) && !strings.HasPrefix(f.Path, prefix) {
@@ -58,7 +61,7 @@ func listFiles(view *bundle.View, prefix string, everyVersion bool) []listedFile
 		}
 		first := len(listed)
 		for version := f; version == f || version != nil && everyVersion; version = version.Earlier {
-			listed = append(listed, listedFile{f.Name(), version.Event, version})
+			listed = append(listed, listedFile{masking.text(f.Name()), version.Event, masking.file(version)})
 		}
 		slices.Reverse(listed[first:])
 	}
@@ -85,11 +88,11 @@ func remarksOn(f *bundle.File, withDigest bool) (text string) {
 	return text
 }
 
-func printRoots(cmd *cobra.Command, view *bundle.View, asJSON bool) error {
+func printRoots(cmd *cobra.Command, sources []bundle.Source, roots []bundle.Root, asJSON bool) error {
 	if asJSON {
-		return printJSON(cmd, map[string]any{"sources": view.Sources, "roots": view.Roots})
+		return printJSON(cmd, map[string]any{"sources": sources, "roots": roots})
 	}
-	for _, root := range view.Roots {
+	for _, root := range roots {
 		name := root.Source + "/" + root.Path
 		if root.State == bundle.RootNotCollected {
 			name = cmp.Or(root.HostPath, name)

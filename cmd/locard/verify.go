@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -85,12 +86,13 @@ func printVerdict(cmd *cobra.Command, v *verify.Verdict) {
 	say(cmd, "head       %s", cmp.Or(string(v.Head), "unknown"))
 	printClaim(cmd, "intact", v.Intact.Claim)
 	for _, fault := range v.Intact.Faults {
-		say(cmd, "  %v", fault)
+		say(cmd, "  %s", safetext.Mask(fault.Error()))
 		for _, name := range fault.Files {
-			say(cmd, "    affects %s", name)
+			say(cmd, "    affects %s", safetext.Mask(name))
 		}
 		if n := len(fault.Salvaged); n > 0 {
-			say(cmd, "    still matching their signed digests: %s in this pack, such as %s", counted(n, "file"), strings.Join(fault.Salvaged[:min(n, 3)], ", "))
+			examples := safetext.Mask(strings.Join(fault.Salvaged[:min(n, 3)], ", "))
+			say(cmd, "    still matching their signed digests: %s in this pack, such as %s", counted(n, "file"), examples)
 		}
 	}
 	printClaim(cmd, "authentic", v.Authentic.Claim)
