@@ -1,24 +1,21 @@
-// Package analyze turns a case into findings, a timeline and a triage.
+// Package analyze turns a case into findings, incidents, a timeline and a triage.
 //
 // It sees only the case. It opens no path that the evidence names and asks the
 // machine for no home folder, clock or time zone, so the same case and options
-// give the same Result anywhere, on any number of cores.
+// give the same Result anywhere, on any number of cores, with an Index or without.
 //
 // Every string in a Result is evidence. Secrets in it are masked unless
 // Options.NoRedact is set, but it must still be escaped for wherever it is shown.
+// Package output defines the values that a Result holds.
 package analyze
 
 import (
 	"context"
 	"errors"
-	"iter"
 	"time"
 
 	"github.com/locard-dfir/locard/analyze/internal/agents"
-	"github.com/locard-dfir/locard/analyze/internal/detect"
-	"github.com/locard-dfir/locard/analyze/internal/evidence"
-	"github.com/locard-dfir/locard/analyze/internal/model"
-	"github.com/locard-dfir/locard/analyze/internal/transcript"
+	"github.com/locard-dfir/locard/analyze/internal/index"
 	"github.com/locard-dfir/locard/bundle"
 )
 
@@ -41,82 +38,53 @@ type Options struct {
 	// SuspectPaths are tried as the names of anonymous file versions.
 	SuspectPaths []string `json:"suspect_paths,omitempty"`
 
+	// Index, if set, spares the work on the sessions that an earlier analysis has seen.
+	// Keep it open for as long as the Result.
+	Index *Index `json:"-"`
 	// Progress is told of each run of transcript bytes that has been read.
 	Progress func(bytes int64) `json:"-"`
 }
 
-// An analysis is the state of one Run.
-type analysis struct {
-	Options
-	files   *evidence.Set
-	host    *model.Host
-	units   []transcript.Unit
-	engine  *detect.Engine
-	history historyIndex
-	backups backupIndex
-	chosen  map[sessionKey]bool // nil when every session is
-
-	totals   totals
-	timeline timeline
+// choosesSessions reports whether some sessions may be left out.
+func (o *Options) choosesSessions() bool {
+	return o.SinceDays > 0 || o.Limit > 0 || !o.Since.IsZero() || !o.Until.IsZero()
 }
 
 // Run analyzes a case. It proves nothing about the case: call verify.Check first,
 // after which content that failed is left out and the Result is marked as damaged.
 // The caller must Close the Result.
 func Run(ctx context.Context, c *bundle.Case, options Options) (*Result, error) {
-	a, err := prepare(c, options)
-	if err != nil {
-		return nil, err
-	}
-	a.totals = newTotals(append(a.files.Gaps, agents.ReadHost(a.host, a.files.Files, a.units)...))
-	if err := a.choose(ctx); err != nil {
-		return nil, err
-	}
-	a.history, a.backups = indexHistory(a.host.History), indexBackups(a.host.FileVersions)
-	if a.engine, err = detect.New(a.host, detect.Options{RuleFiles: a.RuleFiles, NoRedact: a.NoRedact}); err != nil {
-		return nil, err
-	}
-	if err := a.timeline.open(!a.NoTimeline); err != nil {
-		return nil, err
-	}
-	detected, err := a.examineAll(ctx)
-	if err == nil {
-		err = a.timeline.finish()
-	}
-	if err != nil {
-		return nil, errors.Join(err, a.totals.records.Close(), a.timeline.close())
-	}
-	return a.result(c, detected), nil
+	return runIndexed(ctx, c, options, true)
 }
 
-// examineAll runs the detectors, and lets go of what only they need before the timeline is sorted.
-func (a *analysis) examineAll(ctx context.Context) (*detect.Result, error) {
-	defer func() { a.engine = nil }()
-	err := inOrder(ctx, a, a.examine, a.merge)
-	if a.units = nil; err == nil {
-		err = a.finishHost()
+// runIndexed gives the analysis an index, if only a temporary one for its records, and starts
+// again if that turns out to be damaged. With sweep, the index loses what this analysis did not use.
+func runIndexed(ctx context.Context, c *bundle.Case, options Options, sweep bool) (*Result, error) {
+	x := options.Index
+	if !x.serves(c, options) {
+		x = &Index{store: index.Open("", 0)}
+	}
+	attempt := func() (*Result, error) {
+		result, err := run(ctx, c, options, x.store)
+		if err != nil {
+			return nil, err
+		}
+		return result, x.commit(c, options, result, sweep)
+	}
+	result, err := attempt()
+	if errors.Is(err, index.ErrDamaged) {
+		result, err = attempt()
+	}
+	temporary := x != options.Index
+	if err != nil && temporary {
+		return nil, errors.Join(err, x.Close())
 	}
 	if err != nil {
 		return nil, err
 	}
-	return a.engine.Finish(), nil
-}
-
-func prepare(c *bundle.Case, options Options) (*analysis, error) {
-	files, err := evidence.Open(c)
-	if err != nil {
-		return nil, err
-	}
-	host := &model.Host{Files: files, Acquisitions: files.Acquisitions}
-	return &analysis{Options: options, files: files, host: host, units: agents.Units(files.Files)}, nil
+	result.ownsStore = temporary
+	return result, nil
 }
 
 // Parses reports whether the transcripts of the agent with this id in the catalog are parsed.
 func Parses(agent string) bool { return agents.Parsers[agent].Units != nil }
-
-// Timeline yields the records by time, and one without a time where it was
-// written. A Record lasts until the next is yielded. Several goroutines may each range over it.
-func (r *Result) Timeline() iter.Seq2[*Record, error] { return r.timeline.records }
-
-// Close removes the temporary file that holds the timeline.
-func (r *Result) Close() error { return r.timeline.close() }

@@ -11,3 +11,15 @@ func Detectors(ruleFiles ...string) ([]*Detector, error) {
 	detectors, _, err := detect.Load(ruleFiles)
 	return detectors, err
 }
+
+// rulesDigest is the same for two lists of rule files only if they say the same.
+func rulesDigest(ruleFiles []string) (string, error) {
+	if len(ruleFiles) == 0 {
+		return "", nil
+	}
+	_, rules, err := detect.Load(ruleFiles)
+	if err != nil {
+		return "", err
+	}
+	return rules.Digest, nil
+}

@@ -1,34 +1,14 @@
 package analyze
 
 import (
-	"time"
+	"iter"
+	"sync"
 
-	"github.com/locard-dfir/locard/analyze/internal/detect"
-	"github.com/locard-dfir/locard/analyze/internal/model"
-)
-
-type (
-	// A Finding is one thing worth a look, however often it happened.
-	Finding = detect.Finding
-	// Severity says how urgently a person should look. A greater one is more urgent.
-	Severity = detect.Severity
-	// A Lead is instruction-like text in a session whose records show no cause.
-	Lead = detect.Lead
-	// Touched is a host or a file, and the calls that reached it.
-	Touched = detect.Touched
-	// A Citation names the bytes that something rests on.
-	Citation = model.Citation
-	// A Sight says during which acquisitions a thing was on the host.
-	Sight = model.Sight
-	// A Gap is a file or a line that the analysis did not see.
-	Gap = model.Gap
-)
-
-// The severities.
-const (
-	Low    = detect.Low
-	Medium = detect.Medium
-	High   = detect.High
+	"github.com/locard-dfir/locard/analyze/internal/index"
+	"github.com/locard-dfir/locard/analyze/internal/timeline"
+	"github.com/locard-dfir/locard/analyze/internal/triage"
+	"github.com/locard-dfir/locard/analyze/output"
+	"github.com/locard-dfir/locard/bundle"
 )
 
 // A Result is all that an analysis says. Every list is in a stable order.
@@ -48,102 +28,88 @@ type Result struct {
 	Indicators []Indicator
 	Inputs     []Input
 
-	timeline *timeline
+	store     *index.Index
+	ownsStore bool
+	timeline  *timeline.Timeline
+	// pages has where the records of each of Sessions are, and pagesOf finds them by the session's key.
+	pages   []timeline.SessionPages
+	pagesOf func() map[output.SessionKey]*timeline.SessionPages
 }
 
-// A Session is what is kept of one session, with its subagents.
-type Session struct {
-	Agent       string    `json:"agent"`
-	Home        string    `json:"home"` // the source in the case
-	ID          string    `json:"session_id"`
-	Title       string    `json:"title,omitempty"`
-	FirstPrompt string    `json:"first_prompt,omitempty"`
-	Entry       string    `json:"entry_point,omitempty"`
-	Causality   string    `json:"causality"` // "linked" or "ordered"
-	Cwd         string    `json:"cwd,omitempty"`
-	Project     string    `json:"project,omitempty"` // the last part of Cwd
-	Start       time.Time `json:"start,omitzero"`
-	End         time.Time `json:"end,omitzero"`
-	Prompts     int       `json:"prompts"`
-	ToolCalls   int       `json:"tool_calls"`
-	Subagents   int       `json:"subagents"`
-	Unattended  bool      `json:"unattended"` // some call was made in an unattended mode
-	Cite        Citation  `json:"citation"`
-
-	stretches []stretch
+func (r *Result) period() output.Period {
+	return output.Period{First: r.Options.Since, Last: r.Options.Until}
 }
 
-// Activity is what happened in one hour.
-type Activity struct {
-	Hour      time.Time `json:"hour"`
-	Prompts   int       `json:"prompts"`
-	ToolCalls int       `json:"tool_calls"`
+func (r *Result) describeCase(c *bundle.Case) {
+	r.Summary.Head = c.Head().String()
+	r.Summary.Damaged = len(c.Faults()) > 0
+	r.Summary.FirstEvent = c.FirstEvent()
+	// A later signer can write any name, so the first one stands.
+	for _, event := range c.Events {
+		if event.Receipt != nil && event.Receipt.Kind == bundle.EventAcquire {
+			r.Summary.Host = event.Receipt.Subject
+			break
+		}
+	}
 }
 
-// A Component is something that steers an agent: declared, used, or both.
-type Component struct {
-	// Type is "hook", "mcp_server", "plugin", "marketplace", "setting", "permission", "workspace",
-	// "instructions", "rule", "skill", "command", "subagent" or "memory".
-	Type       string `json:"type"`
-	Name       string `json:"name"`
-	Definition string `json:"definition,omitempty"` // its command, URL, value, version or digest
-	Agent      string `json:"agent"`
-	Home       string `json:"home"`
-	// Declared is false for one that was used and that no file declares. Hosts
-	// such as desktop apps add those at run time. It then has no scope, citation or sight.
-	Declared bool     `json:"declared"`
-	Active   bool     `json:"active"` // it is still there, installed and not switched off
-	Scope    string   `json:"scope,omitempty"`
-	Project  string   `json:"project,omitempty"`
-	Plugin   string   `json:"plugin,omitempty"`
-	Cite     Citation `json:"citation,omitzero"`
-	Sight    Sight    `json:"sight,omitzero"`
+// conclude adds what follows from the findings, the sessions and the counts.
+func (r *Result) conclude() {
+	analysis := &triage.Analysis{
+		Summary: &r.Summary, Findings: r.Findings, Sessions: r.Sessions, Leads: len(r.Leads),
+		Narrowed: r.period() != output.Period{}, NoHistory: r.Options.NoHistory,
+	}
+	r.Summary.Conclusion = triage.Conclude(analysis)
+	r.Triage = triage.Of(analysis)
 
-	Uses       int       `json:"uses"` // in transcripts, of any component of this type and name
-	LastUsed   time.Time `json:"last_used,omitzero"`
-	Sessions   []string  `json:"sessions,omitempty"`    // the first that used it
-	LedgerUses int       `json:"ledger_uses,omitempty"` // by the client's own count
+	sessions, pages := r.Sessions, r.pages
+	r.pagesOf = sync.OnceValue(func() map[output.SessionKey]*timeline.SessionPages {
+		byKey := make(map[output.SessionKey]*timeline.SessionPages, len(sessions))
+		for i, s := range sessions {
+			byKey[s.Key()] = &pages[i]
+		}
+		return byKey
+	})
 }
 
-// An Artifact is something that a client keeps beside its transcripts.
-type Artifact struct {
-	Kind      string    `json:"kind"` // "file_version", "job", "shell_snapshot" or "paste"
-	Agent     string    `json:"agent"`
-	Name      string    `json:"name"`
-	Time      time.Time `json:"timestamp,omitzero"`
-	SessionID string    `json:"session_id,omitempty"`
-	Size      int64     `json:"size,omitempty"`
-	Cite      Citation  `json:"citation"`
-	Sight     Sight     `json:"sight"`
-
-	Resolved   *bool  `json:"resolved,omitempty"` // of a file version: whether Path is known
-	Path       string `json:"path,omitempty"`
-	ResolvedBy string `json:"resolved_by,omitempty"`
-	Version    int    `json:"version,omitempty"`
-
-	Matches *bool  `json:"matches_digest,omitempty"` // of a paste
-	Shell   string `json:"shell,omitempty"`          // of a snapshot
-
-	State  string           `json:"state,omitempty"` // of a job
-	Cwd    string           `json:"cwd,omitempty"`
-	Flags  string           `json:"flags,omitempty"`
-	Tasks  []string         `json:"shell_tasks,omitempty"`
-	States []model.JobState `json:"states,omitempty"`
+// Timeline yields the records by time, and one without a time where it was
+// written. A Record lasts until the next is yielded. Several goroutines may each range over it.
+func (r *Result) Timeline() iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		if r.Options.NoTimeline || r.timeline == nil {
+			return
+		}
+		err := r.timeline.Each(r.store, func(record *Record) bool { return yield(record, nil) })
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
-// An Indicator is something from the findings to search other evidence for.
-type Indicator struct {
-	Type     string    `json:"type"` // "host", "url", "path" or "package"
-	Value    string    `json:"value"`
-	First    time.Time `json:"first_seen,omitzero"`
-	Last     time.Time `json:"last_seen,omitzero"`
-	Severity Severity  `json:"severity"` // the greatest of its findings'
-	Findings []string  `json:"findings"`
+// Records yields those of one of r.Sessions as they were recorded: each after its
+// parent, and a subagent's after the call that started it. Records that were cut
+// from a transcript come last. A Record lasts until the next is yielded.
+func (r *Result) Records(s *Session) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		if r.Options.NoTimeline || r.pagesOf == nil {
+			return
+		}
+		pages := r.pagesOf()[s.Key()]
+		if pages == nil {
+			return
+		}
+		err := pages.Each(r.store, r.period(), func(record *Record) bool { return yield(record, nil) })
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
-// An Input is one version of a file in the case.
-type Input struct {
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
-	Size   int64  `json:"size"`
+// Close removes the temporary file that holds the records, if the analysis needed one.
+func (r *Result) Close() error {
+	if !r.ownsStore {
+		return nil
+	}
+	r.ownsStore = false
+	return r.store.Close()
 }

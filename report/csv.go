@@ -81,7 +81,7 @@ var timeMeanings = map[string]string{
 func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
 	header := []string{"message", "datetime", "timestamp", "timestamp_desc", "data_type"}
 	for _, c := range columns {
-		header = append(header, c.name)
+		header = append(header, c.Name)
 	}
 	s := r.newSheet(w, append(header, "finding_id", "detector", "severity")...)
 	write := func(message string, record *analyze.Record, id, detector, severity string) {
@@ -92,8 +92,9 @@ func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
 		s.cell(timeMeanings[record.Kind])
 		s.line = append(s.line, "locard:"...)
 		s.cell(record.Kind)
-		for i := range columns {
-			s.cell(columns[i].value(record))
+		var room [64]string
+		for _, value := range record.AppendValues(room[:0]) {
+			s.cell(value)
 		}
 		s.row([]string{id, detector, severity})
 	}

@@ -27,6 +27,9 @@ type analyzeFlags struct {
 	options                          analyze.Options
 	outDir, since, until, failOn     string
 	noManifest, allowDamaged, asJSON bool
+	failOnGaps                       bool
+	// recording says that the reports will be signed into the case, and so must not rest on an index.
+	recording bool
 
 	// These are set by prepare.
 	verifying verify.Options
@@ -49,6 +52,7 @@ func (f *analyzeFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.options.RuleFiles, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
 	flags.StringArrayVar(&f.options.SuspectPaths, "suspect-path", nil, "try `PATH`, as the host spelt it, as the name of anonymous file versions (repeatable)")
 	flags.StringVar(&f.failOn, "fail-on", "", "exit with 3 if a finding is of this `SEVERITY` or above: low, medium or high")
+	flags.BoolVar(&f.failOnGaps, "fail-on-gaps", false, "exit with 3 if something that may hold sessions or settings went unread")
 	flags.BoolVar(&f.allowDamaged, "allow-damaged", false, "analyze what is still good in a case that is not intact, and mark every output")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
 }
@@ -124,22 +128,7 @@ type analysis struct {
 }
 
 // analyze checks a case, and writes the reports on it.
-func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (*analysis, error) {
-	a, err := f.examine(cmd, casePath)
-	if err != nil {
-		return nil, err
-	}
-	defer a.Result.Close()
-	if f.run.Ended = time.Now().UTC(); !f.noManifest {
-		a.Run = &f.run
-	}
-	// The case is garbage by now. Writing needs large buffers, which would not fit the holes that it leaves.
-	debug.FreeOSMemory()
-	a.outputs, err = a.Write(cmd.Context(), f.outDir)
-	return a, err
-}
-
-func (f *analyzeFlags) examine(cmd *cobra.Command, casePath string) (*analysis, error) {
+func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (_ *analysis, err error) {
 	c, err := f.trust.open(cmd, casePath)
 	if err != nil {
 		return nil, err
@@ -148,6 +137,30 @@ func (f *analyzeFlags) examine(cmd *cobra.Command, casePath string) (*analysis, 
 	if err := refuseFolderInCase(f.outDir, c); err != nil {
 		return nil, err
 	}
+	indexFolder := f.outDir
+	if f.recording {
+		indexFolder = ""
+	}
+	index := analyze.OpenIndex(indexFolder, c)
+	defer func() { err = errors.Join(err, index.Close()) }()
+
+	a, err := f.examine(cmd, c, index)
+	if err != nil {
+		return nil, err
+	}
+	defer a.Result.Close()
+	f.run.Ended = time.Now().UTC()
+	if !f.noManifest {
+		a.Run = &f.run
+	}
+	// Writing needs large buffers, which would not fit the holes that the analysis leaves.
+	debug.FreeOSMemory()
+	a.outputs, err = a.Write(cmd.Context(), f.outDir)
+	return a, err
+}
+
+func (f *analyzeFlags) examine(cmd *cobra.Command, c *bundle.Case, index *analyze.Index) (*analysis, error) {
+	f.verifying.Unpacked = index.Checked()
 	verdict, err := f.trust.check(cmd, c, f.verifying)
 	if err != nil {
 		return nil, err
@@ -155,12 +168,15 @@ func (f *analyzeFlags) examine(cmd *cobra.Command, casePath string) (*analysis, 
 	if err := f.admit(cmd, verdict); err != nil {
 		return nil, err
 	}
+	index.NoteChecked(c)
 	allowGarbage(analysisGarbage)
 	options := f.options
-	var done func()
-	options.Progress, done = startProgress("analyzing", -1)
+	options.Index = index
+	progress, done := startProgress("analyzing", -1)
+	defer done()
+	options.Progress = progress
 	result, err := analyze.Run(cmd.Context(), c, options)
-	if done(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return &analysis{Report: report.Report{Result: result, Verdict: verdict}}, nil
@@ -205,14 +221,22 @@ func (f *analyzeFlags) conclude(cmd *cobra.Command, a *analysis) (err error) {
 	} else {
 		_, err = fmt.Fprint(cmd.OutOrStdout(), a.Terminal(f.outDir))
 	}
-	if err = cmp.Or(err, f.trust.conditions(a.Verdict)); err != nil || f.failOn == "" {
-		return err
-	}
-	failing := slices.DeleteFunc(slices.Clone(a.Result.Findings), func(finding *analyze.Finding) bool {
+	return cmp.Or(err, f.trust.conditions(a.Verdict), f.checkFindings(a.Result), f.checkGaps(a.Result))
+}
+
+func (f *analyzeFlags) checkFindings(result *analyze.Result) error {
+	failing := slices.DeleteFunc(slices.Clone(result.Findings), func(finding *analyze.Finding) bool {
 		return finding.Severity < f.threshold || finding.Suppressed != ""
 	})
-	if len(failing) > 0 {
+	if f.failOn != "" && len(failing) > 0 {
 		return exitError{exitConditionMiss, fmt.Errorf("%s at or above %s", counted(len(failing), "finding"), f.threshold)}
+	}
+	return nil
+}
+
+func (f *analyzeFlags) checkGaps(result *analyze.Result) error {
+	if f.failOnGaps && !result.Summary.Conclusion.Complete {
+		return exitError{exitConditionMiss, errors.New("some evidence went unread; conclusion.unread in summary.json lists it")}
 	}
 	return nil
 }
@@ -237,6 +261,7 @@ headers. Secrets are masked in every output.`,
 			if err != nil {
 				return err
 			}
+			flags.recording = recorder != nil
 			done, err := flags.analyze(cmd, args[0])
 			if err != nil {
 				return err

@@ -224,6 +224,13 @@ func (s *Set) place(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.Files, name, func(f *model.File, name string) int { return strings.Compare(f.Name, name) })
 }
 
+// MarkOpened counts a file as read, when a stored result rests on it.
+func (s *Set) MarkOpened(name string) {
+	if i, found := s.place(name); found {
+		s.opened[i].Store(true)
+	}
+}
+
 // Opened reports whether anything has read a version of f.
 func (s *Set) Opened(f *model.File) bool {
 	i, found := s.place(f.Name)

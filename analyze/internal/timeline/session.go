@@ -1,0 +1,88 @@
+package timeline
+
+import (
+	"github.com/locard-dfir/locard/analyze/internal/index"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
+)
+
+// SessionPages are the pages of each of a session's transcripts. It is plain data.
+type SessionPages struct {
+	Current [][]Page
+	Earlier [][]Page // of versions that were later rewritten
+}
+
+// Add takes in one more transcript of the session.
+func (s *SessionPages) Add(pages []Page, earlier bool) {
+	if earlier {
+		s.Earlier = append(s.Earlier, pages)
+	} else {
+		s.Current = append(s.Current, pages)
+	}
+}
+
+// Whole reports whether the index has every page.
+func (s *SessionPages) Whole(store *index.Index) bool {
+	for _, pages := range s.transcripts() {
+		for _, page := range pages {
+			if !store.Has(page.Key) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s *SessionPages) transcripts() [][]Page {
+	return append(s.Current[:len(s.Current):len(s.Current)], s.Earlier...)
+}
+
+// Each calls yield with each record in the period as it was recorded, until yield
+// returns false. Records that were cut from a transcript come last.
+func (s *SessionPages) Each(store *index.Index, period output.Period, yield func(*output.Record) bool) error {
+	var record output.Record
+	seen := map[uint64]bool{}
+	tree := subagentTree{levels: map[string]int{"": 0}}
+	for _, pages := range s.transcripts() {
+		tree.afterCall = false
+		for _, page := range pages {
+			reader, err := openPage(store, page)
+			if err != nil {
+				return err
+			}
+			for reader.next() {
+				if !inPeriod(period, reader.current.time) {
+					continue
+				}
+				record = reader.current.Record
+				record.Nesting = tree.level(&record)
+				if !seen[reader.current.key] && !yield(&record) {
+					return nil
+				}
+				seen[reader.current.key] = true
+			}
+		}
+	}
+	return nil
+}
+
+// A subagentTree tells how deep each subagent is, from the call that its first record follows.
+type subagentTree struct {
+	levels    map[string]int
+	afterCall bool
+	lastLevel int
+}
+
+func (t *subagentTree) level(r *output.Record) int {
+	level, known := t.levels[r.AgentID]
+	if !known {
+		level = 1
+		if t.afterCall && r.Depth > 0 {
+			level += t.lastLevel
+		}
+		t.levels[r.AgentID] = level
+	}
+	t.afterCall = r.Kind == string(model.KindCall)
+	t.lastLevel = level
+	return level
+}
