@@ -91,7 +91,7 @@ func (c *collector) addFile(in *source, entry hostfs.Entry, r role, rel string) 
 			return err
 		}
 	}
-	if f.Kind != catalog.Startup && f.Kind != catalog.Credentials || r.scope == bundle.ScopeIncluded || r.agent.Parsed {
+	if f.Kind != catalog.Startup && f.Kind != catalog.Credentials || r.scope == bundle.ScopeIncluded || r.agent.Common {
 		r.home.evidence++
 	}
 	// The projects that a file lists are remembered from run to run. Its scripts are not, since a new project may have them.

@@ -47,7 +47,7 @@ func (c *collector) collectCatalog(s *source) error {
 			stores = agent.System
 		}
 		for i, store := range stores {
-			if err := c.collectStore(s, store, r, agent.Parsed && i == 0); err != nil {
+			if err := c.collectStore(s, store, r, agent.Common && i == 0); err != nil {
 				return err
 			}
 		}
@@ -67,7 +67,7 @@ func (c *collector) collectStore(s *source, store string, r role, noteAbsence bo
 	folder, names, hasNames := strings.Cut(store, "//")
 	for _, at := range c.glob(s, "", plainPattern(store)) {
 		// A partial home has no top to stand for its absent places, so each is noted.
-		if at.isAbsent() && !noteAbsence && (!s.partial || !r.agent.Parsed) || errors.Is(at.err, hostfs.ErrNotMounted) {
+		if at.isAbsent() && !noteAbsence && (!s.partial || !r.agent.Common) || errors.Is(at.err, hostfs.ErrNotMounted) {
 			continue
 		}
 		// Names are found in any letter case, but .config/claude and .config/Claude are two agents'.

@@ -32,6 +32,8 @@ type Catalog struct {
 		ImportedSecrets   Patterns `toml:"imported_secrets"`
 		Plugin            []string
 		ProjectLists      Patterns `toml:"project_lists"`
+		// Logins maps a table to words, one of which is in the key of each row that holds a token. With no words, every row does.
+		Logins map[string][]string
 		// Variables maps an XDG variable to the folder of a home that it moves.
 		Variables map[string]string
 	}
@@ -45,8 +47,14 @@ type Catalog struct {
 // Agent is where one agent keeps things.
 type Agent struct {
 	ID, Name string
+	// Checked says what the parser of the agent's transcripts was held against. It is "" if there is none.
+	Checked string
 	// Parsed says that analysis reads the agent's transcripts.
-	Parsed bool
+	Parsed bool `toml:"-"`
+	// Common says that so many homes have the agent that acquisition notes its absence by name.
+	Common bool
+	// RetentionDays is how long the client keeps transcripts unless told otherwise; 0 is for ever.
+	RetentionDays int `toml:"retention_days"`
 	// Kind, if set, is that of all the agent's files.
 	Kind string
 	// Stores lie in a home and System in the system's root. Each is a folder, or
@@ -60,6 +68,8 @@ type Agent struct {
 	Project   []string
 	// These match paths below a store.
 	Transcripts, Credentials, Mixed, Skip Patterns
+	// SideFiles lie among the transcripts, and hold no session that those lack.
+	SideFiles Patterns `toml:"side_files"`
 }
 
 // Load returns the catalog. It is part of the program, so a fault in it is a panic.
@@ -76,7 +86,8 @@ var Load = sync.OnceValue(func() *Catalog {
 	for _, agent := range c.Agents {
 		agent.Stores, agent.System = c.expand(agent.Stores...), c.expand(agent.System...)
 		agent.Siblings, agent.Project = c.expand(agent.Siblings...), c.expand(agent.Project...)
-		lists = append(lists, &agent.Transcripts, &agent.Credentials, &agent.Mixed, &agent.Skip)
+		lists = append(lists, &agent.Transcripts, &agent.Credentials, &agent.Mixed, &agent.Skip, &agent.SideFiles)
+		agent.Parsed = agent.Checked != ""
 	}
 	for _, list := range lists {
 		*list = c.expand(*list...)
@@ -113,6 +124,29 @@ func (c *Catalog) Agent(id string) *Agent {
 		return c.Agents[i]
 	}
 	return nil
+}
+
+// RetentionDays returns how long an agent keeps transcripts unless told otherwise; 0 is for ever.
+func (c *Catalog) RetentionDays(id string) int {
+	if agent := c.Agent(id); agent != nil {
+		return agent.RetentionDays
+	}
+	return 0
+}
+
+// MayHoldSessions reports whether a path below one of the agent's stores is one where it keeps sessions.
+func (a *Agent) MayHoldSessions(rel string) bool {
+	return a.Transcripts.Match(rel) && !a.SideFiles.Match(rel) && !neverSessions.Match(rel)
+}
+
+// neverSessions are what systems and databases leave in any folder. A database's log is read with the database.
+var neverSessions = Patterns{"**/.ds_store", "**/thumbs.db", "**/desktop.ini", "**/*.lock", "**/*-shm", "**/*-wal", "**/*-journal"}
+
+// IsLogin reports whether the row of a table with this key is one in which some client keeps a login token.
+func (c *Catalog) IsLogin(table, key string) bool {
+	words, listed := c.Everywhere.Logins[strings.ToLower(table)]
+	key = strings.ToLower(key)
+	return listed && (len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(key, word) }))
 }
 
 // IsStoreOfAnother reports whether a different agent has a store with exactly this path.

@@ -15,6 +15,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/config"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // A Parser is how one agent's files are read.
@@ -23,17 +24,17 @@ type Parser struct {
 	Units func([]*model.File) []transcript.Unit
 	// Rules read the rest. What they leave goes to config.Generic.
 	Rules []config.Rule
-	// RetentionDays is how long the client keeps transcripts unless told otherwise; 0 is for ever.
+	// RetentionDays is the catalog's.
 	RetentionDays int
 }
 
-// Parsers are keyed by the agent's id in the catalog of acquisition.
+// Parsers are keyed by the agent's id in the catalog.
 var Parsers = map[string]Parser{
-	"claude":   {claude.Units, claude.Rules, 30},
-	"codex":    {codex.Units, codex.Rules, 0},
-	"copilot":  {copilot.Units, copilot.Rules, 0},
-	"gemini":   {gemini.Units, gemini.Rules, 30},
-	"opencode": {opencode.Units, opencode.Rules, 0},
+	"claude":   {claude.Units, claude.Rules, catalog.Load().RetentionDays("claude")},
+	"codex":    {Units: codex.Units, Rules: codex.Rules},
+	"copilot":  {Units: copilot.Units, Rules: copilot.Rules},
+	"gemini":   {gemini.Units, gemini.Rules, catalog.Load().RetentionDays("gemini")},
+	"opencode": {Units: opencode.Units, Rules: opencode.Rules},
 }
 
 // Units returns the transcripts among files, in the order in which the case stores them.
@@ -77,7 +78,7 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 	}
 	c.ReadImports()
 	c.Finish()
-	return c.Reader.Gaps
+	return append(c.Reader.Gaps, unreadStores(files)...)
 }
 
 // isAppleDouble reports whether f is the "._" file in which macOS keeps another file's attributes

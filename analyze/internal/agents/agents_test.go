@@ -66,6 +66,7 @@ func (h home) parse() parsed {
 	r.Gaps = ReadHost(p.Host, list, units)
 	for _, unit := range units {
 		r.Agent = unit.Agent
+		r.Ask = unit.Answer
 		unit.Read(&r, unit.Files)
 	}
 	p.Tally = r.Tally

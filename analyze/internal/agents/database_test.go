@@ -36,8 +36,8 @@ const openCodeDatabase = ".local/share/opencode/opencode.db"
 
 func TestOpenCodeDatabaseWithItsLog(t *testing.T) {
 	p := home{}.withDatabase(t, openCodeDatabase, `
-		CREATE TABLE session (id, parent_id); CREATE TABLE message (id, data); CREATE TABLE part (id, session_id, message_id, time_created, data);
-		INSERT INTO session VALUES ('s', NULL); INSERT INTO message VALUES ('m', '{"role":"user"}');
+		CREATE TABLE session (id, parent_id); CREATE TABLE message (id, session_id, data); CREATE TABLE part (id, session_id, message_id, time_created, data);
+		INSERT INTO session VALUES ('s', NULL); INSERT INTO message VALUES ('m', 's', '{"role":"user"}');
 		INSERT INTO part VALUES ('b', 's', 'm', 1700000000002, '{"type":"text","text":"second"}'),
 			('a', 's', 'm', 1700000000001, '{"type":"text","text":"first"}'), ('c', 's', 'm', 1700000000003, '{"type":')`).parse()
 	expect(t, p.outline(func(e *model.Event) string { return words(e.Cite.Table, e.Cite.Row) }), `

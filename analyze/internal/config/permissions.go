@@ -20,7 +20,7 @@ func (d *Doc) Rules(effect string, rules *record.Value, tools transcript.Tools) 
 
 // Permission adds a rule for the uses of tool that match pattern.
 func (d *Doc) Permission(effect, rule string, tools transcript.Tools, tool, pattern string, cite model.Citation) {
-	p := model.Permission{Effect: effect, Rule: rule, Action: tools[tool]}
+	p := model.Permission{Effect: effect, Rule: rule, Tool: tool, Action: tools[tool]}
 	if strings.HasPrefix(tool, "mcp_") {
 		p.Action = model.MCP
 	}

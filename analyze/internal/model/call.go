@@ -8,7 +8,8 @@ type Call struct {
 	Key   string
 	Tool  string // the agent's name for it
 	Input string // for display: the script or patch, or else the arguments as "key: value" lines
-	// Uncounted marks a typed command that the client records as text, not as a use of a tool.
+	// Uncounted marks what the totals of calls leave out: a typed command that the client
+	// records as text, one refused step of a script, and a call that was recovered.
 	Uncounted bool
 
 	// Actions are what the call does. A patch has one for each file, and a script
@@ -103,6 +104,13 @@ type Action struct {
 	Glob    string
 	Text    string
 	OldText string
+	// These say enough of a change to make it again.
+	Everywhere bool   // an Edit replaces every OldText, and not only one
+	Append     bool   // a Write adds Text to the end of the file
+	Patch      string // the hunks of an Edit that is a patch. Text and OldText are then only the lines that they add and remove
+	MoveTo     string // the new path of the file that an Edit renames
+	// Partial marks a Read of only some lines, and a change whose record does not give its exact text or place.
+	Partial bool
 
 	URL   string
 	Query string

@@ -141,6 +141,7 @@ type Permission struct {
 	Declared
 	Effect string     `json:"effect"`           // "allow", "ask" or "deny"
 	Rule   string     `json:"rule"`             // as written
+	Tool   string     `json:"-"`                // the agent's name for the tool, in which a * stands for any text
 	Action ActionKind `json:"action,omitempty"` // what the tool does; "" for every tool, or one that is not known
 	// Pattern is what the rule is limited to, without its trailing wildcard: "git
 	// push" for Bash(git push:*). It is "" when the rule covers every use.

@@ -145,6 +145,7 @@ const (
 	GapLimit      GapKind = "over_limit"
 	GapUnstable   GapKind = "unstable"     // the file changed while acquisition read it
 	GapMissing    GapKind = "missing"      // evidence names a file that the case lacks
+	GapStore      GapKind = "unread_store" // a file that may hold sessions, and that no parser reads
 	GapTable      GapKind = "unread_table" // a table with rows that the database's parser does not know
 )
 

@@ -58,6 +58,9 @@ type SessionSummary struct {
 	Agent, Source, ID string
 	Cwd               string
 	Start, End        time.Time
+	// Recovered is set when the case has the session only from a second copy, which Cite then cites.
+	Recovered Recovery
+	Cite      Citation
 }
 
 // A HistoryPrompt is a prompt as the client's own history recalls it.

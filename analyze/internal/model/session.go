@@ -88,12 +88,14 @@ const (
 // An Event is one thing that a transcript records. A record with several parts
 // gives several events, which share its ID and citation and descend one from another.
 type Event struct {
-	Kind    EventKind
-	Actor   Actor
-	ID      string // the record's own; "" if it has none
-	Time    time.Time
-	Cite    Citation
-	Repeats []Citation // where this session's files hold the same record again
+	Kind  EventKind
+	Actor Actor
+	ID    string // the record's own; "" if it has none
+	// Identity stands in for ID in the Fingerprint, where a client gives a new ID to each copy of a record.
+	Identity string
+	Time     time.Time
+	Cite     Citation
+	Repeats  []Citation // where this session's files hold the same record again
 	Context
 
 	Index int // in Session.Events

@@ -155,9 +155,29 @@ func (v *Value) Time() time.Time {
 	return plausible(t)
 }
 
+// ParseTime reads a time as a database or a log holds it: in RFC 3339, in SQLite's
+// own form, which is in UTC, or as seconds or milliseconds since 1970.
+func ParseTime(text string) time.Time {
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 && n < 1<<62 {
+		if n < firstMilliseconds {
+			return plausible(time.UnixMilli(int64(n * 1000)))
+		}
+		return Epoch(int64(n))
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateTime + "Z07:00"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return plausible(t)
+		}
+	}
+	return time.Time{}
+}
+
+// firstMilliseconds is the least number that is taken for milliseconds, and not for seconds.
+const firstMilliseconds = 1e11
+
 // Epoch reads a number of seconds or milliseconds since 1970.
 func Epoch(n int64) time.Time {
-	if n < 1e11 {
+	if n < firstMilliseconds {
 		return plausible(time.Unix(n, 0))
 	}
 	return plausible(time.UnixMilli(n))

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -26,10 +27,13 @@ type Builder struct {
 
 	reader  *Reader
 	uses    map[string]int // how many calls have had each ID or place
+	untimed map[uint64]int // how many events with no ID and no time have had each content
 	seen    map[uint64]*model.Event
 	calls   map[string]*model.Call
 	spilled map[*model.File]bool
 	mode    model.Mode
+
+	subagent, subagentType string // whose events these are, if the files hold a subagent's alone
 }
 
 // NewSession starts the session whose main file is f.
@@ -38,15 +42,32 @@ func (r *Reader) NewSession(f *model.File, causality model.Causality) *Builder {
 		Session: &model.Session{Agent: r.Agent, Source: f.Source, Causality: causality, Cite: f.Cite()},
 		reader:  r,
 		uses:    map[string]int{},
+		untimed: map[uint64]int{},
 		seen:    map[uint64]*model.Event{},
 		calls:   map[string]*model.Call{},
 		spilled: map[*model.File]bool{},
 	}
 }
 
-// Count records that the files hold a session with this ID.
+// Delegate says that the events to come are those of a subagent of the session.
+func (b *Builder) Delegate(subagent, kind string) {
+	b.reader.SubagentFiles++
+	b.subagent = subagent
+	b.subagentType = kind
+}
+
+// IsSubagent reports whether Delegate has been called.
+func (b *Builder) IsSubagent() bool { return b.subagent != "" }
+
+// Name gives the session its ID, and counts it.
+func (b *Builder) Name(id string) {
+	b.ID = id
+	b.Count(id)
+}
+
+// Count records that the files hold a session with this ID. One that was recovered is not counted.
 func (b *Builder) Count(id string) {
-	if id != "" && !slices.Contains(b.IDs[max(0, len(b.IDs)-8):], id) {
+	if id != "" && b.Recovered.Origin == "" && !slices.Contains(b.IDs[max(0, len(b.IDs)-8):], id) {
 		b.IDs = append(b.IDs, id)
 	}
 }
@@ -54,7 +75,12 @@ func (b *Builder) Count(id string) {
 // Add appends e under the current mode. If the session has that event already,
 // Add returns the first instead, with e's citation among its repeats.
 func (b *Builder) Add(e model.Event) *model.Event {
-	e.Fingerprint = fingerprint(b.reader.Key, &e)
+	if b.IsSubagent() {
+		e.Sidechain = true
+		e.AgentID = b.subagent
+		e.AgentType = cmp.Or(e.AgentType, b.subagentType)
+	}
+	e.Fingerprint = b.fingerprint(&e)
 	if e.ID != "" || e.Call != nil {
 		if first := b.seen[e.Fingerprint]; first != nil {
 			if first.Cite != e.Cite {
@@ -72,15 +98,17 @@ func (b *Builder) Add(e model.Event) *model.Event {
 }
 
 // fingerprint covers an event's content as well as its ID, so that reusing an ID hides nothing.
-func fingerprint(key HashKey, e *model.Event) uint64 {
-	id := e.ID
+func (b *Builder) fingerprint(e *model.Event) uint64 {
+	key, id := b.reader.Key, cmp.Or(e.Identity, e.ID)
 	if id == "" && e.Call == nil {
 		// Its time stands in for an ID, since a line's number changes when an earlier one is cut.
-		place := int64(e.Cite.Line)
-		if !e.Time.IsZero() {
-			place = e.Time.UnixNano()
+		place := e.Time.UnixNano()
+		if e.Time.IsZero() {
+			content := key.Hash(string(e.Kind), e.Text)
+			b.untimed[content]++
+			place = int64(b.untimed[content])
 		}
-		id = e.SessionID + e.AgentID + strconv.FormatInt(place, 36)
+		id = cmp.Or(e.SessionID, b.ID) + e.AgentID + strconv.FormatInt(place, 36)
 	}
 	switch e.Kind {
 	case model.KindCall:
@@ -95,8 +123,11 @@ func fingerprint(key HashKey, e *model.Event) uint64 {
 	return key.Hash(string(e.Kind), id, e.Text)
 }
 
-// Prompt adds text that came into the conversation.
+// Prompt adds text that came into the conversation. What a subagent gets in the user's name is a task from its agent.
 func (b *Builder) Prompt(e model.Event, origin model.Origin, text string) *model.Event {
+	if origin == model.OriginHuman && b.IsSubagent() {
+		origin = model.OriginDelegation
+	}
 	e.Kind, e.Text = model.KindPrompt, text
 	Attribute(&e, origin)
 	return b.Add(e)
@@ -151,6 +182,9 @@ func (b *Builder) Finish() {
 		if e.Recovered.Origin == "" {
 			e.Recovered = b.Recovered
 		}
+		if e.Call != nil && e.Recovered.Origin != "" {
+			e.Call.Uncounted = true
+		}
 		switch {
 		case e.Human():
 			e.Prompt, prompt = e, e
@@ -162,25 +196,22 @@ func (b *Builder) Finish() {
 		if e.Kind == model.KindResult && e.Call.SpillPath != "" {
 			b.readSpill(e)
 		}
-		b.widen(e)
+		b.Cwd = cmp.Or(b.Cwd, e.Cwd)
+		b.Span(e.Time)
 	}
 	b.Home = HomeOf(b.Cwd)
 	b.reader.Emit(b.Session)
 }
 
-// widen makes the session's span and folders take in e.
-func (b *Builder) widen(e *model.Event) {
-	if b.Cwd == "" {
-		b.Cwd = e.Cwd
-	}
-	if e.Time.IsZero() {
-		return
-	}
-	if b.Start.IsZero() || e.Time.Before(b.Start) {
-		b.Start = e.Time
-	}
-	if e.Time.After(b.End) {
-		b.End = e.Time
+// Span makes the session's start and end take in these times. A zero time is none.
+func (b *Builder) Span(times ...time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (b.Start.IsZero() || t.Before(b.Start)) {
+			b.Start = t
+		}
+		if t.After(b.End) {
+			b.End = t
+		}
 	}
 }
 

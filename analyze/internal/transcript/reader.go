@@ -9,25 +9,10 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/locard-dfir/locard/analyze/internal/database"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/record"
 )
-
-// A Unit is the files that one worker reads together: as a rule, a transcript
-// and those of its subagents.
-type Unit struct {
-	Agent string
-	Files []*model.File
-	// Read parses files and calls r.Emit with each session. It is called with
-	// Files, and again with each earlier version of one of them alone.
-	Read func(r *Reader, files []*model.File)
-	// Replaced says that the client rewrites these files in the ordinary course of things.
-	Replaced bool
-	// Answer tells Read, through Reader.Ask, about the agent's files outside the unit.
-	// Read must learn of them in no other way, since a stored result is used again
-	// for as long as its files and its answers stay the same.
-	Answer func(question string) string
-}
 
 // A Tally is what reading a Unit found besides its sessions.
 type Tally struct {
@@ -155,6 +140,11 @@ func (r *Reader) Row(text []byte, cite model.Citation) Record {
 		r.Gap(model.GapLine, cite, err)
 	}
 	return Record{Value: v, Cite: cite}
+}
+
+// Column is like Whole for JSON in a column of a database.
+func (r *Reader) Column(row database.Row, name string) Record {
+	return r.Row([]byte(row.Values[name]), row.Cite)
 }
 
 // Nested parses JSON that a string holds, and returns nil if it holds none.

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,37 +150,6 @@ func firstURL(text string) string {
 	return ""
 }
 
-// PatchActions returns what a "*** Begin Patch" text does to each file.
-func PatchActions(patch string) []model.Action {
-	var list []model.Action
-	var added, removed strings.Builder
-	flush := func() {
-		if n := len(list); n > 0 {
-			list[n-1].Text, list[n-1].OldText = added.String(), removed.String()
-		}
-		added.Reset()
-		removed.Reset()
-	}
-	headers := map[string]model.ActionKind{
-		"*** Add File": model.Write, "*** Update File": model.Edit, "*** Delete File": model.Delete, "*** Move to": model.Edit,
-	}
-	for line := range strings.Lines(patch) {
-		switch line[0] {
-		case '+':
-			added.WriteString(line[1:])
-		case '-':
-			removed.WriteString(line[1:])
-		default:
-			if header, path, _ := strings.Cut(strings.TrimSpace(line), ": "); headers[header] != "" {
-				flush()
-				list = append(list, model.Action{Kind: headers[header], Path: path})
-			}
-		}
-	}
-	flush()
-	return list
-}
-
 // Arguments flattens a call's arguments.
 func Arguments(args *record.Value) []model.Arg {
 	var list []model.Arg
@@ -250,4 +220,16 @@ func CodeAfter(line, label string) (int, bool) {
 	}
 	code, err := strconv.Atoi(strings.TrimSpace(digits))
 	return code, err == nil
+}
+
+// PathOfURL returns the path that a file: URL names. Any other text comes back as it is.
+func PathOfURL(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != "file" && parsed.Scheme != "vscode-remote" {
+		return address
+	}
+	if len(parsed.Path) > 2 && parsed.Path[2] == ':' {
+		return parsed.Path[1:]
+	}
+	return parsed.Path
 }

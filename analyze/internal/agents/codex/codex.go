@@ -11,31 +11,47 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
 
-// maxSpawnDepth bounds the climb from a spawned thread to its session, which a cycle would make endless.
-const maxSpawnDepth = 64
-
-// threads finds a rollout by its source and its thread's id.
-type threads map[[2]string]*model.File
+// The questions that a unit may ask about the other rollouts of its home. A thread's id follows each.
+const (
+	// parentQuestion is answered with the thread that started that one, or "".
+	parentQuestion = "parent of "
+	// rolloutQuestion is answered with "yes" if the case has that thread's rollout.
+	rolloutQuestion = "rollout of "
+)
 
 // Units makes a unit of each rollout, and of the database that holds a copy of their items.
 func Units(files []*model.File) []transcript.Unit {
-	var units []transcript.Unit
-	all := threads{}
-	for _, f := range files {
-		if isRollout(f) {
-			all[[2]string{f.Source, threadOfPath(f)}] = f
-			units = append(units, transcript.Unit{Files: []*model.File{f}, Read: all.read})
-		} else if name := path.Base(f.Rel); strings.HasPrefix(name, "thread_history_") && path.Ext(name) == ".sqlite" {
-			units = append(units, transcript.Unit{Files: []*model.File{f}, Read: all.readHistoryStore, Replaced: true})
+	units := transcript.Logs(files, "{sessions,archived_sessions}/**/rollout-*.jsonl{,.zst}", readRollout)
+	homes := map[string]threads{}
+	for _, unit := range units {
+		f := unit.Files[0]
+		if homes[f.Source] == nil {
+			homes[f.Source] = threads{}
 		}
+		homes[f.Source][threadOfPath(f)] = f
+	}
+	units = append(units, transcript.Databases(files, "**/thread_history_*.sqlite", readHistoryStore)...)
+	for i, unit := range units {
+		units[i].Answer = homes[unit.Files[0].Source].answer
 	}
 	return units
 }
 
-func isRollout(f *model.File) bool {
-	folder, _, _ := strings.Cut(f.Rel, "/")
-	return (folder == "sessions" || folder == "archived_sessions") && strings.HasPrefix(path.Base(f.Rel), "rollout-") &&
-		strings.HasSuffix(strings.TrimSuffix(f.Rel, ".zst"), ".jsonl")
+// threads are the rollouts of one home, by their threads' ids.
+type threads map[string]*model.File
+
+func (all threads) answer(question string) string {
+	if id, asked := strings.CutPrefix(question, rolloutQuestion); asked && all[id] != nil {
+		return "yes"
+	}
+	parent := ""
+	if id, asked := strings.CutPrefix(question, parentQuestion); asked && all[id] != nil {
+		new(transcript.Reader).Peek(all[id], func(v *record.Value) bool {
+			parent = parentOf(v.Get("payload"))
+			return false
+		})
+	}
+	return parent
 }
 
 // threadOfPath reads rollout-<time>-<thread id>[_<rollout id>].jsonl.
@@ -45,28 +61,30 @@ func threadOfPath(f *model.File) string {
 	return name[max(0, len(name)-len("00000000-0000-0000-0000-000000000000")):]
 }
 
-func (all threads) read(r *transcript.Reader, files []*model.File) {
-	f := files[0]
-	r.Tally.Files++
-	t := rollout{Builder: r.NewSession(f, model.Ordered), reader: r, threads: all, endings: map[string]ending{}}
-	t.read(f)
+// parentOf returns the thread that started the one with this header, or "" if none did.
+func parentOf(header *record.Value) string {
+	subagent := header.Get("source").Any("subagent")
+	if subagent == nil {
+		return ""
+	}
+	return cmp.Or(subagent.Get("thread_spawn", "parent_thread_id").Str(), header.Get("parent_thread_id").Str())
 }
 
-// root returns the session that spawned the thread with this header, or "" if none did.
-func (all threads) root(source string, header *record.Value) (id string) {
-	var r transcript.Reader // the caller's is in the middle of a file
-	for range maxSpawnDepth {
-		spawn := header.Get("source", "subagent", "thread_spawn")
-		parent := spawn.Get("parent_thread_id").Str()
-		depth, _ := spawn.Get("depth").Int()
-		f := all[[2]string{source, parent}]
-		if id, header = cmp.Or(parent, id), nil; f == nil || depth == 1 {
+// sessionOf returns the session that the thread with this header is part of.
+func sessionOf(r *transcript.Reader, header *record.Value) string {
+	id := parentOf(header)
+	if id == "" {
+		return header.Get("id").Str()
+	}
+	if depth, _ := header.Get("source", "subagent", "thread_spawn", "depth").Int(); depth == 1 {
+		return id
+	}
+	for range transcript.MaxSpawnDepth {
+		parent := r.Ask(parentQuestion + id)
+		if parent == "" {
 			break
 		}
-		r.Peek(f, func(v *record.Value) bool {
-			header = v.Get("payload")
-			return false
-		})
+		id = parent
 	}
 	return id
 }

@@ -13,22 +13,23 @@ import (
 // A rollout reads the file of one thread.
 type rollout struct {
 	*transcript.Builder
-	reader  *transcript.Reader
-	threads threads
+	reader *transcript.Reader
 
 	context  model.Context
 	next     model.Event // what the events of the current record share
 	headed   bool
 	ownStart int64 // the ordinal at which a copy of the parent's history ends
 
-	said      *model.Event      // the newest prompt or message, which is often recorded twice
-	saidBy    string            // the type of record that gave it
-	script    *model.Call       // the script that is running
+	said      *model.Event // the newest prompt or message, which is often recorded twice
+	saidBy    string       // the type of record that gave it
+	newest    *model.Call
+	script    *script           // that is running
 	turnStart int               // in Events
 	endings   map[string]ending // the end events that came before their call's output
 }
 
-func (t *rollout) read(f *model.File) {
+func readRollout(r *transcript.Reader, f *model.File) {
+	t := &rollout{Builder: r.NewSession(f, model.Ordered), reader: r, endings: map[string]ending{}}
 	for rec := range t.reader.Records(f) {
 		t.readRecord(rec)
 	}
@@ -66,7 +67,7 @@ func (t *rollout) readRecord(rec transcript.Record) {
 		t.readEvent(payload)
 	case "compacted":
 		t.Withdraw(t.next, model.Withdrawal{Kind: model.Compacted})
-	case "", "session_meta", "world_state":
+	case "", "session_meta", "world_state", "token_usage_record", "inter_agent_communication_metadata":
 	default:
 		if bare {
 			t.readItem(payload)
@@ -78,7 +79,8 @@ func (t *rollout) readRecord(rec transcript.Record) {
 
 func (t *rollout) readHeader(header *record.Value, rec transcript.Record) {
 	id, source := header.Get("id").Str(), header.Get("source")
-	t.headed, t.ID = true, cmp.Or(t.threads.root(t.Source, header), id)
+	t.headed = true
+	t.ID = sessionOf(t.reader, header)
 	if !rec.Salvaged {
 		t.Count(t.ID)
 	}
@@ -93,7 +95,7 @@ func (t *rollout) readHeader(header *record.Value, rec transcript.Record) {
 	if subagent := source.Any("subagent"); subagent != nil {
 		t.reader.SubagentFiles++
 		t.context.Sidechain, t.context.AgentID = true, id
-		t.context.AgentType = cmp.Or(subagent.Str(), subagent.Get("thread_spawn", "agent_role").Str())
+		t.context.AgentType = cmp.Or(subagent.Str(), subagent.Get("other").Str(), subagent.Get("thread_spawn", "agent_role").Str())
 	}
 }
 
@@ -105,8 +107,15 @@ func (t *rollout) readSettings(settings *record.Value) {
 		return
 	}
 	mode := modeOf(cmp.Or(policy.Str(), "granular"), cmp.Or(sandbox.Str(), sandbox.Any("type", "mode").Str()))
-	if sandbox == nil {
+	if profile := settings.Get("permission_profile", "type"); sandbox == nil && profile != nil {
+		mode.Sandboxed = !profile.Is("disabled")
+	} else if sandbox == nil {
 		mode.Sandboxed = t.Mode().Sandboxed
+	}
+	if reviewer := settings.Get("approvals_reviewer").Str(); reviewer != "" && reviewer != "user" && !mode.Unattended {
+		// A model answers the questions that would have gone to a person.
+		mode.Name = reviewer
+		mode.Unattended = true
 	}
 	if t.next.Context = t.context; t.context.Sidechain {
 		t.Assume(mode) // a spawned thread takes its parent's, and changes nothing
@@ -135,6 +144,10 @@ func (t *rollout) readEvent(event *record.Value) {
 		t.Withdraw(t.next, model.Withdrawal{Kind: model.Rewound})
 	case "turn_aborted":
 		t.interrupt()
+	case "raw_response_completed", "guardian_assessment":
+		if isReview := kind.Is("guardian_assessment") || event.Any("guardian") != nil; isReview && t.newest != nil && t.newest.Result == nil {
+			t.newest.DecidedBy = model.Decision{By: model.ByModel}
+		}
 	case "task_started":
 		t.turnStart = len(t.Events)
 	case "token_count", "task_complete", "agent_reasoning", "context_compacted", "web_search_end",
@@ -150,13 +163,27 @@ func (t *rollout) readItem(item *record.Value) {
 		t.readMessage(item)
 	case "function_call", "custom_tool_call", "local_shell_call", "tool_search_call", "web_search_call":
 		t.readCall(kind, item)
-	case "reasoning", "ghost_snapshot", "compaction":
+	case "agent_message":
+		t.readAgentMessage(item)
+	case "reasoning", "ghost_snapshot", "compaction", "additional_tools":
 	default:
 		if strings.HasSuffix(kind, "_output") {
 			t.readOutput(item)
 		} else {
 			t.reader.Note(transcript.UnreadType, "response_item/"+kind)
 		}
+	}
+}
+
+// readAgentMessage reads what another agent of the session sent to this one.
+func (t *rollout) readAgentMessage(item *record.Value) {
+	text := transcript.Text(item.Get("content"))
+	switch {
+	case t.next.Copy:
+	case strings.HasPrefix(text, "Message Type: NEW_TASK"):
+		t.Prompt(t.next, model.OriginDelegation, text)
+	default:
+		t.Prompt(t.next, model.OriginNotification, text)
 	}
 }
 

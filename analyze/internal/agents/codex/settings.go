@@ -14,6 +14,7 @@ import (
 // Rules say how to read the agent's files other than transcripts.
 var Rules = []config.Rule{
 	{Pattern: "{,.codex/,**/codex/}{config,managed_config,requirements}.toml", Read: readConfig},
+	{Pattern: "*.config.toml", Read: readConfig}, // a profile, which --profile lays over config.toml
 	{Pattern: "{,.codex/}rules/*.rules", Read: readRules},
 	{Pattern: "history.jsonl", Read: readHistory},
 	{Pattern: "shell_snapshots/*", Read: readSnapshot},
@@ -22,6 +23,7 @@ var Rules = []config.Rule{
 
 var switches = []config.Switch{
 	{Key: "approval_policy", When: "never", Kind: model.DefaultMode},
+	{Key: "approvals_reviewer", When: "auto_review", Kind: model.DefaultMode},
 	{Key: "sandbox_mode", When: "danger-full-access", Kind: model.SandboxOff},
 	{Key: "history.persistence", When: "none", Kind: model.HistoryOff},
 	{Key: "notify", Kind: model.HelperCommand},

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/config"
@@ -45,67 +43,56 @@ func readStore(d *config.Doc) {
 }
 
 // readHistoryStore recovers the threads whose rollouts are gone from the client's copy of their items.
-func (all threads) readHistoryStore(r *transcript.Reader, files []*model.File) {
-	f := files[0]
-	db, err := database.Open(r.Files, f)
-	if err != nil {
-		r.Gap(model.GapMalformed, f.Cite(), err)
+func readHistoryStore(r *transcript.Reader, f *model.File) {
+	store := r.OpenStore(f)
+	if store == nil {
 		return
 	}
-	defer db.Close()
-	lost := map[string][]int64{}
-	err = db.Scan("thread_items", []string{"thread_id"}, func(row database.Row) {
-		if id := row.Values["thread_id"]; all[[2]string{f.Source, id}] == nil {
-			lost[id] = append(lost[id], row.ID)
-		}
+	defer store.Finish("thread_turns", "thread_history_projection_state", "thread_realtime_items")
+	store.Index(transcript.Table{
+		Name: "thread_items", Session: "thread_id", Order: "rollout_ordinal",
+		Columns: []string{"thread_id", "item_id", "rollout_ordinal", "created_at_ms", "item_json"},
+		Wanted:  func(id string) bool { return r.Ask(rolloutQuestion+id) == "" },
 	})
-	for _, id := range slices.Sorted(maps.Keys(lost)) {
-		b := r.NewSession(f, model.Ordered)
-		b.ID = id
-		for _, rowID := range lost[id] {
-			err = cmp.Or(err, db.Get("thread_items", rowID, []string{"item_json", "created_at_ms"}, func(row database.Row) {
-				item := r.Nested([]byte(row.Values["item_json"]))
-				recoverItem(b, model.Event{ID: item.Get("id").Str(), Time: row.Time("created_at_ms"), Cite: row.Cite}, item)
-			}))
+	store.EachSession(func(rows *transcript.Rows) {
+		b := rows.NewSession(model.Citation{})
+		b.Recovered = cmp.Or(b.Recovered, model.Recovery{Origin: model.FromOtherStore, Certainty: model.Certain})
+		for row := range rows.In("thread_items") {
+			item := r.Column(row, "item_json")
+			e := item.Event()
+			e.ID = item.Get("id").Str()
+			e.Time = row.Time("created_at_ms")
+			recoverItem(b, e, item.Value)
 		}
 		b.Finish()
-	}
-	if err != nil {
-		r.Gap(model.GapMalformed, f.Cite(), err)
-	}
+	})
 }
 
 func recoverItem(b *transcript.Builder, e model.Event, item *record.Value) {
-	call := model.Call{ID: b.ID + "/" + e.ID, Tool: item.Get("type").Str(), Uncounted: true}
-	result := transcript.Result{Outcome: model.OK}
+	call := model.Call{ID: b.ID + "/" + e.ID, Tool: item.Get("type").Str()}
 	switch call.Tool {
 	case "userMessage":
 		b.Prompt(e, model.OriginHuman, transcript.Text(item.Get("content")))
 	case "agentMessage":
 		b.Message(e, model.ActorAgent, item.Get("text").Str())
 	case "commandExecution":
-		e.Cwd, call.Input, result.Output = item.Get("cwd").Str(), item.Get("command").Str(), item.Get("aggregatedOutput").Str()
+		e.Cwd = item.Get("cwd").Str()
+		if item.Get("source").Is("userShell") {
+			e.Actor = model.ActorUser
+		}
+		call.Input = item.Get("command").Str()
 		call.Actions = []model.Action{{Kind: model.Shell, Script: call.Input, Dialect: transcript.NativeDialect(e.Cwd)}}
 	case "fileChange":
 		for change := range item.Get("changes").All() {
-			call.Input += change.Get("path").Str() + "\n"
-			call.Actions = append(call.Actions, changeAction(change.Get("kind", "type").Str(), change.Get("path").Str(), change.Get("diff").Str()))
+			path := change.Get("path").Str()
+			call.Input += path + "\n"
+			call.Actions = append(call.Actions, changeAction(change.Get("kind", "type").Str(), path, change.Get("diff").Str()))
 		}
 	case "mcpToolCall":
-		used := transcript.MCPCall("", "", item.Get("server").Str(), item.Get("tool").Str(), item.Get("arguments"))
-		call.Input, call.Actions, result.Output = used.Input, used.Actions, transcript.Text(item.Get("result", "content"))
+		call = transcript.MCPCall(call.ID, call.Tool, item.Get("server").Str(), item.Get("tool").Str(), item.Get("arguments"))
 	}
-	if call.Actions == nil {
-		return
+	if call.Actions != nil {
+		b.Call(e, call)
+		b.Result(e, call.ID, endOf(item))
 	}
-	if code, ok := item.Get("exitCode").Int(); ok {
-		result.Exit(int(code))
-	}
-	if item.Get("status").Is("declined") {
-		result.Deny(model.ByUser)
-	} else if item.Get("status").Is("failed") {
-		result.Outcome = model.Failed
-	}
-	b.Call(e, call)
-	b.Result(e, call.ID, result)
 }

@@ -11,10 +11,13 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/record"
 )
 
+const pluginFiles = "{,.opencode/,.kilo/}plugin{,s}/*.{js,mjs,ts}"
+
 // Rules say how to read the agent's files other than transcripts.
 var Rules = []config.Rule{
-	{Pattern: "{**/opencode,config}.{json,jsonc}", Read: readSettings},
-	{Pattern: "{,.opencode/}plugin{,s}/*.{js,mjs,ts}", Read: readPlugin},
+	{Pattern: "{**/opencode,**/kilo,config}.{json,jsonc}", Read: readSettings},
+	{Pattern: pluginFiles, Read: readPlugin},
+	{Pattern: "prompt-history.jsonl", Read: readHistory},
 }
 
 func readSettings(d *config.Doc) {
@@ -46,4 +49,15 @@ func readPlugin(d *config.Doc) {
 		Event: "startup", SelfStarting: true, Handler: model.HandlerCommand, Owner: path.Base(d.File.Path),
 		Command: "bun", Args: []string{d.File.HostPath()}, Dialect: model.POSIX,
 	}, d.File.Cite())
+}
+
+// readHistory reads what was typed at the prompt. Its lines have no time, and name no session.
+func readHistory(d *config.Doc) {
+	for rec := range d.Reader.Records(d.File) {
+		text := rec.Any("input", "text").Str()
+		if rec.Get("mode").Is("shell") {
+			text = "!" + text
+		}
+		d.Prompt(model.HistoryPrompt{Text: text, Cite: rec.Cite})
+	}
 }
