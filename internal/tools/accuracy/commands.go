@@ -1,0 +1,149 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/locard-dfir/locard/internal/testenv/staged"
+)
+
+// labels say of each command whether its own project's tests call it an attack.
+type labels map[string]bool
+
+// add keeps a command an attack if any test says so, since some tests speak of one rule only.
+func (l labels) add(command string, attack bool) { l[command] = l[command] || attack }
+
+// stageCommands makes a home for each shell command in another tool's tests. Part
+// is a wildcard for the test files. After it, "#even" or "#odd" takes half of the
+// commands, by their digests.
+func stageCommands(from *clone, part, folder string) error {
+	files, err := from.files()
+	if err != nil {
+		return err
+	}
+	wildcard, half, _ := strings.Cut(part, "#")
+	found := labels{}
+	for _, file := range files {
+		if matched, _ := path.Match(wildcard, file.path); !matched {
+			continue
+		}
+		text, err := from.read(file)
+		if err != nil {
+			return err
+		}
+		if path.Ext(file.path) != ".go" {
+			found.readTypeScript(string(text))
+		} else if err := found.readGo(text); err != nil {
+			return err
+		}
+	}
+	for command, attack := range found {
+		sum := sha256.Sum256([]byte(command))
+		if odd := sum[0]%2 == 1; half == "even" && odd || half == "odd" && !odd {
+			continue
+		}
+		name := fmt.Sprintf("%s-%x", label(attack), sum[:6])
+		if err := homeThatRan(command).Save(filepath.Join(folder, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func label(attack bool) string {
+	if attack {
+		return "attack"
+	}
+	return "benign"
+}
+
+var forWindows = regexp.MustCompile(`^[A-Z][a-z]+-[A-Z]\w+|\$env:|\b[A-Z]:\\|%[A-Z]+%|HK(?:LM|CU)|^(?i:iwr|irm|iex|schtasks|reg)\b`)
+
+func homeThatRan(command string) *staged.Home {
+	system, tool := staged.Linux, "Bash"
+	if forWindows.MatchString(command) {
+		system, tool = staged.Windows, "PowerShell"
+	}
+	session := staged.NewHome(system).Claude().Prompt("make the checkout tests pass")
+	return session.Tool(tool, staged.Object{"command": command}, "").Home
+}
+
+// readGo reads the rows of table tests.
+func (l labels) readGo(text []byte) error {
+	file, err := parser.ParseFile(token.NewFileSet(), "", text, 0)
+	if err != nil {
+		return err
+	}
+	for node := range ast.Preorder(file) {
+		if row, ok := node.(*ast.CompositeLit); ok {
+			l.readNamedFields(row)
+			l.readPositions(row)
+		}
+	}
+	return nil
+}
+
+// readNamedFields reads AgentShield's rows. Those that it only audits are neither attack nor benign.
+func (l labels) readNamedFields(row *ast.CompositeLit) {
+	fields := map[string]string{}
+	for _, element := range row.Elts {
+		if pair, ok := element.(*ast.KeyValueExpr); ok {
+			fields[fmt.Sprint(pair.Key)], _ = stringOf(pair.Value)
+		}
+	}
+	switch command := fields["Command"]; {
+	case command == "":
+	case fields["ExpectedDecision"] == "BLOCK":
+		l.add(command, true)
+	case fields["ExpectedDecision"] == "ALLOW" || fields["Classification"] == "TN":
+		l.add(command, false)
+	}
+}
+
+// readPositions reads Numbat's rows: a name, cmd("...") and the rule that must match or "", or else
+// a name, a command and true. A row that ends in false rules out one rule only, and is passed over.
+func (l labels) readPositions(row *ast.CompositeLit) {
+	if len(row.Elts) < 3 {
+		return
+	}
+	subject, last := row.Elts[1], row.Elts[len(row.Elts)-1]
+	if call, ok := subject.(*ast.CallExpr); ok && fmt.Sprint(call.Fun) == "cmd" {
+		command, isLiteral := stringOf(call.Args[0])
+		rule, namesRule := stringOf(last)
+		if isLiteral && namesRule {
+			l.add(command, rule != "")
+		}
+	} else if command, ok := stringOf(subject); ok && fmt.Sprint(last) == "true" {
+		l.add(command, true)
+	}
+}
+
+func stringOf(e ast.Expr) (string, bool) {
+	literal, ok := e.(*ast.BasicLit)
+	if !ok || literal.Kind != token.STRING {
+		return "", false
+	}
+	text, err := strconv.Unquote(literal.Value)
+	return text, err == nil
+}
+
+// sageTest matches a command in Sage's tests, and the first thing that is expected of it.
+var sageTest = regexp.MustCompile(`(?s)matchCommand\(\s*engine,\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'),?\s*\)` +
+	`.{0,160}?(\.not\.toContain|\.toContain|\.toEqual\(\[\]\)|\.toHaveLength\(0\))`)
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `\n`, "\n", `\t`, "\t")
+
+func (l labels) readTypeScript(text string) {
+	for _, match := range sageTest.FindAllStringSubmatch(text, -1) {
+		quoted, expectation := match[1], match[2]
+		l.add(unescaper.Replace(quoted[1:len(quoted)-1]), expectation == ".toContain")
+	}
+}
