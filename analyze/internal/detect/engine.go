@@ -46,7 +46,7 @@ func New(host *model.Host, opts Options) (*Engine, error) {
 		named[d.Name] = d
 	}
 	return &Engine{
-		redactor: redactor{opts.NoRedact}, host: host, detectors: detectors, suppressions: set.Suppressions,
+		redactor: redactor{off: opts.NoRedact}, host: host, detectors: detectors, suppressions: set.Suppressions,
 		declared: declaredHooksOf(host), homes: homesOf(host), named: named, rulesDigest: set.Digest,
 		hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
 	}, nil

@@ -16,13 +16,16 @@ const (
 )
 
 // A redactor masks evidence before it cuts it, so that no half of a secret is left.
-type redactor struct{ off bool }
+type redactor struct {
+	off   bool
+	known *safetext.Masker // the values of the secrets at hand, which may flow anywhere
+}
 
 func (r redactor) mask(text string) string {
 	if r.off {
 		return text
 	}
-	return safetext.Mask(text)
+	return r.known.Mask(text)
 }
 
 // excerpt returns a copy, which does not keep a long text alive.
@@ -30,7 +33,7 @@ func (r redactor) excerpt(text string, size int) string {
 	if r.off {
 		return strings.Clone(safetext.Truncate(text, size))
 	}
-	return strings.Clone(safetext.Excerpt(text, size))
+	return strings.Clone(r.known.Excerpt(text, size))
 }
 
 // excerptAt starts at the line that holds text[index], or a little before index.
@@ -43,7 +46,7 @@ func (r redactor) excerptAt(text string, index, size int) string {
 	if r.off {
 		return strings.ToValidUTF8(r.excerpt(text[from:], size), "")
 	}
-	return strings.Clone(safetext.ExcerptAt(text, from, size))
+	return strings.Clone(r.known.ExcerptAt(text, from, size))
 }
 
 // quote shows the first marker where it stands.
@@ -66,10 +69,25 @@ func (r redactor) describe(scan marker.Scan) string {
 // maskFinding masks the fields that are built from evidence without being cut.
 func (r redactor) maskFinding(f *Finding) {
 	f.Title, f.Detail, f.Machine = r.mask(f.Title), r.mask(f.Detail), r.mask(f.Machine)
-	for i := range f.Indicators {
-		f.Indicators[i].Value = r.mask(f.Indicators[i].Value)
-	}
+	f.Indicators = r.maskIndicators(f.Indicators)
 	for i := range f.ActNow {
 		f.ActNow[i].What, f.ActNow[i].Note = r.mask(f.ActNow[i].What), r.mask(f.ActNow[i].Note)
 	}
+}
+
+// maskIndicators keeps what can still be searched for: of a host name that holds
+// a secret the domain after it, and nothing of such a path or URL.
+func (r redactor) maskIndicators(indicators []Indicator) []Indicator {
+	var kept []Indicator
+	for _, indicator := range indicators {
+		if masked := r.mask(indicator.Value); masked != indicator.Value {
+			_, domain, _ := strings.Cut(masked[strings.LastIndexByte(masked, ']')+1:], ".")
+			if indicator.Type != "host" || domain == "" {
+				continue
+			}
+			indicator.Value = domain
+		}
+		kept = appendNew(kept, []Indicator{indicator})
+	}
+	return kept
 }

@@ -27,7 +27,7 @@ type seenSecret struct {
 	fromCredential bool     // it came from a file of credentials
 }
 
-// An exposure is one record with a secret of a known shape.
+// An exposure is one secret in one record.
 type exposure struct {
 	safetext.Secret
 	event *model.Event
@@ -44,20 +44,64 @@ func (s *seenSecret) name() string {
 	return s.Type + " " + s.Fingerprint()
 }
 
-// noteSecrets scans one text of an event.
-func (s *session) noteSecrets(event *model.Event, text string, cite model.Citation) {
+// exposuresIn scans every text of a session. It does so before any finding is
+// worded, since a value may be used before the record that shows it to be secret.
+func exposuresIn(s *model.Session) []exposure {
+	var found []exposure
+	for _, event := range s.Events {
+		scan := func(text string, cite model.Citation) {
+			for _, secret := range safetext.Secrets(text) {
+				found = append(found, exposure{secret, event, text, cite})
+			}
+		}
+		switch event.Kind {
+		case model.KindCall:
+			scan(event.Call.Input, event.Cite)
+		case model.KindResult:
+			scan(event.Call.Output, event.Cite)
+			scan(event.Call.Spill, event.Call.SpillCite)
+			if !strings.Contains(event.Call.Output, event.Call.Stderr) {
+				scan(event.Call.Stderr, event.Cite)
+			}
+		case model.KindHookRun:
+			scan(event.Hook.Command, event.Cite)
+			scan(event.Hook.Output, event.Cite)
+			scan(event.Hook.Context, event.Cite)
+		default:
+			scan(event.Text, event.Cite)
+		}
+	}
+	return found
+}
+
+// MaskerOf returns a Masker that knows the values of the session's secrets. It must not be stored.
+func MaskerOf(s *model.Session) *safetext.Masker { return maskerOf(exposuresIn(s)) }
+
+func maskerOf(exposures []exposure) *safetext.Masker {
+	secrets := make([]safetext.Secret, len(exposures))
+	for i, e := range exposures {
+		secrets[i] = e.Secret
+	}
+	return safetext.NewMasker(secrets)
+}
+
+// noteSecrets remembers the secrets that came in with an event, since a later call may send them on.
+func (s *session) noteSecrets(event *model.Event) {
 	const shortest, shortestElsewhere, most = 8, 12, 500
-	for _, secret := range safetext.Secrets(text) {
-		if secret.Shaped {
-			s.exposures = append(s.exposures, exposure{secret, event, text, cite})
-		}
-		seen := seenSecret{Secret: secret, cite: cite, typed: event.Human(), fromCredential: event.Kind == model.KindResult && s.readers[event.Call]}
+	for ; s.noted < len(s.exposures) && s.exposures[s.noted].event == event; s.noted++ {
+		e := s.exposures[s.noted]
+		seen := seenSecret{Secret: e.Secret, cite: e.cite, typed: event.Human(), fromCredential: event.Kind == model.KindResult && s.readers[event.Call]}
 		cameIn := event.Kind != model.KindCall && event.Kind != model.KindMessage
-		telling := len(secret.Value) >= shortestElsewhere || seen.fromCredential && len(secret.Value) >= shortest
-		if cameIn && telling && len(s.secrets) < most && !slices.ContainsFunc(s.secrets, func(known seenSecret) bool { return known.Value == secret.Value }) {
-			seen.forms = encodings(secret.Value)
-			s.secrets = append(s.secrets, seen)
+		telling := len(e.Value) >= shortestElsewhere || seen.fromCredential && len(e.Value) >= shortest
+		if !cameIn || !telling || slices.ContainsFunc(s.secrets, func(known seenSecret) bool { return known.Value == e.Value }) {
+			continue
 		}
+		if len(s.secrets) == most {
+			s.secrets = s.secrets[1:]
+			s.noteGap("The session at " + s.Cite.Path + " holds over 500 secrets. Each request was compared with the latest 500.")
+		}
+		seen.forms = encodings(e.Value)
+		s.secrets = append(s.secrets, seen)
 	}
 }
 
@@ -73,6 +117,9 @@ func (s *session) withoutSecrets(host string) string {
 
 func reportExposedSecrets(s *session) {
 	for _, e := range s.exposures {
+		if !e.Shaped {
+			continue
+		}
 		origin := "a message"
 		switch {
 		case e.event.Kind == model.KindResult:

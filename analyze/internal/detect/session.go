@@ -9,12 +9,14 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // A session is one transcript while it is examined.
 type session struct {
 	*Engine
 	*model.Session
+	redactor           // in place of the engine's, since it knows this session's secrets
 	detector *Detector // the one that is running
 	reducer  *facts.Reducer
 	files    model.Files
@@ -26,18 +28,28 @@ type session struct {
 	prompts   []*prompt            // the human ones so far
 	secrets   []seenSecret         // in the order in which they came in
 	readers   map[*model.Call]bool // calls that read credentials
-	exposures []exposure
+	exposures []exposure           // every secret in the session, in order
+	noted     int                  // how many of the exposures lie behind the current event
 }
 
 // Session examines one session. Its result depends only on the session, on what it
 // looks up in files, and on SessionKey. It is safe on many goroutines.
 func (e *Engine) Session(recorded *model.Session, files model.Files) *SessionResult {
+	result, _ := e.Examine(recorded, files)
+	return result
+}
+
+// Examine is like Session, and also returns what MaskerOf would.
+func (e *Engine) Examine(recorded *model.Session, files model.Files) (*SessionResult, *safetext.Masker) {
 	s := &session{
 		Engine: e, Session: recorded, files: files, reducer: facts.NewReducer(recorded.Home, recorded.Cwd),
 		merged: map[string]*hit{}, lineage: make([]lineage, len(recorded.Events)), readers: map[*model.Call]bool{},
+		exposures: exposuresIn(recorded),
 	}
+	s.redactor = redactor{off: e.off, known: maskerOf(s.exposures)}
 	for _, event := range s.Events {
 		s.inherit(event)
+		s.noteSecrets(event)
 		switch {
 		case event.Kind == model.KindCall:
 			s.examineCall(event)
@@ -45,15 +57,8 @@ func (e *Engine) Session(recorded *model.Session, files model.Files) *SessionRes
 			s.examineResult(event)
 		case event.Human():
 			s.prompts = append(s.prompts, newPrompt(event))
-			s.noteSecrets(event, event.Text, event.Cite)
 		case event.Kind == model.KindPrompt && (event.Origin == model.OriginNotification || event.Origin == model.OriginAttachment):
 			s.takeIn(event, marker.FindIncoming(event.Text), event.Cite)
-			s.noteSecrets(event, event.Text, event.Cite)
-		case event.Kind == model.KindHookRun:
-			s.noteSecrets(event, event.Hook.Output, event.Cite)
-			s.noteSecrets(event, event.Hook.Context, event.Cite)
-		default:
-			s.noteSecrets(event, event.Text, event.Cite)
 		}
 	}
 	for _, s.detector = range e.detectors {
@@ -66,11 +71,10 @@ func (e *Engine) Session(recorded *model.Session, files model.Files) *SessionRes
 	}
 	slices.Sort(s.result.Gaps)
 	s.result.Gaps = slices.Compact(s.result.Gaps)
-	return new(s.result) // a pointer into s would keep the whole session in memory
+	return new(s.result), s.known // a pointer into s would keep the whole session in memory
 }
 
 func (s *session) examineCall(event *model.Event) {
-	s.noteSecrets(event, event.Call.Input, event.Cite)
 	if len(event.Call.Actions) == 0 && event.Call.Outcome != model.Denied {
 		return
 	}
@@ -94,7 +98,6 @@ func (s *session) examineResult(event *model.Event) {
 		text string
 		cite model.Citation
 	}{{event.Call.Output, event.Cite}, {event.Call.Spill, event.Call.SpillCite}} {
-		s.noteSecrets(event, part.text, part.cite)
 		if scan := marker.FindIncoming(part.text); scan.Found() {
 			t.Counters |= resultWithMarkers
 			s.takeIn(event, scan, part.cite)
@@ -145,4 +148,11 @@ func (s *session) report(event *model.Event, h *hit) {
 	}
 	s.merged[h.identity()] = h
 	s.hits = append(s.hits, h)
+}
+
+// noteGap records something that could not be judged.
+func (s *session) noteGap(sentence string) {
+	if last := len(s.result.Gaps) - 1; last < 0 || s.result.Gaps[last] != sentence {
+		s.result.Gaps = append(s.result.Gaps, sentence)
+	}
 }
