@@ -78,6 +78,7 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 	}
 	c.ReadImports()
 	c.Finish()
+	host.Unparsed = c.Reader.Unparsed
 	return append(c.Reader.Gaps, unreadStores(files)...)
 }
 

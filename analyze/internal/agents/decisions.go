@@ -123,7 +123,7 @@ func (s *standing) decide(e *model.Event) model.Decision {
 	case decision.By == model.ByMode && decision.Rule == "":
 		decision.Rule = e.Mode.Name
 		return decision
-	case decision.By != "":
+	case decision.By != "", call.Denial == model.DeniedByOutage:
 		return decision
 	case call.Outcome == model.Denied:
 		return inferred(model.ByRule, s.refusingRule(e))

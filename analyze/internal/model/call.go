@@ -57,6 +57,7 @@ const (
 	DeniedByRule       Denial = "rule" // a permission rule, or a permission that nobody was there to give
 	DeniedByClassifier Denial = "classifier"
 	DeniedByHook       Denial = "hook"
+	DeniedByOutage     Denial = "outage" // the classifier could not be reached, so nobody judged the call
 )
 
 // ActionKind says what an Action does, and which of its fields are set.

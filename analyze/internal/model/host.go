@@ -30,6 +30,8 @@ type Host struct {
 	Jobs         []*Job
 	Snapshots    []*ShellSnapshot
 	FileVersions []*FileVersion
+	// Unparsed are the lines of prompt histories and other such files that are not records.
+	Unparsed []UnparsedLine
 
 	Sessions []*SessionSummary   // late
 	Changes  []*TranscriptChange // late

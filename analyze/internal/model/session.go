@@ -43,6 +43,15 @@ type Session struct {
 	// LostPrompts are in the prompt history under this session's ID, and not in
 	// its transcript. Commands to the client itself are left out.
 	LostPrompts []*HistoryPrompt
+	// Unparsed are the lines and rows of its files that are not records.
+	Unparsed []UnparsedLine
+}
+
+// An UnparsedLine is text that no parser could read, and that may still hold a secret.
+type UnparsedLine struct {
+	Agent, Source string
+	Text          string // its first MiB
+	Cite          Citation
 }
 
 // EventKind says what an Event is.

@@ -200,6 +200,8 @@ func (b *Builder) Finish() {
 		b.Span(e.Time)
 	}
 	b.Home = HomeOf(b.Cwd)
+	b.Unparsed = b.reader.Unparsed
+	b.reader.Unparsed = nil
 	b.reader.Emit(b.Session)
 }
 

@@ -105,11 +105,12 @@ type Result struct {
 	Output    string
 	Stderr    string
 	SpillPath string
+	Outage    bool // it was denied only because whatever decides could not be reached
 }
 
 // ResultOf returns what a call has of its result.
 func ResultOf(c *model.Call) Result {
-	return Result{c.Outcome, c.DecidedBy, c.ExitCode, c.Output, c.Stderr, c.SpillPath}
+	return Result{c.Outcome, c.DecidedBy, c.ExitCode, c.Output, c.Stderr, c.SpillPath, c.Denial == model.DeniedByOutage}
 }
 
 // Apply gives a call this result. A decision that came before the result stands, unless the result has one.
@@ -125,8 +126,11 @@ func (r Result) Apply(c *model.Call) {
 
 // Denial returns what stopped the call, or "" if nothing did.
 func (r Result) Denial() model.Denial {
-	if r.Outcome != model.Denied {
+	switch {
+	case r.Outcome != model.Denied:
 		return ""
+	case r.Outage:
+		return model.DeniedByOutage
 	}
 	return r.DecidedBy.By.Denial()
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -21,6 +22,8 @@ type Tally struct {
 	Gaps    []model.Gap
 	Drift   map[Drift]int
 	Backups []Backup
+	// Unparsed holds lines until a session takes them.
+	Unparsed []model.UnparsedLine
 }
 
 // A Drift is one way in which records differ from what their parser knows.
@@ -57,6 +60,7 @@ type Reader struct {
 
 	lines         record.Splitter
 	parser, inner record.Parser
+	unparsedSize  int
 }
 
 // A Record is one JSON object of a transcript. It lasts until the next is read.
@@ -87,6 +91,7 @@ func (r *Reader) Records(f *model.File) iter.Seq[Record] {
 			if unparsed++; unparsed <= citedLines {
 				r.Gap(model.GapLine, line.Cite, err)
 			}
+			r.keepUnparsed(line.Text, line.Cite)
 			for _, text := range record.Salvage(line.Text) {
 				if v, err := r.object(text); err == nil && !yield(Record{v, line.Cite, true}) {
 					return false
@@ -138,8 +143,28 @@ func (r *Reader) Row(text []byte, cite model.Citation) Record {
 	if err != nil {
 		r.UnparsedLines++
 		r.Gap(model.GapLine, cite, err)
+		r.keepUnparsed(text, cite)
 	}
 	return Record{Value: v, Cite: cite}
+}
+
+// The limits on the unparsed text that is kept of one session: of each line, and of all.
+const (
+	maxUnparsedLine = 1 << 20
+	maxUnparsed     = 32 << 20
+)
+
+func (r *Reader) keepUnparsed(text []byte, cite model.Citation) {
+	const lineCost = 256 // what a line takes besides its text
+	if len(r.Unparsed) == 0 {
+		r.unparsedSize = 0
+	}
+	if r.unparsedSize < maxUnparsed {
+		text = text[:min(len(text), maxUnparsedLine)]
+		r.unparsedSize += len(text) + lineCost
+		source, _, _ := strings.Cut(cite.Path, "/")
+		r.Unparsed = append(r.Unparsed, model.UnparsedLine{Agent: r.Agent, Source: source, Text: string(text), Cite: cite})
+	}
 }
 
 // Column is like Whole for JSON in a column of a database.

@@ -60,14 +60,18 @@ func (s *session) readToolBlock(rec transcript.Record, block *record.Value) {
 	}
 }
 
-func (s *session) readCall(rec transcript.Record, block *record.Value) {
-	id, name, input := s.reader.Need(block, "id"), s.reader.Need(block, "name"), block.Get("input")
-	var call model.Call
-	if server, tool, ok := transcript.SplitMCP(name); ok {
-		call = transcript.MCPCall(id, name, server, tool, input)
-	} else {
-		call = tools.Call(id, name, input, model.POSIX)
+func callOf(id, name string, input *record.Value) model.Call {
+	if name == "mcp__workspace__bash" { // Cowork's shell
+		return transcript.Tools{name: model.Shell}.Call(id, name, input, model.POSIX)
 	}
+	if server, tool, ok := transcript.SplitMCP(name); ok {
+		return transcript.MCPCall(id, name, server, tool, input)
+	}
+	return tools.Call(id, name, input, model.POSIX)
+}
+
+func (s *session) readCall(rec transcript.Record, block *record.Value) {
+	call := callOf(s.reader.Need(block, "id"), s.reader.Need(block, "name"), block.Get("input"))
 	for _, action := range call.Actions {
 		if action.Kind == model.Write || action.Kind == model.Edit {
 			s.backup(transcript.Backup{Path: action.Path})
@@ -79,7 +83,7 @@ func (s *session) readCall(rec transcript.Record, block *record.Value) {
 func (s *session) readResult(rec transcript.Record, block *record.Value) {
 	id, envelope := block.Get("tool_use_id").Str(), rec.Get("toolUseResult")
 	call := s.Find(id)
-	result := resultOf(block, envelope, rec.Get("toolDenialKind").Str())
+	result := resultOf(block, rec.Value)
 	e := s.next
 	reply := s.replies[call]
 	if earlier := s.results[reply]; earlier != nil && e.Parent != nil && e.Parent.Kind == model.KindCall {
@@ -100,71 +104,6 @@ func (s *session) readResult(rec transcript.Record, block *record.Value) {
 	if call.Tool == "ExitPlanMode" && result.Outcome == model.OK {
 		s.leavePlanMode()
 	}
-}
-
-func resultOf(block, envelope *record.Value, denialKind string) transcript.Result {
-	r := transcript.Result{Outcome: model.OK, Output: transcript.Text(block.Get("content")), Stderr: envelope.Get("stderr").Str()}
-	r.SpillPath = envelope.Get("persistedOutputPath").Str()
-	if r.SpillPath == "" && strings.HasPrefix(strings.TrimSpace(r.Output), "<persisted-output>") {
-		r.SpillPath = transcript.RestOfLine(r.Output, "Full output saved to:")
-	}
-	if block.Get("is_error").True() {
-		r.Outcome = model.Failed
-		firstLine, _, _ := strings.Cut(r.Output, "\n")
-		if code, ok := transcript.CodeAfter(firstLine, "Exit code "); ok {
-			r.Exit(code)
-		} else if denial := denialOf(denialKind, firstLine); denial != "" {
-			r.Deny(denial)
-		}
-		if r.Outcome != model.Denied && strings.Contains(r.Output, "[Request interrupted by user") {
-			r.Outcome = model.Interrupted
-		}
-	}
-	if envelope.Get("interrupted").True() && r.Outcome != model.Denied {
-		r.Outcome = model.Interrupted
-	}
-	return r
-}
-
-// denials are the client's own words for a call that it did not run. Each entry's
-// start begins the result, and its rest comes later in the same line.
-var denials = []struct {
-	start, rest string
-	by          model.Decider
-}{
-	{"The user doesn't want to", "", model.ByUser},
-	{"User rejected", "", model.ByUser},
-	{"Permission for this tool use was denied", "", model.ByUser},
-	{"Permission for this action", "denied", model.ByModel},
-	{"Claude requested permissions to", "", model.ByRule},
-	{"This command ", "approval", model.ByRule},
-	{"This Bash command contains multiple operations", "", model.ByRule},
-	{"Permission to ", "denied", model.ByRule},
-	{"", "was blocked. For security", model.ByRule},
-	{"", "denied by your permission settings", model.ByRule},
-	{"PreToolUse:", "hook", model.ByHook},
-	{"Hook PreToolUse:", "", model.ByHook},
-	{"", "operation blocked by hook", model.ByHook},
-}
-
-func denialOf(kind, line string) model.Decider {
-	switch {
-	case strings.HasPrefix(kind, "user"):
-		return model.ByUser
-	case strings.HasPrefix(kind, "automode"):
-		return model.ByModel
-	case strings.Contains(kind, "hook"):
-		return model.ByHook
-	case kind != "":
-		return model.ByRule
-	}
-	line = strings.TrimPrefix(line, "<tool_use_error>")
-	for _, d := range denials {
-		if rest, ok := strings.CutPrefix(line, d.start); ok && strings.Contains(rest, d.rest) {
-			return d.by
-		}
-	}
-	return ""
 }
 
 func byHuman(origin *record.Value) bool {
@@ -257,10 +196,5 @@ func (s *session) noteRewind() {
 
 func (s *session) readTypedCommand(text string) {
 	script, _ := transcript.Between(text, "bash-input")
-	e := s.next
-	e.Actor = model.ActorUser
-	s.typed = s.chain(s.Call(e, model.Call{
-		ID: e.ID, Tool: "Bash", Input: script, Uncounted: true,
-		Actions: []model.Action{{Kind: model.Shell, Script: script, Dialect: model.POSIX}},
-	})).Call.ID
+	s.typed = s.chain(s.TypedCommand(s.next, "Bash", script, model.POSIX)).Call.ID
 }

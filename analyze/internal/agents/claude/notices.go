@@ -76,14 +76,17 @@ func (s *session) readAttachment(a *record.Value) {
 
 // reminders are the attachments in which the client only tells the model of its own state.
 var reminders = set(`agent_listing_delta auto_mode command_permissions companion_intro date_change deferred_tools_delta
-	diagnostics mcp_instructions_delta opened_file_in_ide plan_mode skill_listing task_reminder total_tokens_reminder`)
+	diagnostics mcp_instructions_delta opened_file_in_ide plan_mode skill_listing task_reminder total_tokens_reminder
+	compact_file_reference date environment model prompt_snapshot remote_session_change session_context silent_turn_reminder`)
 
 func (s *session) readBackups(tracked *record.Value) {
 	for entry := range tracked.All() {
-		s.backup(transcript.Backup{
-			Path: string(entry.Key()), Name: entry.Get("backupFileName").Str(), Time: entry.Get("backupTime").Time(),
-		})
+		s.readBackup(string(entry.Key()), entry)
 	}
+}
+
+func (s *session) readBackup(path string, backup *record.Value) {
+	s.backup(transcript.Backup{Path: path, Name: backup.Get("backupFileName").Str(), Time: backup.Get("backupTime").Time()})
 }
 
 func (s *session) backup(b transcript.Backup) {

@@ -23,6 +23,7 @@ type session struct {
 	hooks     hookRuns
 	backups   map[transcript.Backup]bool
 	threads   []thread
+	announced []announcedCall
 	typed     string // the newest command that the user typed
 
 	context model.Context // of the newest record in this file
@@ -67,6 +68,7 @@ func (s *session) readFile(f *model.File) {
 	for rec := range s.reader.Records(f) {
 		s.readRecord(rec)
 	}
+	s.addAnnouncedCalls()
 	t.events = s.Events[start:]
 	s.threads = append(s.threads, t)
 	// A resumed file starts with records of the session that it came from.
@@ -112,15 +114,20 @@ func (s *session) readRecord(rec transcript.Record) {
 		}
 	case "file-history-snapshot":
 		s.readBackups(rec.Get("snapshot", "trackedFileBackups"))
+	case "file-history-delta":
+		s.readBackup(rec.Get("trackingPath").Str(), rec.Get("backup"))
+	case "call-started":
+		s.readCallStarted(rec)
 	case "custom-title":
 		s.Title = rec.Get("customTitle").Str()
 	case "ai-title":
 		s.Title = cmp.Or(s.Title, rec.Get("aiTitle").Str())
 	case "queue-operation":
 		s.Queued = append(s.Queued, transcript.Text(rec.Get("content")))
-	case "permission-mode", "summary", "last-prompt", "agent-name", "mode", "worktree-state":
 	default:
-		s.reader.Note(transcript.UnreadType, kind.Str())
+		if !bookkeeping[string(kind.Bytes())] {
+			s.reader.Note(transcript.UnreadType, kind.Str())
+		}
 	}
 	if s.next.ID == "" {
 		return
@@ -184,7 +191,7 @@ func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value)
 				name.Update(&c.Model)
 			}
 		default:
-			if !knownFields[string(v.Key())] {
+			if !knownFields[string(v.Key())] && !holdsOnlyItsOwnFields(rec) {
 				s.reader.Note(transcript.UnreadField, string(v.Key()))
 			}
 		}
@@ -197,6 +204,15 @@ func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value)
 	return kind, mode
 }
 
+// bookkeeping are the types of record that repeat what others hold, or say nothing of what happened.
+var bookkeeping = set(`agent-color agent-name agent-setting api-request api-request-blob api-request-route api-request-shape
+	atis-latch cost-state declined-call last-prompt mode permission-mode pr-link summary tag tools-used worktree-state`)
+
+// holdsOnlyItsOwnFields reports whether a record is outside the conversation, so that a new field of it is no drift.
+func holdsOnlyItsOwnFields(rec transcript.Record) bool {
+	return rec.Get("uuid") == nil && rec.Get("message", "content") == nil || bookkeeping[string(rec.Get("type").Bytes())]
+}
+
 // knownFields are read with their type of record, or are known to say nothing of what happened.
 var knownFields = set(`aiTitle agentName apiRefusalCategory apiRefusalExplanation attachment attributionMcpServer
 	attributionMcpTool compactMetadata content customTitle data durationMs error fallbackModel hasOutput
@@ -204,7 +220,11 @@ var knownFields = set(`aiTitle agentName apiRefusalCategory apiRefusalExplanatio
 	isVisibleInTranscriptOnly lastPrompt leafUuid level maxRetries messageCount messageId mode operation origin
 	originalModel parentToolUseID preventedContinuation promptId refusedUserMessageUuid requestId retractedMessageUuids
 	retryAttempt retryInMs slug snapshot sourceToolAssistantUUID sourceToolUseID stopReason subtype summary
-	supersedesUuids thinkingMetadata todos toolDenialKind toolUseID toolUseResult userType worktreeSession`)
+	supersedesUuids thinkingMetadata todos toolDenialKind toolUseID toolUseResult userType worktreeSession
+	apiBlockIndex brief effort madeBy mcpCallNotReadOnly pendingBackgroundAgentCount pendingWorkflowCount perTurnEffort permissionDecision
+	promptCacheRequested promptSource queueSkipAttachments rendered renderedBesideToolResult renderedRole requestRef requestSessionId
+	requestedModel rowSource sandboxed sentAtMs sessionKind session_id toolDenialBeforeRun toolDenialByPerson toolInputStreamMs
+	toolLimits toolRefusal toolResultScreened toolResultWriteKind turnOrigin turnPosition turnPromptId`)
 
 func set(words string) map[string]bool {
 	members := map[string]bool{}

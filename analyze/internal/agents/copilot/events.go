@@ -2,7 +2,7 @@ package copilot
 
 import (
 	"cmp"
-	"path"
+	"slices"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
@@ -17,15 +17,26 @@ var tools = transcript.Tools{
 	"glob": model.List, "web_fetch": model.Fetch, "web_search": model.WebSearch, "task": model.Subagent, "skill": model.Skill,
 }
 
-// Units makes a unit of each session's log of events.
+// Units makes a unit of each session's log of events, and of the client's index of sessions.
 func Units(files []*model.File) []transcript.Unit {
-	var units []transcript.Unit
-	for _, f := range files {
-		if matched, _ := path.Match("session-state/*/events.jsonl", f.Rel); matched { // the pattern is well-formed
-			units = append(units, transcript.Unit{Files: []*model.File{f}, Read: readLog})
-		}
+	units := transcript.Logs(files, "session-state/{*/events,*}.jsonl", func(r *transcript.Reader, f *model.File) {
+		ReadLog(r, f, sessionOfPath(f), tools)
+	})
+	logged := map[[2]string]string{}
+	for _, unit := range units {
+		logged[[2]string{unit.Files[0].Source, sessionOfPath(unit.Files[0])}] = "yes"
+	}
+	for _, store := range transcript.Databases(files, "session-store.db", readStore) {
+		// The question is a session's id, and the answer whether the case has its log.
+		store.Answer = func(id string) string { return logged[[2]string{store.Files[0].Source, id}] }
+		units = append(units, store)
 	}
 	return units
+}
+
+func sessionOfPath(f *model.File) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(f.Rel, "session-state/"), "/")
+	return strings.TrimSuffix(id, ".jsonl")
 }
 
 // A log reads one session, whose subagents are in the same file.
@@ -34,22 +45,32 @@ type log struct {
 	reader     *transcript.Reader
 	context    model.Context
 	agentTypes map[string]string
-	requests   map[string]string        // the call that each request for permission is about
-	denials    map[string]model.Decider // by call
+	tools      transcript.Tools
+	requests   map[string]string // the call that each request for permission is about
+	answers    map[string]answer // by call
+	refused    []answer
+	modeStated bool
 }
 
-func readLog(r *transcript.Reader, files []*model.File) {
-	f := files[0]
-	r.Tally.Files++
+// An answer is what became of a request for permission.
+type answer struct {
+	event   model.Event
+	call    string
+	by      model.Decider
+	allowed bool
+}
+
+// ReadLog reads a log of events, which Copilot in VS Code writes too.
+func ReadLog(r *transcript.Reader, f *model.File, session string, tools transcript.Tools) {
 	l := log{
-		Builder: r.NewSession(f, model.Ordered), reader: r,
-		agentTypes: map[string]string{}, requests: map[string]string{}, denials: map[string]model.Decider{},
+		Builder: r.NewSession(f, model.Ordered), reader: r, tools: tools,
+		agentTypes: map[string]string{}, requests: map[string]string{}, answers: map[string]answer{},
 	}
-	l.ID = path.Base(path.Dir(f.Rel))
-	l.Count(l.ID)
+	l.Name(session)
 	for rec := range r.Records(f) {
 		l.readEvent(rec)
 	}
+	l.endRefusedCalls()
 	l.Finish()
 }
 
@@ -89,13 +110,13 @@ func (l *log) readEvent(rec transcript.Record) {
 	case "permission.requested":
 		l.requests[data.Get("requestId").Str()] = data.Get("permissionRequest", "toolCallId").Str()
 	case "permission.completed":
-		l.readAnswer(data)
+		l.readAnswer(e, data)
 	case "session.permissions_changed":
-		mode := model.Mode{Name: cmp.Or(data.Get("mode").Str(), "manual")}
-		if data.Get("allowAllPermissions").True() || mode.Name == "allow-all" {
-			mode = model.Mode{Name: "allow-all", Unattended: true}
-		}
-		l.State(e, mode)
+		l.readMode(e, data)
+	case "session.resume":
+		l.Assume(model.Mode{}) // a mode lasts only as long as the client runs
+	case "abort":
+		l.endRefusedCalls()
 	case "subagent.started":
 		l.agentTypes[e.AgentID] = data.Get("agentName").Str()
 	case "hook.end":
@@ -110,13 +131,30 @@ func (l *log) readEvent(rec transcript.Record) {
 		if kind != "session.info" || data.Get("infoType").Is("rewind") {
 			l.Withdraw(e, model.Withdrawal{Kind: model.Rewound})
 		}
-	case "session.start", "session.resume", "session.context_changed", "session.shutdown", "session.model_change",
+	case "session.start", "session.context_changed", "session.shutdown", "session.model_change",
 		"session.mode_changed", "session.auto_mode_resolved", "session.usage_checkpoint", "session.compaction_start",
 		"session.task_complete", "session.error", "system.message", "assistant.turn_start", "assistant.turn_end",
-		"subagent.completed", "subagent.failed", "hook.start":
+		"subagent.completed", "subagent.failed", "subagent.configured", "hook.start", "session.usage_record", "assistant.reasoning":
 	default:
-		l.reader.Note(transcript.UnreadType, kind)
+		if !strings.HasPrefix(kind, "model.") { // the traffic with the model, which the other events repeat
+			l.reader.Note(transcript.UnreadType, kind)
+		}
 	}
+}
+
+func (l *log) readMode(e model.Event, data *record.Value) {
+	mode := model.Mode{Name: cmp.Or(data.Get("mode").Str(), "manual")}
+	if data.Get("allowAllPermissions").True() || mode.Name == "allow-all" {
+		mode = model.Mode{Name: "allow-all", Unattended: true}
+	}
+	// The client does not record the mode that it starts in, but each change says what it was.
+	if !l.modeStated && data.Get("previousAllowAllPermissions").False() && slices.ContainsFunc(l.Events, (*model.Event).Human) {
+		before := e
+		before.Identity = e.ID + " before"
+		l.State(before, model.Mode{Name: "manual"})
+	}
+	l.modeStated = true
+	l.State(e, mode)
 }
 
 func originOf(e model.Event, source string) model.Origin {
@@ -127,52 +165,4 @@ func originOf(e model.Event, source string) model.Origin {
 		return model.OriginClient
 	}
 	return model.OriginHuman
-}
-
-func (l *log) readCall(e model.Event, data *record.Value) {
-	id, name, args := l.reader.Need(data, "toolCallId"), data.Get("toolName").Str(), data.Get("arguments")
-	switch server := data.Get("mcpServerName").Str(); {
-	case server != "":
-		l.Call(e, transcript.MCPCall(id, name, server, cmp.Or(data.Get("mcpToolName").Str(), name), args))
-	case name == "local_shell":
-		l.Call(e, tools.Call(id, name, args, transcript.NativeDialect(e.Cwd)))
-	default:
-		l.Call(e, tools.Call(id, name, args, model.POSIX))
-	}
-}
-
-func (l *log) readAnswer(data *record.Value) {
-	id, answer := cmp.Or(data.Get("toolCallId").Str(), l.requests[data.Get("requestId").Str()]), data.Get("result", "kind").Str()
-	switch {
-	case answer == "cancelled", strings.Contains(answer, "interactively"):
-		l.denials[id] = model.ByUser
-	case strings.HasPrefix(answer, "denied") && strings.Contains(answer, "hook"):
-		l.denials[id] = model.ByHook
-	case strings.HasPrefix(answer, "denied"):
-		l.denials[id] = model.ByRule
-	}
-}
-
-func (l *log) readResult(e model.Event, data *record.Value) {
-	id, failure := data.Get("toolCallId").Str(), data.Get("error")
-	r := transcript.Result{
-		Outcome: model.OK, Output: cmp.Or(data.Get("result", "content").Str(), failure.Get("message").Str(), failure.Str()),
-	}
-	if data.Get("success").False() {
-		r.Outcome = model.Failed
-		switch {
-		case l.denials[id] != "":
-			r.Deny(l.denials[id])
-		case failure.Get("code").Is("rejected"):
-			r.Deny(model.ByUser)
-		case failure.Get("code").Is("denied"):
-			r.Deny(model.ByRule)
-		}
-	}
-	if rest, closed := strings.CutSuffix(strings.TrimSpace(r.Output), ">"); closed {
-		if code, ok := transcript.CodeAfter(rest[max(0, strings.LastIndex(rest, "exit code ")):], "exit code "); ok {
-			r.Exit(code)
-		}
-	}
-	l.Result(e, id, r)
 }

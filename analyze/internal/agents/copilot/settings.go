@@ -14,6 +14,7 @@ import (
 var Rules = []config.Rule{
 	{Pattern: "{config,settings,.github/copilot/settings,.github/copilot/settings.local,**/policy.d/*}.json", Read: readSettings},
 	{Pattern: "permissions-config.json", Read: readApprovals},
+	{Pattern: "command-history-state.json", Read: readHistory},
 }
 
 var switches = []config.Switch{
@@ -44,5 +45,12 @@ func readApprovals(d *config.Doc) {
 				local.Permission("allow", "shell("+command.Str()+")", tools, "shell", command.Str()+" *", d.Cite(command))
 			}
 		}
+	}
+}
+
+// readHistory reads what was typed at the prompt. Its entries have no time, and name no session.
+func readHistory(d *config.Doc) {
+	for entry := range d.Parse().Get("commandHistory").All() {
+		d.Prompt(model.HistoryPrompt{Text: entry.Str(), Cite: d.Cite(entry)})
 	}
 }

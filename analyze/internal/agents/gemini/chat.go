@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
@@ -40,12 +41,15 @@ type chat struct {
 	lists   int            // how many times the list of messages has been replaced
 	listed  map[string]int // the last of those lists that has each message
 	rewound [][2]int       // the runs of events that were taken back
+
+	said       map[uint64]bool // the hash of each text so far
+	compacting bool            // the client is writing again, under new IDs, what a compaction kept
 }
 
 func readChat(r *transcript.Reader, files []*model.File) {
 	f := files[0]
 	r.Tally.Files++
-	c := chat{Builder: r.NewSession(f, model.Ordered), reader: r, first: map[string]int{}, listed: map[string]int{}}
+	c := chat{Builder: r.NewSession(f, model.Ordered), reader: r, first: map[string]int{}, listed: map[string]int{}, said: map[uint64]bool{}}
 	project, _, _ := strings.Cut(f.Name, "/chats/")
 	if marker := r.Files.Named(project + "/.project_root"); marker != nil {
 		root, _ := marker.Text() // the chat itself names its workspace too
@@ -80,6 +84,14 @@ func (c *chat) readRecord(rec transcript.Record) {
 	if target := rec.Get("$rewindTo"); target != nil {
 		c.rewind(rec, target.Str())
 	}
+	if patch := rec.Get("$patch"); patch != nil {
+		c.readPatch(rec, patch)
+	}
+	for member := range rec.All() {
+		if key := string(member.Key()); strings.HasPrefix(key, "$") && key != "$set" && key != "$patch" && key != "$rewindTo" {
+			c.reader.Note(transcript.UnreadType, key)
+		}
+	}
 	if rec.Get("type") != nil {
 		c.readMessage(rec, rec.Value)
 	}
@@ -89,6 +101,27 @@ func (c *chat) readRecord(rec transcript.Record) {
 	}
 	for message := range messages.All() {
 		c.readMessage(rec, message)
+	}
+}
+
+// readPatch reads a change to earlier messages. What they first held stays, since that is what happened.
+func (c *chat) readPatch(rec transcript.Record, patch *record.Value) {
+	for _, id := range patch.Get("removeIds").Strings() {
+		c.listed[id] = -1
+		c.compacting = false
+	}
+	for _, update := range append(slices.Collect(patch.Get("updates").All()), patch) {
+		for v := range update.Get("toolCalls").All() {
+			call := c.Find(v.Get("id").Str())
+			if call == nil || call.Result != nil {
+				continue
+			}
+			if result, ended := resultOf(v, tools[call.Tool] == model.Shell); ended {
+				e := rec.Event()
+				e.Context = c.context
+				c.Result(e, call.ID, result)
+			}
+		}
 	}
 }
 
@@ -118,13 +151,21 @@ func (c *chat) readMessage(rec transcript.Record, message *record.Value) {
 		c.first[e.ID] = len(c.Events)
 	}
 	switch kind := message.Get("type").Str(); {
-	case text == "":
+	case text == "", c.isKeptByCompaction(message, text):
+	case c.compacting && text == "Got it. Thanks for the additional context!":
+		c.Message(e, model.ActorClient, text)
 	case kind == "gemini":
 		c.Message(e, model.ActorAgent, text)
 	case kind != "user":
 		c.Message(e, model.ActorClient, text)
-	case setUp, strings.HasPrefix(text, "<hook_context>"), strings.HasPrefix(text, "<state_snapshot>"):
+	case strings.HasPrefix(text, "<state_snapshot>"):
+		c.compacting = true
+		c.Withdraw(e, model.Withdrawal{Kind: model.Compacted})
 		c.Prompt(e, model.OriginClient, text)
+	case setUp, strings.HasPrefix(text, "<hook_context>"):
+		c.Prompt(e, model.OriginClient, text)
+	case strings.HasPrefix(text, typedCommandStart):
+		c.readTypedCommand(e, text)
 	case e.Sidechain:
 		c.Prompt(e, model.OriginDelegation, text)
 	default:
@@ -133,6 +174,34 @@ func (c *chat) readMessage(rec transcript.Record, message *record.Value) {
 	for call := range message.Get("toolCalls").All() {
 		c.readCall(e, call)
 	}
+}
+
+// isKeptByCompaction reports whether a message only repeats earlier ones, just after a compaction.
+func (c *chat) isKeptByCompaction(message *record.Value, text string) bool {
+	content := message.Get("content")
+	isRepeat := c.compacting && content.IsArray()
+	for part := range content.All() {
+		hash := transcript.Hash(transcript.Text(part))
+		isRepeat = isRepeat && c.said[hash]
+		c.said[hash] = true
+	}
+	if !isRepeat && message.Get("type").Is("user") {
+		c.compacting = false
+	}
+	c.said[transcript.Hash(text)] = true
+	return isRepeat
+}
+
+const typedCommandStart = "I ran the following shell command:\n```sh\n"
+
+func (c *chat) readTypedCommand(e model.Event, text string) {
+	script, output, _ := strings.Cut(strings.TrimPrefix(text, typedCommandStart), "\n```\n\nThis produced the following result:\n```\n")
+	call := c.TypedCommand(e, "run_shell_command", script, transcript.NativeDialect(e.Cwd)).Call
+	result := transcript.Result{Outcome: model.OK, Output: strings.TrimSuffix(output, "\n```")}
+	if strings.HasPrefix(output, "Command exited with code ") {
+		result.ExitAfterFirst("Command exited with code ")
+	}
+	c.Result(e, call.ID, result)
 }
 
 func (c *chat) readCall(e model.Event, v *record.Value) {
@@ -151,6 +220,15 @@ func (c *chat) readCall(e model.Event, v *record.Value) {
 	}
 }
 
+var refusals = transcript.Phrases{
+	"*denied by policy":                        model.ByRule,
+	"*User denied execution":                   model.ByUser,
+	"*User did not allow":                      model.ByUser,
+	"Tool execution blocked:":                  model.ByHook,
+	"Agent execution stopped by hook":          model.ByHook,
+	"Tool execution for *non-interactive mode": model.ByNobody,
+}
+
 func resultOf(call *record.Value, shell bool) (r transcript.Result, ended bool) {
 	var texts []string
 	for part := range call.Get("result").All() {
@@ -158,7 +236,8 @@ func resultOf(call *record.Value, shell bool) (r transcript.Result, ended bool) 
 	}
 	r.Output = strings.Join(texts, "\n")
 	// The client wraps untrusted output in a tag, which would pass for a spoofed one.
-	if inner, wrapped := strings.CutPrefix(r.Output, "<untrusted_context>"); wrapped {
+	if strings.HasPrefix(r.Output, "<untrusted_context") {
+		_, inner, _ := strings.Cut(r.Output, ">")
 		r.Output = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(inner), "</untrusted_context>"))
 	}
 	r.SpillPath = transcript.RestOfLine(r.Output, "For full output see:")
@@ -167,10 +246,7 @@ func resultOf(call *record.Value, shell bool) (r transcript.Result, ended bool) 
 		r.Outcome = model.OK
 	case status != "error" && status != "cancelled":
 		return r, false
-	case strings.Contains(r.Output, "denied by policy"):
-		r.Deny(model.ByRule)
-	case strings.Contains(r.Output, "User denied execution"), strings.Contains(r.Output, "User did not allow"):
-		r.Deny(model.ByUser)
+	case refusals.Explain(&r):
 	case status == "cancelled":
 		r.Outcome = model.Interrupted
 	default:
