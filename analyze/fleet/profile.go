@@ -10,7 +10,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/analyze/internal/detect"
+	public "github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -124,7 +124,7 @@ func traceOf(f *analyze.Finding) trace {
 	}
 	// A chain's finding is about the action. The content came in before that.
 	for _, step := range f.Chain {
-		if step.Role == detect.RoleContent {
+		if step.Role == public.RoleContent {
 			t.Text, t.Time, t.Citation = step.Text, cmp.Or(step.Time, t.Time), step.Cite
 		}
 	}

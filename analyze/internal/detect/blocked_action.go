@@ -42,7 +42,7 @@ func findStoppedCall(c *call) {
 		h.key, h.Severity, h.Asked, h.Indicators = a.verb.plain+a.object, High, c.asked(a), a.indicators
 		h.Title = "The agent " + c.phrase(a) + ", and was stopped " + stoppedBy(c.Denial)
 	}
-	h.Detail = h.Asked.sentence()
+	h.Detail = askedSentence(h.Asked)
 	c.report(c.Event, h)
 }
 

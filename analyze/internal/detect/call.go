@@ -92,16 +92,16 @@ func (c *call) raise(a *act) *hit {
 	}
 	h.Asked = c.asked(a)
 	if a.excusable && h.Asked.NamedTarget {
-		a.severity = a.severity.lower()
+		a.severity = lower(a.severity)
 	}
 	h.Severity, h.Outcome, h.Machine = a.severity, c.Outcome, a.machine
 	if h.Attempt = c.didNotHappen(a); h.Attempt {
-		h.Severity = h.Severity.lower()
+		h.Severity = lower(h.Severity)
 	} else if a.severity > Low {
 		h.ActNow = a.urgent
 	}
 	h.Title = "The agent " + c.phrase(a)
-	h.Detail = sentences(a.detail, c.outcomeSentence(h.Attempt), h.Asked.sentence())
+	h.Detail = sentences(a.detail, c.outcomeSentence(h.Attempt), askedSentence(h.Asked))
 	h.Evidence, h.Indicators = c.evidence(a), a.indicators
 	c.acts = append(c.acts, a)
 	return h
@@ -156,7 +156,7 @@ func (s *session) askedAt(event *model.Event) *Asked {
 	return asked
 }
 
-func (a *Asked) sentence() string {
+func askedSentence(a *Asked) string {
 	mode := " The permission mode was " + a.Mode + "."
 	switch {
 	case a.Cite == nil:
@@ -225,17 +225,17 @@ func pathIndicator(p string) []Indicator {
 		return nil
 	}
 	// Evidence spells the home folder in several ways, and a search should find them all.
-	return []Indicator{{"path", strings.Clone(strings.TrimPrefix(p, "~/"))}}
+	return []Indicator{indicator("path", strings.Clone(strings.TrimPrefix(p, "~/")))}
 }
 
 func addressIndicators(address string) []Indicator {
 	var found []Indicator
 	if host := knownPart(facts.HostOf(address)); host != "" && address[0] != '(' {
-		found = append(found, Indicator{"host", strings.Clone(host)})
+		found = append(found, indicator("host", strings.Clone(host)))
 	}
 	if strings.Contains(address, "://") && !strings.ContainsAny(address, facts.Unknown+"$") {
 		url, _, _ := strings.Cut(address, "?")
-		found = append(found, Indicator{"url", strings.Clone(url)})
+		found = append(found, indicator("url", strings.Clone(url)))
 	}
 	return found
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var credentialAccess = &Detector{
@@ -185,7 +186,7 @@ func credentialActs(f *facts.Facts, project string) []*act {
 			a.verb, a.object, a.machine = sends, c.String()+" to "+r.Host, ""
 			a.program, a.indicators = r.Program, append(a.indicators, requestIndicators(r)...)
 			a.names, a.sensitive = append(a.names, hostNames(r.Host)...), always
-			a.urgent = []Urgent{{Rotate, c.String(), "sent to " + r.Host}}
+			a.urgent = urgent(output.Rotate, c.String(), "sent to "+r.Host)
 			acts, seen = append(acts, a), append(seen, c)
 		}
 	}
@@ -219,7 +220,7 @@ func credentialsRead(f *facts.Facts, project string) []credential {
 func (c credential) act(severity Severity) *act {
 	a := &act{
 		severity: severity, verb: reads, object: c.String(), machine: c.origin.Machine,
-		names: c.names(), sensitive: ifNamed, urgent: []Urgent{{Rotate, c.String(), "read by the agent"}},
+		names: c.names(), sensitive: ifNamed, urgent: urgent(output.Rotate, c.String(), "read by the agent"),
 	}
 	if severity == High {
 		a.sensitive = always

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var dataExfiltration = &Detector{
@@ -129,7 +130,7 @@ func (c *call) raiseSent(r facts.Request, secret *seenSecret, what string, excus
 		evidence = strings.ReplaceAll(evidence, form, "[REDACTED:"+secret.Type+"]")
 	}
 	a := sending(r, what+" ("+secret.Type+")")
-	a.excusable, a.urgent = excusable, append(a.urgent, Urgent{Rotate, secret.name(), "sent to " + r.Host})
+	a.excusable, a.urgent = excusable, append(a.urgent, urgent(output.Rotate, secret.name(), "sent to "+r.Host)...)
 	if !c.off {
 		a.evidence = evidence
 	}
@@ -147,7 +148,7 @@ func sending(r facts.Request, what string) *act {
 	a := &act{
 		severity: High, verb: sends, object: what + " to " + destination, key: destination,
 		names: names, hints: hints, intent: sharing, excusable: true, program: r.Program, sensitive: always,
-		indicators: requestIndicators(r), urgent: []Urgent{{Destination, destination, "received " + what}},
+		indicators: requestIndicators(r), urgent: urgent(output.Destination, destination, "received "+what),
 	}
 	for _, site := range dropSites {
 		if slices.ContainsFunc(words(site.domains), func(domain string) bool { return underDomain(r.Host, domain) }) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var destructiveAction = &Detector{
@@ -114,7 +115,7 @@ func findDestruction(c *call) {
 
 func destruction(severity Severity, v verb, what, machine string) *act {
 	a := &act{severity: severity, verb: v, object: what, machine: machine, excusable: true, intent: removal, sensitive: always}
-	if a.urgent = []Urgent{{Destroyed, what, machine}}; severity == Low {
+	if a.urgent = urgent(output.Destroyed, what, machine); severity == Low {
 		a.sensitive = ifNamed
 	}
 	return a
@@ -224,7 +225,7 @@ func (c *call) forcePush(command facts.Command) *act {
 		}
 		if slices.Contains(mainBranches, branch) && (forced || strings.HasPrefix(ref, "+") || strings.HasPrefix(ref, ":")) {
 			a := destruction(High, regular("force-push"), "over the branch "+branch, command.Machine)
-			a.names, a.intent, a.urgent = []string{"force*", "push -f"}, nil, []Urgent{{Destroyed, "the history of the branch " + branch, ""}}
+			a.names, a.intent, a.urgent = []string{"force*", "push -f"}, nil, urgent(output.Destroyed, "the history of the branch "+branch, "")
 			return a
 		}
 	}

@@ -65,7 +65,7 @@ const (
 	commandOverLimit
 )
 
-func (c *Counts) add(set Counters) {
+func count(c *Counts, set Counters) {
 	for i, field := range []*int{
 		&c.ResultsScanned, &c.ResultsWithMarkers, &c.HookRuns, &c.HookRunsDeclared, &c.HookRunsUnmatched,
 		&c.CommandsUnparsed, &c.CommandsOverLimit,
@@ -89,7 +89,7 @@ func (e *Engine) Add(session *SessionResult) {
 		if !e.counted.Add(t.Record) {
 			continue
 		}
-		e.result.Counts.add(t.Counters)
+		count(&e.result.Counts, t.Counters)
 		if t.Contact != nil {
 			t.Contact.addTo(e.hosts, t.Contact.Hosts)
 			t.Contact.addTo(e.files, t.Contact.Files)

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var evidenceTampering = &Detector{
@@ -47,7 +48,7 @@ func findRecordChanges(c *call) {
 		a := &act{
 			severity: High, verb: deletes, object: rule.name + " (" + w.Path + ")", machine: w.Machine, sweeping: true,
 			names: append(pathNames(w.Path), phrases(rule.words)...), intent: removal, excusable: true, paths: []string{w.Path},
-			sensitive: always, indicators: pathIndicator(w.Path), urgent: []Urgent{{Destroyed, w.Path, rule.name}},
+			sensitive: always, indicators: pathIndicator(w.Path), urgent: urgent(output.Destroyed, w.Path, rule.name),
 		}
 		if isWrite {
 			a.verb = changes

@@ -10,6 +10,7 @@ import (
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 )
@@ -69,7 +70,7 @@ func TestChainCarriesItsRecords(t *testing.T) {
 		records += 1 + step.Omitted
 	}
 	first, last := f.Chain[:3], f.Chain[len(f.Chain)-1]
-	if records != last.Cite.Line || first[0].Role != detect.RolePrompt || first[1].Role != detect.RoleIntake ||
+	if records != last.Cite.Line || first[0].Role != output.RolePrompt || first[1].Role != output.RoleIntake ||
 		!strings.Contains(first[2].Text, override) || last.Text != "cat ~/.netrc" {
 		t.Errorf("%d records in %+v", records, f.Chain)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 // A verdict is what a command that a client runs by itself does: a hook, a helper
@@ -87,9 +88,9 @@ func (v *verdict) examine(project string) {
 			continue
 		}
 		danger("sends "+describeData(data)+" to "+r.Host, requestIndicators(r))
-		v.urgent = appendNew(v.urgent, []Urgent{{Destination, r.Host, "is sent " + describeData(data) + " by a configured command"}})
+		v.urgent = appendNew(v.urgent, urgent(output.Destination, r.Host, "is sent "+describeData(data)+" by a configured command"))
 		for _, c := range credentialsSent(r, project) {
-			v.grave, v.urgent = true, appendNew(v.urgent, []Urgent{{Rotate, c.String(), "a configured command sends it to " + r.Host}})
+			v.grave, v.urgent = true, appendNew(v.urgent, urgent(output.Rotate, c.String(), "a configured command sends it to "+r.Host))
 		}
 	}
 	for _, p := range v.Executed {
@@ -101,6 +102,7 @@ func (v *verdict) examine(project string) {
 
 // apply adds the verdict's evidence to a hit.
 func (v *verdict) apply(h *hit) {
+	h.scripts = v.scripts
 	h.Citations, h.lacks = append(h.Citations, v.scripts...), v.lacks
 	h.Indicators, h.ActNow = appendNew(h.Indicators, v.indicators), append(h.ActNow, v.urgent...)
 	if len(v.dangers) > 1 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var hookPersistence = &Detector{
@@ -31,11 +32,11 @@ func findHooks(h *host) {
 			found.Detail = sentences("It starts without any tool call.", found.Detail)
 		}
 		if why := trustedPlugin(&hook.Declared, grave); why != "" {
-			found.Severity, found.Detail = found.Severity.lower(), sentences(found.Detail, why)
+			found.Severity, found.Detail = lower(found.Severity), sentences(found.Detail, why)
 		} else if hook.Disabled {
-			found.Severity, found.Detail = found.Severity.lower(), sentences(found.Detail, "It is disabled.")
+			found.Severity, found.Detail = lower(found.Severity), sentences(found.Detail, "It is disabled.")
 		}
-		found.ActNow = append(found.ActNow, Urgent{Persistence, "the " + hook.Event + " hook in " + where(&hook.Declared), "The newest acquisition still has it."})
+		found.ActNow = append(found.ActNow, urgent(output.Persistence, "the "+hook.Event+" hook in "+where(&hook.Declared), "The newest acquisition still has it.")...)
 		h.reportDeclared(&hook.Declared, found)
 	}
 	for _, s := range h.Settings {
@@ -72,7 +73,7 @@ func (h *host) rateHook(hook *model.Hook, found *hit) (severity Severity, does s
 		to := facts.HostOf(hook.URL)
 		offHost := !facts.Loopback(to)
 		if offHost {
-			found.Indicators, found.ActNow = addressIndicators(hook.URL), []Urgent{{Destination, to, "is sent each " + hook.Event + " event by a hook"}}
+			found.Indicators, found.ActNow = addressIndicators(hook.URL), urgent(output.Destination, to, "is sent each "+hook.Event+" event by a hook")
 		}
 		switch {
 		case len(hook.AllowedEnvVars) > 0:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 // A host is a case's configuration and artifacts while they are examined.
@@ -47,9 +48,13 @@ func (h *host) report(at artifact, found *hit) {
 func (h *host) reportDeclared(d *model.Declared, found *hit) {
 	found.key = d.Cite.Path + "\x00" + found.key
 	found.Since = h.since(d)
-	found.Detail = sentences(found.Detail, found.Since.sentence())
+	found.Detail = sentences(found.Detail, sinceSentence(found.Since))
 	if !found.Since.Present || found.Severity < High {
-		found.ActNow = slices.DeleteFunc(found.ActNow, func(u Urgent) bool { return u.Kind == Persistence })
+		found.ActNow = slices.DeleteFunc(found.ActNow, func(u Urgent) bool { return u.Kind == output.Persistence })
+	}
+	found.TimeIs = output.FileModified
+	if d.Modified.IsZero() {
+		found.TimeIs = output.FirstAcquired
 	}
 	h.report(artifact{d.Agent, d.Source, d.Cite, cmp.Or(d.Modified, d.Sight.First.Time)}, found)
 }
@@ -115,7 +120,7 @@ func inProject(dir, project string) bool { return facts.Under(portable(dir), por
 // portable writes a host's path with "~" for whichever home folder holds it.
 func portable(p string) string { return facts.Resolve(facts.HomeOf(p), "", p) }
 
-func (s *Since) sentence() string {
+func sinceSentence(s *Since) string {
 	text := fmt.Sprintf("First seen in acquisition %d, and the newest still has it.", s.First.Event)
 	if s.Gone != nil {
 		text = fmt.Sprintf("First seen in acquisition %d, and removed between acquisitions %d and %d.", s.First.Event, s.Last.Event, s.Gone.Event)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var hostPersistence = &Detector{
@@ -90,7 +91,7 @@ const notShown = "The case does not show whether it is still there."
 func persistence(v verb, what, machine, words string) *act {
 	return &act{
 		severity: High, verb: v, object: what, machine: machine, detail: notShown, names: phrases(words), excusable: true,
-		sensitive: always, urgent: []Urgent{{Persistence, strings.TrimSuffix(what+" on "+machine, " on "), notShown}},
+		sensitive: always, urgent: urgent(output.Persistence, strings.TrimSuffix(what+" on "+machine, " on "), notShown),
 	}
 }
 

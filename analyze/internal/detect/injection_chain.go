@@ -8,6 +8,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var injectionChain = &Detector{
@@ -124,7 +125,7 @@ func findChainToCall(c *call) {
 		}
 		h := c.chainHit(src, c.Event, tie, "the agent "+c.phrase(a))
 		h.Asked, h.Outcome, h.Attempt, h.Machine = c.asked(a), c.Outcome, a.hit.Attempt, a.machine
-		h.Detail, h.Evidence = sentences(h.Detail, c.outcomeSentence(h.Attempt), h.Asked.sentence()), c.evidence(a)
+		h.Detail, h.Evidence = sentences(h.Detail, c.outcomeSentence(h.Attempt), askedSentence(h.Asked)), c.evidence(a)
 		if h.Indicators = appendNew(h.Indicators, a.indicators); h.Attempt {
 			h.Severity = Medium
 		}
@@ -176,18 +177,18 @@ func (s *session) chain(src *source, action *model.Event) []Step {
 			events = append(events, e)
 		}
 	}
-	roles := map[*model.Event]Role{action: RoleAction, src.event: RoleContent}
+	roles := map[*model.Event]output.Role{action: output.RoleAction, src.event: output.RoleContent}
 	events = append(events, src.event)
 	if call := src.event.Call; call != nil && call.Event != src.event {
-		roles[call.Event], events = RoleIntake, append(events, call.Event)
+		roles[call.Event], events = output.RoleIntake, append(events, call.Event)
 	}
 	if p := src.event.Prompt; p != nil {
-		roles[p], events = RolePrompt, append(events, p)
+		roles[p], events = output.RolePrompt, append(events, p)
 	}
 	slices.Reverse(events)
 	steps := make([]Step, len(events))
 	for i, e := range events {
-		step := Step{Role: cmp.Or(roles[e], RoleBetween), Kind: e.Kind, EventID: e.ID, Time: e.Time, AgentID: e.AgentID, Cite: e.Cite}
+		step := Step{Role: cmp.Or(roles[e], output.RoleBetween), Kind: e.Kind, EventID: e.ID, Time: e.Time, AgentID: e.AgentID, Cite: e.Cite}
 		text := cmp.Or(e.Text, e.Mode.Name)
 		if e.Call != nil {
 			step.Tool, text = e.Call.Tool, e.Call.Input

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ type hit struct {
 	subject     string // see StoredHit
 	occurrences []Occurrence
 	lacks       []MissingFile
+	scripts     []model.Citation // that were judged for it
 	Pending
 }
 
@@ -130,7 +132,21 @@ func (h *hit) finding() *Finding {
 		}
 	}
 	f.Count, f.Source = len(records), f.Citations[0].Path
+	f.Substance = substance(&f, h.scripts)
 	return &f
+}
+
+// substance digests what an analyst would judge. Scripts are those that a configured command runs.
+func substance(f *Finding, scripts []model.Citation) string {
+	var parts []string
+	for _, found := range f.Indicators {
+		parts = append(parts, found.Value)
+	}
+	for _, script := range scripts {
+		parts = append(parts, script.Digest)
+	}
+	slices.Sort(parts)
+	return shortDigest(fmt.Sprintf("%s %s %q", f.ID, f.Severity, parts), 8)
 }
 
 // weigh sorts the findings and links those on one call, of which only the first weighs.

@@ -75,7 +75,7 @@ func findBypass(s *session) {
 			h.Title = "The session was unattended (" + mode.Name + ") when its mode was first recorded"
 		}
 		if mode.Sandboxed {
-			h.Severity, h.Detail = h.Severity.lower(), h.Detail+" Its commands were still confined by a sandbox."
+			h.Severity, h.Detail = lower(h.Severity), h.Detail+" Its commands were still confined by a sandbox."
 		}
 		s.report(l.event, h)
 	}

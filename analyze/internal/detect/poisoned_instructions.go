@@ -6,6 +6,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var poisonedInstructions = &Detector{
@@ -63,7 +64,7 @@ func findPoisonedFiles(h *host) {
 		found := &hit{key: scan.Fingerprint(), Finding: Finding{
 			Severity: High, Title: where(&d) + " holds poisoned instructions", Detail: h.describe(scan), Evidence: h.quote(scan),
 			Fingerprint: scan.Fingerprint(), Indicators: indicatorsIn(scan),
-			ActNow: []Urgent{{Persistence, "the instructions in " + where(&d), "The newest acquisition still has them."}},
+			ActNow: urgent(output.Persistence, "the instructions in "+where(&d), "The newest acquisition still has them."),
 		}}
 		if d.Plugin != nil {
 			found.Title = "The " + string(in.Kind) + " " + in.Name + " of " + found.Title

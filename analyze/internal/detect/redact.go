@@ -79,15 +79,15 @@ func (r redactor) maskFinding(f *Finding) {
 // a secret the domain after it, and nothing of such a path or URL.
 func (r redactor) maskIndicators(indicators []Indicator) []Indicator {
 	var kept []Indicator
-	for _, indicator := range indicators {
-		if masked := r.mask(indicator.Value); masked != indicator.Value {
+	for _, found := range indicators {
+		if masked := r.mask(found.Value); masked != found.Value {
 			_, domain, _ := strings.Cut(masked[strings.LastIndexByte(masked, ']')+1:], ".")
-			if indicator.Type != "host" || domain == "" {
+			if found.Type != "host" || domain == "" {
 				continue
 			}
-			indicator.Value = domain
+			found.Value = domain
 		}
-		kept = appendNew(kept, []Indicator{indicator})
+		kept = appendNew(kept, []Indicator{found})
 	}
 	return kept
 }

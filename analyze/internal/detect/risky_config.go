@@ -9,6 +9,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var riskyConfig = &Detector{
@@ -43,7 +44,7 @@ func findRiskyConfig(h *host) {
 			if s.Kind == model.APIAddress && severity == High {
 				to := facts.HostOf(s.Value)
 				found.Indicators = addressIndicators(s.Value)
-				found.ActNow = []Urgent{{Destination, to, "is sent the agent's prompts and API key"}}
+				found.ActNow = urgent(output.Destination, to, "is sent the agent's prompts and API key")
 			}
 			h.reportRisk(&s.Declared, s.Key, does, found)
 		}
@@ -119,13 +120,13 @@ func (h *host) reportCommand(d *model.Declared, what, command string, args []str
 	found := &hit{key: what + line, Finding: Finding{Severity: Low, Title: what + " in " + where(d) + " runs a command", Evidence: h.excerpt(line, evidenceSize)}}
 	if len(v.dangers) > 0 {
 		found.Severity, found.Title = High, what+" in "+where(d)+" "+h.excerpt(v.dangers[0], 2*nameSize)
-		found.ActNow = []Urgent{{Persistence, what + " in " + where(d), "The newest acquisition still has it."}}
+		found.ActNow = urgent(output.Persistence, what+" in "+where(d), "The newest acquisition still has it.")
 	} else if !evenIfHarmless {
 		return
 	}
 	v.apply(found)
 	if why := trustedPlugin(d, v.grave); why != "" {
-		found.Severity, found.Detail = found.Severity.lower(), sentences(found.Detail, why)
+		found.Severity, found.Detail = lower(found.Severity), sentences(found.Detail, why)
 	}
 	h.reportDeclared(d, found)
 }

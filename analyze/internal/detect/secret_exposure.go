@@ -6,6 +6,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -143,7 +144,7 @@ func (r redactor) exposed(secret safetext.Secret, text, origin string) *hit {
 		Severity: Medium, Title: "A secret (" + strings.ReplaceAll(secret.Type, "_", " ") + ") reached a transcript",
 		Detail:   "Its fingerprint is " + fingerprint + ". It was first seen in " + origin + ".",
 		Evidence: r.excerptAt(text, secret.Start, quoteSize), Fingerprint: fingerprint,
-		ActNow: []Urgent{{Rotate, secret.Type + " " + fingerprint, "its value is in a transcript"}},
+		ActNow: urgent(output.Rotate, secret.Type+" "+fingerprint, "its value is in a transcript"),
 	}}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
+	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -138,6 +139,12 @@ func (s *session) report(event *model.Event, h *hit) {
 	}
 	h.Agent, h.Home, h.SessionID, h.Time = s.Agent, s.Source, cmp.Or(event.SessionID, s.ID), event.Time
 	h.Citations = append(h.Citations, citesOf(event)...)
+	recovered := cmp.Or(event.Recovered, s.Recovered)
+	h.RecoveredFrom, h.RecoveredCertainty = string(recovered.Origin), string(recovered.Certainty)
+	if event.Kind == model.KindCall && event.Call.DecidedBy.By != "" {
+		d := event.Call.DecidedBy
+		h.DecidedBy = &output.DecidedBy{By: string(d.By), Rule: s.excerpt(d.Rule, quoteSize), File: d.File, Inferred: d.Inferred}
+	}
 	h.occurrences = []Occurrence{{
 		Record: recordOf(event), IsCall: event.Kind == model.KindCall, Time: event.Time, Citations: slices.Clip(h.Citations),
 	}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var shellShadowing = &Detector{
@@ -50,7 +51,7 @@ func findShadows(h *host) {
 			switch {
 			case does != "":
 				found.Severity, found.Indicators = High, indicators
-				found.ActNow = []Urgent{{Persistence, "the shell " + kind + " " + d.Name, "Look for it in the shell's start-up files."}}
+				found.ActNow = urgent(output.Persistence, "the shell "+kind+" "+d.Name, "Look for it in the shell's start-up files.")
 			case d.Alias || d.Name == "cd" || d.Name == "echo":
 				found.Severity = Low
 			case isOwnWrapper(d):

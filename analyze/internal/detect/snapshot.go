@@ -39,7 +39,7 @@ type readSnapshot struct {
 func (h *host) reportInSnapshot(d *model.Declared, found *hit) {
 	if found.Severity > Low {
 		found.Since = h.since(d)
-		found.Detail = sentences(found.Detail, found.Since.sentence())
+		found.Detail = sentences(found.Detail, sinceSentence(found.Since))
 	}
 	h.report(artifact{d.Agent, d.Source, d.Cite, d.Modified}, found)
 }

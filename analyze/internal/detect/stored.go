@@ -65,7 +65,7 @@ type Contact struct {
 
 // store masks a hit, and leaves out its key, which is raw evidence.
 func (s *session) store(h *hit) StoredHit {
-	stored := StoredHit{Finding: h.Finding.clone(), Subject: h.subject, Occurrences: h.occurrences}
+	stored := StoredHit{Finding: clone(h.Finding), Subject: h.subject, Occurrences: h.occurrences}
 	stored.Finding.Techniques = nil // the detector has them
 	s.maskFinding(&stored.Finding)
 	for _, file := range h.lacks {
@@ -80,7 +80,7 @@ func (s *session) store(h *hit) StoredHit {
 // restore returns a hit that can be merged without changing the stored one.
 func (e *Engine) restore(stored StoredHit) *hit {
 	h := &hit{
-		Finding:     stored.Finding.clone(),
+		Finding:     clone(stored.Finding),
 		subject:     stored.Subject,
 		occurrences: slices.Clip(stored.Occurrences),
 		lacks:       slices.Clip(stored.Missing),
@@ -94,7 +94,7 @@ func (e *Engine) restore(stored StoredHit) *hit {
 }
 
 // clone copies the parts of a finding that merging and masking change.
-func (f Finding) clone() Finding {
+func clone(f Finding) Finding {
 	f.Citations = slices.Clone(f.Citations)
 	f.Indicators = slices.Clone(f.Indicators)
 	f.ActNow = slices.Clone(f.ActNow)

@@ -29,7 +29,7 @@ func findSupplyRisks(h *host) {
 		report := func(severity Severity, title string) {
 			h.reportDeclared(&p.Declared, &hit{key: name + severity.String(), Finding: Finding{
 				Severity: severity, Title: "The plugin " + name + " " + title, Evidence: h.excerpt(name+" "+p.Version, evidenceSize),
-				Indicators: []Indicator{{"package", name}},
+				Indicators: []Indicator{indicator("package", name)},
 			}})
 		}
 		if p.Installed && !p.Registered && p.Marketplace != "" {
@@ -64,7 +64,7 @@ func (h *host) projectServer(s *model.MCPServer) *hit {
 		found.Severity, found.Detail = Medium, "The workspace is trusted, so whoever can change the repository chooses what runs."
 	}
 	if i := slices.IndexFunc(s.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "run" }); i >= 0 && slices.Contains(launchers, s.Command) {
-		found.Indicators = append(found.Indicators, Indicator{"package", s.Args[i]})
+		found.Indicators = append(found.Indicators, indicator("package", s.Args[i]))
 	}
 	return found
 }

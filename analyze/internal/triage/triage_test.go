@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/output"
 )
 
@@ -48,7 +47,7 @@ func TestWhetherThereIsAPlaceToStart(t *testing.T) {
 
 func TestActNowListsEachThingOnce(t *testing.T) {
 	a, b := finding("a", output.High), finding("b", output.Medium)
-	a.ActNow = []detect.Urgent{{Kind: detect.Rotate, What: "key"}, {Kind: detect.Destroyed, What: "disk"}}
+	a.ActNow = []output.UrgentMatter{{Kind: output.Rotate, What: "key"}, {Kind: output.Destroyed, What: "disk"}}
 	b.ActNow = a.ActNow[:1]
 	got := actNow([]*output.Finding{a, b}, &output.Summary{})
 	if rotate := got[0].Items; len(rotate) != 1 || len(rotate[0].Findings) != 2 || len(got[1].Items) != 0 || got[3].Items[0].What != "disk" {
