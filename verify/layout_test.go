@@ -3,18 +3,15 @@ package verify_test
 import (
 	"bytes"
 	"crypto/ed25519"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/hiddeco/sshsig"
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/crypto/ssh"
@@ -30,14 +27,6 @@ func newSigner(seed byte) ssh.Signer {
 
 func keyText(signer ssh.Signer) string {
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
-}
-
-func armour(signature *sshsig.Signature) []byte {
-	out := []byte("-----BEGIN SSH SIGNATURE-----\n")
-	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, signature.Marshal()), 70) {
-		out = append(append(out, line...), '\n')
-	}
-	return append(out, "-----END SSH SIGNATURE-----\n"...)
 }
 
 // original is a case with every kind of blob: two acquisitions, a custody event with an exhibit, and a proof.

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hiddeco/sshsig"
 	"github.com/opencontainers/go-digest"
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 	"pgregory.net/rapid"
 
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/testenv"
+	"github.com/locard-dfir/locard/internal/testenv/forgery"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -121,7 +121,7 @@ func TestResignedEvents(t *testing.T) {
 				}
 				namespace := []string{"locard-acquire", "locard-acquire", "locard-custody"}[event]
 				m.Config = c.put(m.Config.MediaType, receipt)
-				m.Layers[0] = c.put(m.Layers[0].MediaType, armour(testenv.Must(sshsig.Sign(bytes.NewReader(receipt), forger, sshsig.HashSHA512, namespace))))
+				m.Layers[0] = c.put(m.Layers[0].MediaType, forgery.Sign(forger, namespace, receipt))
 			})
 			v := c.verdict(original.trust)
 			if (v.Intact.Status == verify.Yes) != (namesOwnKey && event == 2) || v.Authentic.Status != verify.No || v.Expected.Status != verify.No {

@@ -13,6 +13,10 @@ import (
 // Strict reports whether a test that lacks something must fail rather than skip.
 func Strict() bool { return os.Getenv("LOCARD_TEST_STRICT") != "" }
 
+// Thorough reports whether the long runs are wanted, as they are under .ci/run. Otherwise a test
+// takes a sample of its cases, so that all the tests end in about two minutes.
+func Thorough() bool { return Strict() || os.Getenv("LOCARD_TEST_THOROUGH") != "" }
+
 // Lack ends a test that cannot run for want of what.
 func Lack(t testing.TB, what string) {
 	t.Helper()
