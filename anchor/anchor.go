@@ -57,6 +57,11 @@ func (e statusError) Error() string {
 	return fmt.Sprintf("it answered %d %s", e.code, http.StatusText(e.code))
 }
 
+// refusesAll reports whether the server would give any other request the same answer, for now.
+func (e statusError) refusesAll() bool {
+	return e.code == http.StatusTooManyRequests || e.code == http.StatusUnauthorized || e.code == http.StatusForbidden
+}
+
 func isNotFound(err error) bool {
 	status, ok := errors.AsType[statusError](err)
 	return ok && status.code == http.StatusNotFound

@@ -82,7 +82,7 @@ type Headers struct {
 
 	mu    sync.Mutex
 	known map[uint64]*header // nil where the source lacks the block
-	down  error              // set by the first failure, so that a dead server costs one deadline
+	down  error              // set by the first failure: a dead server costs one deadline, and a busy one is left alone
 }
 
 var errNoSuchBlock = errors.New("it does not have that block")
@@ -100,7 +100,8 @@ func (s *Headers) header(ctx context.Context, height uint64) (*header, error) {
 		}
 		var err error
 		if h, err = s.fetch(ctx, height); err != nil && !errors.Is(err, errNoSuchBlock) {
-			if _, answered := errors.AsType[statusError](err); !answered && ctx.Err() == nil {
+			status, answered := errors.AsType[statusError](err)
+			if ctx.Err() == nil && (!answered || status.refusesAll()) {
 				s.down = err
 			}
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -180,5 +181,23 @@ func TestBadHeaderServerProvesNothing(t *testing.T) {
 		if wantError(t, err, reason); got != nil || errors.Is(err, ErrFalse) {
 			t.Errorf("%s: %+v, %v", reason, got, err)
 		}
+	}
+}
+
+func TestAServerThatSaysSlowDownIsAskedNoMore(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	headers := testenv.Must(Esplora(server.URL))
+	for height := range uint64(5) {
+		if _, err := headers.header(t.Context(), height); err == nil || !strings.Contains(err.Error(), "429") {
+			t.Errorf("got the error %v", err)
+		}
+	}
+	if requests.Load() != 1 {
+		t.Errorf("the server was asked %d times", requests.Load())
 	}
 }

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,7 @@ func (s *stage) pull(ctx context.Context, volumes []*volume, folder string, iden
 	if volumes, err = s.compare(ctx, local, volumes, result); err != nil {
 		return err
 	}
+	result.FirstEvent = local.FirstEvent()
 	if result.Events+result.Proofs == 0 {
 		return s.clearUp(ctx, folder)
 	}
@@ -74,6 +76,7 @@ func (s *stage) pull(ctx context.Context, volumes []*volume, folder string, iden
 		return fmt.Errorf("%s: %w", result.Reference, err)
 	}
 	defer pulled.Close()
+	result.FirstEvent = cmp.Or(result.FirstEvent, pulled.FirstEvent())
 	if result.Events > 0 {
 		result.Head, result.Branch = pulled.Head(), lastOf(pulled.Events).Receipt.Branch
 	}

@@ -30,6 +30,7 @@ type push struct {
 	*repository
 	meter
 	result  Transfer
+	recheck int
 	volumes []*pushedVolume
 }
 
@@ -43,7 +44,7 @@ type pushedVolume struct {
 	blobs   []v1.Descriptor
 }
 
-// Push sends what the registry lacks of a case, and then moves the tag. It keeps
+// Push sends what the registry lacks or has lost of a case, and then moves the tag. It keeps
 // the proofs that only the registry has, and never writes to the local case. It
 // returns a [*Conflict] rather than replace a head that the case does not extend.
 //
@@ -91,8 +92,11 @@ func (c *Client) planPush(ctx context.Context, local *bundle.Case, reference, br
 		trunk = strings.TrimSuffix(base, branchSeparator+branch)
 		base = trunk + branchSeparator + branch
 	}
-	p := &push{repository: r, meter: meter{report: c.progress}}
-	p.result = Transfer{Reference: r.name.Tag(bundle.VolumeName(base, first)).Name(), Head: local.Head(), Branch: branch}
+	p := &push{repository: r, meter: meter{report: c.progress}, recheck: c.recheck}
+	p.result = Transfer{
+		Reference: r.name.Tag(bundle.VolumeName(base, first)).Name(),
+		Head:      local.Head(), Branch: branch, FirstEvent: local.FirstEvent(),
+	}
 	for _, volume := range local.Volumes {
 		if err := p.planVolume(ctx, volume, base, trunk); err != nil {
 			return nil, err
@@ -130,10 +134,9 @@ func (p *push) planVolume(ctx context.Context, local *bundle.Volume, base, trunk
 	if !validTag.MatchString(v.tag) {
 		return fmt.Errorf("the tag %s passes the limit of 128 characters", v.tag)
 	}
-	if remote, err := p.volume(ctx, p.name.Tag(v.tag)); err == nil {
-		v.remote = *remote
-	} else if !errors.Is(err, ErrNotFound) {
-		return err
+	var err error
+	if v.remote, err = p.heldVolume(ctx, local, v.tag); err != nil {
+		return fmt.Errorf("%s: %w", p.name.Tag(v.tag).Name(), err)
 	}
 	// The main line only saves work and adds proofs, so a branch does not depend on it.
 	if trunk != base {
@@ -149,9 +152,6 @@ func (p *push) planVolume(ctx context.Context, local *bundle.Volume, base, trunk
 		}
 		v.blobs = append(v.blobs, blobsOf(manifest)...)
 	}
-	for _, blob := range v.blobs {
-		p.total += blob.Size
-	}
 	p.volumes = append(p.volumes, v)
 	return nil
 }
@@ -166,6 +166,14 @@ func manifestsOf(events []*bundle.Event) []v1.Descriptor {
 
 // run goes oldest volume first, so that the registry holds a whole case at every moment.
 func (p *push) run(ctx context.Context) error {
+	if err := p.findLost(ctx, p.recheck); err != nil {
+		return fmt.Errorf("asking for the earlier events: %w", err)
+	}
+	for _, v := range p.volumes {
+		for _, blob := range v.blobs {
+			p.total += blob.Size
+		}
+	}
 	for _, v := range p.volumes {
 		if err := p.sendEvents(ctx, v); err != nil {
 			return err
@@ -223,7 +231,12 @@ func (p *push) send(ctx context.Context, blob v1.Descriptor, content io.ReaderAt
 
 // sendProofs stores the union of both sides' proofs, and returns its manifest if there are any.
 func (p *push) sendProofs(ctx context.Context, v *pushedVolume) ([]v1.Descriptor, error) {
-	proofs := slices.Clone(v.remote.proofs)
+	lostBefore := p.result.Repaired
+	proofs, err := p.keptProofs(ctx, v.remote.proofs, p.recheck)
+	if err != nil {
+		return nil, err
+	}
+	kept := len(proofs)
 	listed := map[proofKey]bool{}
 	for _, proof := range proofs {
 		listed[keyOf(proof)] = true
@@ -246,15 +259,18 @@ func (p *push) sendProofs(ctx context.Context, v *pushedVolume) ([]v1.Descriptor
 			unsent = append(unsent, proof.Data)
 		}
 	}
-	if len(proofs) == len(v.remote.proofs) {
+	if len(proofs) == 0 {
+		return nil, nil
+	}
+	if len(proofs) == kept && p.result.Repaired == lostBefore {
 		return v.remote.anchors, nil
 	}
-	p.result.Proofs += len(proofs) - len(v.remote.proofs)
+	p.result.Proofs += len(proofs) - kept
 	manifest := layout.Anchors(proofs)
 	if err := layout.CheckProofLimits(proofs); err != nil {
 		return nil, fmt.Errorf("together with the registry's, %w", err)
 	}
-	err := inParallel(ctx, unsent, func(ctx context.Context, data []byte) error {
+	err = inParallel(ctx, unsent, func(ctx context.Context, data []byte) error {
 		return p.send(ctx, layout.Describe("", data), bytes.NewReader(data))
 	})
 	if err != nil {
@@ -273,12 +289,24 @@ func (p *push) moveTag(ctx context.Context, v *pushedVolume, index []byte) error
 	if bytes.Equal(index, v.remote.index) {
 		return nil
 	}
-	if now, err := p.Tagged(ctx, v.tag); err != nil && !errors.Is(err, ErrNotFound) {
+	now, err := p.Tagged(ctx, v.tag)
+	if errors.Is(err, wire.ErrForbiddenTag) {
+		// An account that can read the manifest that it has just sent would be shown the tag, if there were one.
+		if _, denied := p.Manifest(ctx, v.local.Events[0].Digest); denied == nil {
+			now, err = p.Tagged(ctx, v.tag)
+		}
+	}
+	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
-	} else if !bytes.Equal(now, v.remote.index) {
+	}
+	if !bytes.Equal(now, v.remote.index) {
 		return errRaced
 	}
-	return p.PutIndex(ctx, v.tag, index)
+	err = p.PutIndex(ctx, v.tag, index)
+	if errors.Is(err, ErrIndexLimit) {
+		return fmt.Errorf("volume %d has %d events, and %w", v.local.Number, len(v.local.Events), err)
+	}
+	return err
 }
 
 // inParallel stops at the first error.

@@ -31,6 +31,7 @@ var (
 	ErrPlainHTTP   = wire.ErrPlainHTTP
 	ErrUntrusted   = wire.ErrUntrusted
 	ErrCredentials = wire.ErrCredentials
+	ErrIndexLimit  = wire.ErrIndexLimit
 )
 
 // Options says how to reach registries.
@@ -45,6 +46,9 @@ type Options struct {
 	Stall time.Duration
 	// Retries is how often a request that may yet work is tried again.
 	Retries int
+	// Recheck limits how many earlier events a push asks the registry about, to find what it has lost.
+	// They are chosen at random, and one loss has all of them checked. With 0, all are checked every time.
+	Recheck int
 	// Retrying, if set, is told of each such failure, perhaps on many goroutines.
 	Retrying func(cause error, wait time.Duration)
 	// Progress, if set, is told of the bytes dealt with and of their total, one call at a time.
@@ -55,13 +59,14 @@ type Options struct {
 type Client struct {
 	network  *wire.Network
 	auth     authn.Authenticator
+	recheck  int
 	progress func(done, total int64)
 }
 
 // NewClient returns a client. It contacts nothing yet.
 func NewClient(o Options) *Client {
 	network := &wire.Network{PlainHTTP: o.PlainHTTP, Stall: cmp.Or(o.Stall, 30*time.Second), Retries: o.Retries, Retrying: o.Retrying}
-	c := &Client{network: network.Trust(o.Authorities), progress: o.Progress}
+	c := &Client{network: network.Trust(o.Authorities), recheck: o.Recheck, progress: o.Progress}
 	if o.Username != "" {
 		c.auth = &authn.Basic{Username: o.Username, Password: o.Password}
 	}
@@ -81,6 +86,10 @@ type Transfer struct {
 	// Blobs and Bytes count what crossed the network, apart from manifests.
 	Blobs int   `json:"blobs"`
 	Bytes int64 `json:"bytes"`
+	// FirstEvent is the oldest event of the local copy. It is above 1 if the oldest volumes are not there.
+	FirstEvent int `json:"first_event"`
+	// Repaired counts, after a push, the manifests and blobs that the registry listed and had lost.
+	Repaired int `json:"repaired,omitempty"`
 	// Ahead counts, after a pull, the local events that the registry lacks.
 	Ahead int `json:"ahead,omitempty"`
 	// Sealed is set when a pull could check only the stored bytes of an encrypted case.

@@ -80,7 +80,9 @@ func (r *repository) volumeAt(ctx context.Context, base string, number int) (*vo
 		return nil, nil
 	}
 	v, err := r.volume(ctx, r.name.Tag(tag))
-	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrNotACase) || err == nil && v.number != number {
+	// A forbidden tag with nothing readable beside it is met only by a first push.
+	isFree := errors.Is(err, ErrNotFound) || errors.Is(err, wire.ErrForbiddenTag)
+	if isFree || errors.Is(err, ErrNotACase) || err == nil && v.number != number {
 		return nil, nil
 	}
 	return v, err
@@ -236,10 +238,12 @@ func asDamage(err error) error {
 	return err
 }
 
+var errLost = errors.New("missing")
+
 // namedButBad explains a failure to fetch something that the case names, and so must have.
 func namedButBad(blob v1.Descriptor, err error) error {
 	if errors.Is(err, ErrNotFound) {
-		return damaged("the blob %s is missing", blob.Digest)
+		return fmt.Errorf("the case in the registry is %w: the blob %s is %w", bundle.ErrDamaged, blob.Digest, errLost)
 	}
 	return fmt.Errorf("blob %s: %w", blob.Digest, asDamage(err))
 }

@@ -39,6 +39,7 @@ and an interrupted pull resumes. Who signed is left to verify-package.`,
 			if done(); err != nil {
 				return explainRegistryError(err)
 			}
+			warnIfPartial(cmd, casePath, pulled.FirstEvent)
 			if pulled.Ahead > 0 {
 				tell(cmd, "note: %s has %s that the registry lacks", casePath, counted(pulled.Ahead, "event"))
 			}

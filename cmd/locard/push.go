@@ -14,7 +14,7 @@ func newPushCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "push CASE REF",
 		Short: "Send a case to an OCI registry",
-		Long: `Send the events and timestamp proofs that the registry lacks. REF is
+		Long: `Send the events and timestamp proofs that the registry lacks, or has lost. REF is
 HOST/REPOSITORY:TAG. A head that the case does not extend is never replaced, and
 a branch goes to its own tag, TAG--BRANCH.`,
 		Example: "  locard push case registry.example.org/cases/laptop-17:main",
@@ -57,7 +57,15 @@ func push(cmd *cobra.Command, client *registry.Client, casePath, reference strin
 	defer c.Close()
 	warnIfUnencrypted(cmd, c)
 	pushed, err := client.Push(cmd.Context(), c, reference)
-	return pushed, explainRegistryError(err)
+	if err != nil {
+		return nil, explainRegistryError(err)
+	}
+	warnIfPartial(cmd, casePath, pushed.FirstEvent)
+	if pushed.Repaired > 0 {
+		tell(cmd, "warning: the registry had lost %d of the case's manifests and blobs, and that is now repaired. "+
+			"Look for a clean-up rule that deletes untagged manifests.", pushed.Repaired)
+	}
+	return pushed, nil
 }
 
 // recordPush asks the registry first, so that no hand-over is signed that is bound to be refused.

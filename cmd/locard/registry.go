@@ -113,6 +113,8 @@ func explainRegistryError(err error) error {
 		registry.ErrPlainHTTP:   "--plain-http allows that, and sends everything in the clear",
 		registry.ErrUntrusted:   "name the authority that issued it with --ca-file",
 		registry.ErrCredentials: "check the repository's name, and sign in with 'docker login', or --username and --password-stdin",
+		registry.ErrIndexLimit: "give 'acquire' or 'schedule install' a --volume-events below that limit, such as 150 for GitLab.com's 200. " +
+			"This volume cannot be split: carry it with 'locard export', and push the later ones (CASE.2) to a new tag",
 	} {
 		if errors.Is(err, cause) {
 			return fmt.Errorf("%w\n%s", err, hint)

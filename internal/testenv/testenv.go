@@ -17,6 +17,14 @@ func Strict() bool { return os.Getenv("LOCARD_TEST_STRICT") != "" }
 // takes a sample of its cases, so that all the tests end in about two minutes.
 func Thorough() bool { return Strict() || os.Getenv("LOCARD_TEST_THOROUGH") != "" }
 
+// Scaled returns the size of a run: thorough if the long runs are wanted, and otherwise quick.
+func Scaled(quick, thorough int) int {
+	if Thorough() {
+		return thorough
+	}
+	return quick
+}
+
 // Lack ends a test that cannot run for want of what.
 func Lack(t testing.TB, what string) {
 	t.Helper()

@@ -31,6 +31,7 @@ type Proxy struct {
 
 	registry http.Handler
 	mu       sync.Mutex
+	habits   []Habit
 	choose   func(*http.Request) Fault
 	requests []string
 }
@@ -66,17 +67,20 @@ func (p *Proxy) Requests() []string {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	fault := None
+	fault, registry := None, p.registry
 	p.mu.Lock()
 	p.requests = append(p.requests, r.Method+" "+r.URL.Path)
 	if p.choose != nil {
 		fault = p.choose(r)
 	}
+	for _, habit := range p.habits {
+		registry = habit(registry)
+	}
 	p.mu.Unlock()
 
 	switch fault {
 	case None:
-		p.registry.ServeHTTP(w, r)
+		registry.ServeHTTP(w, r)
 	case Throttle:
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Retry-After", "0")

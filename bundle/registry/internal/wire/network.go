@@ -48,8 +48,9 @@ type Network struct {
 	// Retrying, if set, is told of each failure that will be tried again.
 	Retrying func(cause error, wait time.Duration)
 
-	pool      *http.Transport
-	notBefore atomic.Int64 // in Unix nanoseconds, from the latest Retry-After
+	pool       *http.Transport
+	notBefore  atomic.Int64 // in Unix nanoseconds, from the latest Retry-After
+	wantsRange atomic.Bool
 }
 
 // Trust completes a Network. Registries may have a certificate from the system's roots, or from these.
@@ -113,14 +114,20 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, fmt.Errorf("the registry redirected more than %d times", maxRedirects)
 		}
 	}
-	// The library sends a blob as one chunk, without the range that the specification asks of a chunk.
-	if request.Method == http.MethodPatch && request.ContentLength > 0 {
+	// Docker and skopeo send a blob as one PATCH with no range, and so does the library. Some registries
+	// refuse a long chunk that has a range, and the specification lets one refuse a chunk that has none.
+	isChunk := request.Method == http.MethodPatch && request.ContentLength > 0
+	statesRange := isChunk && n.wantsRange.Load()
+	if statesRange {
 		request = request.Clone(request.Context())
 		request.Header.Set("Content-Range", fmt.Sprintf("0-%d", request.ContentLength-1))
 	}
 	response, err := n.pool.RoundTrip(request)
 	if err != nil {
 		return nil, err
+	}
+	if isChunk && response.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+		n.wantsRange.Store(!statesRange)
 	}
 	after := response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(after, 10, 31); err == nil {

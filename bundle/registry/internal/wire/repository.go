@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
+	"strings"
+	"sync/atomic"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -35,6 +38,8 @@ type Repository struct {
 	client *http.Client
 	puller *remote.Puller
 	pusher *remote.Pusher
+	// hasRead is set once the registry has served this account a manifest.
+	hasRead atomic.Bool
 }
 
 // Open signs in to a repository, for pushing too if push is set. With no
@@ -67,11 +72,6 @@ func (n *Network) Open(ctx context.Context, repository name.Repository, auth aut
 	return r, err
 }
 
-// Tagged returns the manifest that a tag names.
-func (r *Repository) Tagged(ctx context.Context, tag string) ([]byte, error) {
-	return r.manifest(ctx, r.name.Tag(tag))
-}
-
 // Manifest returns a manifest, checked against its digest.
 func (r *Repository) Manifest(ctx context.Context, d digest.Digest) ([]byte, error) {
 	return r.manifest(ctx, r.name.Digest(d.String()))
@@ -82,6 +82,7 @@ func (r *Repository) manifest(ctx context.Context, reference name.Reference) (da
 		got, err := r.puller.Get(ctx, reference)
 		if err == nil {
 			data = got.Manifest
+			r.hasRead.Store(true)
 		}
 		return err
 	})
@@ -152,7 +153,28 @@ func (r *Repository) PutManifest(ctx context.Context, data []byte) error {
 
 // PutIndex stores an image index under a tag. Its manifests must be there.
 func (r *Repository) PutIndex(ctx context.Context, tag string, data []byte) error {
-	return r.put(ctx, r.name.Tag(tag), document{data, types.OCIImageIndex})
+	err := r.put(ctx, r.name.Tag(tag), document{data, types.OCIImageIndex})
+	status := statusOf(err)
+	isRefusal := status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
+	if status == http.StatusRequestEntityTooLarge || isRefusal && tooMany.MatchString(wordsOf(err)) {
+		return fmt.Errorf("%w: %s", ErrIndexLimit, err.Error())
+	}
+	return err
+}
+
+// ErrIndexLimit means that the registry will not take an index with so many manifests.
+var ErrIndexLimit = errors.New("the registry limits the events of a volume")
+
+// No error code is standard for that, so the refusal is known by its words.
+var tooMany = regexp.MustCompile(`(?i)limit|too (many|large|big|long)|exceed|maximum|more than|at most`)
+
+// wordsOf returns what the registry said, without the URL, in which a repository's name could be any word.
+func wordsOf(err error) string {
+	refusal, _ := errors.AsType[*transport.Error](err)
+	if refusal.Request == nil {
+		return refusal.Error()
+	}
+	return strings.ReplaceAll(refusal.Error(), refusal.Request.URL.Path, "")
 }
 
 func (r *Repository) put(ctx context.Context, reference name.Reference, d document) error {

@@ -50,8 +50,7 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 
 // tagPage takes only the query from a page's link, so that a link leads nowhere else.
 func (r *Repository) tagPage(ctx context.Context, query string) (tags []string, next string, err error) {
-	address := url.URL{Scheme: r.name.Scheme(), Host: r.name.RegistryStr(), Path: "/v2/" + r.name.RepositoryStr() + "/tags/list", RawQuery: query}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.address("tags/list", query), nil)
 	if err != nil {
 		return nil, "", err
 	}
