@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
@@ -37,11 +38,13 @@ type TrustedInput struct {
 var certificateSource string
 
 var certificateTemplate = template.Must(template.New("certificate").Funcs(template.FuncMap{
-	"text": certificateText,
-	"when": func(t time.Time) string { return t.UTC().Format("2 January 2006, 15:04:05 UTC") },
-	"count": func(n int, noun string) string {
-		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
-	},
+	"text":   certificateText,
+	"when":   func(t time.Time) string { return t.UTC().Format("2 January 2006, 15:04:05 UTC") },
+	"lines":  certificateLines,
+	"remark": func(text string) string { return certificateText(withoutAdvice(text)) },
+	"name":   func(text any) string { return certificateText(safetext.Mask(fmt.Sprint(text))) },
+	"count":  certificateCount,
+	"number": func(n int) string { return humanize.Comma(int64(n)) },
 	"events": eventSpan,
 	"groups": digestGroups,
 	"answer": func(s verify.Status) string {
@@ -53,16 +56,16 @@ var certificateTemplate = template.Must(template.New("certificate").Funcs(templa
 // chain of custody behind it, for a reader who is not technical. It states a
 // failure as plainly as a success, and loads nothing from the network.
 func Certificate(w io.Writer, verdict *verify.Verdict, chain []verify.Entry, how Verification) error {
-	page := certificatePage{Verdict: verdict, How: how, Rows: certificateRows(chain)}
+	page := certificatePage{Verdict: verdict, How: how, Chain: chain, Rows: certificateRows(chain)}
 	for _, entry := range chain {
 		if entry.Receipt == nil {
 			continue
 		}
-		if entry.Receipt.CaseNumber != "" {
-			page.CaseNumber = entry.Receipt.CaseNumber
+		if number := entry.Receipt.CaseNumber; number != "" && !slices.Contains(page.CaseNumbers, number) {
+			page.CaseNumbers = append(page.CaseNumbers, number)
 		}
 		if entry.Receipt.Counts != nil {
-			page.Acquisitions, page.Subject = append(page.Acquisitions, entry), entry.Receipt.Subject
+			page.Acquisitions = append(page.Acquisitions, entry)
 		}
 	}
 	return certificateTemplate.Execute(w, page)
@@ -71,11 +74,10 @@ func Certificate(w io.Writer, verdict *verify.Verdict, chain []verify.Entry, how
 type certificatePage struct {
 	*verify.Verdict
 	How Verification
-	// Subject is as an acquisition names it. Someone who may sign only custody events cannot change it.
-	Subject      string
-	CaseNumber   string
-	Acquisitions []verify.Entry
-	Rows         []certificateRow
+	// CaseNumbers are all that the events give, in order. A later one replaces none.
+	CaseNumbers         []string
+	Chain, Acquisitions []verify.Entry
+	Rows                []certificateRow
 }
 
 func (p certificatePage) LastAcquisition() verify.Entry { return p.Acquisitions[len(p.Acquisitions)-1] }
@@ -89,12 +91,17 @@ func (p certificatePage) AnchoredEvidence() bool {
 type certificateRow struct {
 	verify.Entry // the newest of the run
 	First        verify.Entry
+	// Changes adds up what the stored evidence shows of the whole run. It is nil if that cannot be read.
+	Changes *bundle.Counts
+	// NewCaseNumber is set if the row gives another case number than the one before.
+	NewCaseNumber bool
 }
 
 // Shorter runs of acquisitions are listed one by one.
 const shortestFoldedRun = 4
 
 func certificateRows(chain []verify.Entry) (rows []certificateRow) {
+	caseNumber := ""
 	for len(chain) > 0 {
 		run := 1
 		for run < len(chain) && alikeAcquisitions(chain[0], chain[run]) {
@@ -103,22 +110,59 @@ func certificateRows(chain []verify.Entry) (rows []certificateRow) {
 		if run < shortestFoldedRun {
 			run = 1
 		}
-		rows, chain = append(rows, certificateRow{chain[run-1], chain[0]}), chain[run:]
+		row := certificateRow{Entry: chain[run-1], First: chain[0], Changes: changesIn(chain[:run])}
+		if row.Receipt != nil {
+			row.NewCaseNumber = row.Receipt.CaseNumber != caseNumber && row.Receipt.CaseNumber != ""
+			caseNumber = row.Receipt.CaseNumber
+		}
+		rows = append(rows, row)
+		chain = chain[run:]
 	}
 	return rows
+}
+
+func changesIn(run []verify.Entry) *bundle.Counts {
+	sum := new(bundle.Counts)
+	for _, entry := range run {
+		if entry.Found == nil {
+			return nil
+		}
+		sum.New += entry.Found.New
+		sum.Appended += entry.Found.Appended
+		sum.Rewritten += entry.Found.Rewritten
+		sum.Vanished += entry.Found.Vanished
+	}
+	return sum
 }
 
 func alikeAcquisitions(a, b verify.Entry) bool {
 	x, y := a.Receipt, b.Receipt
 	return x != nil && y != nil && x.Counts != nil && y.Counts != nil && a.Signer == b.Signer &&
 		!a.Damaged && !b.Damaged && a.Postdated == b.Postdated && (a.Anchor == nil) == (b.Anchor == nil) &&
-		x.Operator.Name == y.Operator.Name && x.Collector == y.Collector && x.Subject == y.Subject && x.Reason == y.Reason
+		x.Operator.Name == y.Operator.Name && x.Collector == y.Collector && x.Subject == y.Subject && x.Reason == y.Reason &&
+		x.CaseNumber == y.CaseNumber && (a.Found == nil) == (b.Found == nil) &&
+		// Without an identity, only the receipts say that something went, and each is then shown.
+		(a.Found != nil || x.Counts.Rewritten+x.Counts.Vanished+y.Counts.Rewritten+y.Counts.Vanished == 0)
 }
 
 // certificateText shows a receipt's words, which anyone may have written, with nothing hidden.
 func certificateText(text any) string {
-	const most = 2000
-	return safetext.Line(safetext.Truncate(fmt.Sprint(text), most))
+	return safetext.Line(safetext.Truncate(fmt.Sprint(text), longestStatement))
+}
+
+const longestStatement = 2000
+
+// certificateLines is certificateText for what a person may write on several lines.
+func certificateLines(text string) []string {
+	lines := strings.Split(safetext.Truncate(strings.TrimSpace(text), longestStatement), "\n")
+	for i, line := range lines {
+		lines[i] = safetext.Line(strings.TrimSuffix(line, "\r"))
+	}
+	return lines
+}
+
+func certificateCount(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
 func eventSpan(first, last int) string {
