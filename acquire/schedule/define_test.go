@@ -60,6 +60,16 @@ func wantAwkwardArguments(t *testing.T, job Job, shellLine string) {
 	}
 }
 
+func TestASystemUnitNamesItsUser(t *testing.T) {
+	for _, system := range []bool{true, false} {
+		scheduler := testenv.Must(New("systemd", Account{System: system}))
+		service := testenv.Must(scheduler.Define(Job{Name: "a", Command: []string{"/opt/locard"}}))[0].Content
+		if strings.Contains(service, "\nUser=root\n") != system {
+			t.Errorf("for the system (%v) the unit is\n%s", system, service)
+		}
+	}
+}
+
 func TestSystemdReadsBackTheCommand(t *testing.T) {
 	for _, program := range []string{"my 100% locard", `it's "$x" locard`} {
 		job, paths := define(t, "systemd", program)

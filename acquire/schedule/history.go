@@ -26,6 +26,8 @@ type History struct {
 type Outcome struct {
 	Time    time.Time `json:"time"`
 	Message string    `json:"message"`
+	// Incomplete marks a success that left something unread.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Failing reports whether the latest run that ended, ended in an error.
@@ -35,6 +37,10 @@ func (h History) Failing() bool {
 
 // ErrRunning is returned by [Record] while another run of the job is under way.
 var ErrRunning = errors.New("an earlier run is still under way")
+
+// ErrIncomplete is what a run returns, with its message, if it did its job and yet left something unread.
+// [Record] keeps that as a success that is Incomplete, and returns no error.
+var ErrIncomplete = errors.New("the run was incomplete")
 
 // Record calls run, and keeps its message or its error in the history of the
 // job of that name, in folder. One run of a job goes at a time. A history that
@@ -58,10 +64,11 @@ func Record(folder, name string, run func() (message string, err error)) error {
 	_ = history.save(path) // the save after the run reports a lasting fault
 
 	message, err := run()
-	if err != nil {
-		history.LastError = &Outcome{time.Now().UTC(), err.Error()}
+	if err != nil && !errors.Is(err, ErrIncomplete) {
+		history.LastError = &Outcome{Time: time.Now().UTC(), Message: err.Error()}
 	} else {
-		history.LastSuccess = &Outcome{time.Now().UTC(), message}
+		history.LastSuccess = &Outcome{Time: time.Now().UTC(), Message: message, Incomplete: err != nil}
+		err = nil
 	}
 	history.RunningSince = time.Time{}
 	return errors.Join(err, history.save(path))
@@ -91,7 +98,7 @@ func ReadHistory(folder, name string) (History, error) {
 // endAbandonedRun is called with the lock held, when any run still marked must have died.
 func (h *History) endAbandonedRun() {
 	if !h.RunningSince.IsZero() {
-		h.LastError = &Outcome{h.RunningSince, "the run did not finish: it was killed, or the machine stopped"}
+		h.LastError = &Outcome{Time: h.RunningSince, Message: "the run did not finish: it was killed, or the machine stopped"}
 		h.RunningSince = time.Time{}
 	}
 }

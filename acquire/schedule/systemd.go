@@ -17,7 +17,7 @@ Description=%s
 
 [Service]
 Type=oneshot
-ExecStart=%s
+%sExecStart=%s
 Nice=10
 IOSchedulingPriority=7
 `
@@ -39,7 +39,7 @@ var unitEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `%`, `%%`, `$`, `$$`
 
 func unit(name, kind string) string { return "locard-" + name + "." + kind }
 
-func (systemd) Define(job Job) ([]File, error) {
+func (s systemd) Define(job Job) ([]File, error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
@@ -49,8 +49,12 @@ func (systemd) Define(job Job) ([]File, error) {
 		command = slices.Concat([]string{"/bin/sh", "-c", `exec "$@"`, "sh"}, command)
 	}
 	line := quoteAll(command, func(word string) string { return `"` + unitEscaper.Replace(word) + `"` })
+	account := ""
+	if s.System {
+		account = "User=root\n" // systemd sets HOME only for a unit that names its user
+	}
 	return []File{
-		{unit(job.Name, "service"), fmt.Sprintf(serviceUnit, description, line)},
+		{unit(job.Name, "service"), fmt.Sprintf(serviceUnit, description, account, line)},
 		{unit(job.Name, "timer"), fmt.Sprintf(timerUnit, description, job.Minute)},
 	}, nil
 }

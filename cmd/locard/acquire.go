@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -9,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/locard-dfir/locard/acquire"
+	"github.com/locard-dfir/locard/anchor/stamps"
 	"github.com/locard-dfir/locard/bundle"
-	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -99,13 +100,23 @@ func (f *acquireFlags) run(cmd *cobra.Command, casePath string, exclude ...strin
 	return result, nil
 }
 
-func warnOfGaps(cmd *cobra.Command, result *acquire.Result) {
-	unreadable, outside := result.Unreadable, []string(nil)
+func placeOf(root bundle.Root) string { return strings.TrimSuffix(root.Source+"/"+root.Path, "/") }
+
+// unreadablePlaces returns the files and folders that could not be read, each with the cause.
+func unreadablePlaces(result *acquire.Result) []string {
+	places := slices.Clone(result.Unreadable)
 	for _, root := range result.Roots {
-		place := strings.TrimSuffix(root.Source+"/"+root.Path, "/")
-		switch {
-		case root.State == bundle.RootUnreadable:
-			unreadable = append(unreadable, place+": "+root.Detail)
+		if root.State == bundle.RootUnreadable {
+			places = append(places, placeOf(root)+": "+root.Detail)
+		}
+	}
+	return places
+}
+
+func warnOfGaps(cmd *cobra.Command, result *acquire.Result) {
+	var outside []string
+	for _, root := range result.Roots {
+		switch place := placeOf(root); {
 		case root.State == bundle.RootNotCollected && root.HostPath != "":
 			outside = append(outside, root.HostPath+": "+root.Detail)
 		case root.State == bundle.RootNotCollected:
@@ -119,7 +130,7 @@ func warnOfGaps(cmd *cobra.Command, result *acquire.Result) {
 	if result.StateLost {
 		tell(cmd, "note: this host's copy of the encrypted inventory was gone, so a new volume was started.")
 	}
-	tellList(cmd, "warning: could not be read", unreadable)
+	tellList(cmd, "warning: could not be read", unreadablePlaces(result))
 	tellList(cmd, "warning: changed while being read, and stored as read", result.Unstable)
 	tellList(cmd, "warning: stored, and may hold live tokens beside the evidence", result.Mixed)
 	tellList(cmd, "note: withheld, as live credentials (--include-credentials stores them)", result.Withheld)

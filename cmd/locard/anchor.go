@@ -8,8 +8,8 @@ import (
 	"github.com/opencontainers/go-digest"
 	"github.com/spf13/cobra"
 
+	"github.com/locard-dfir/locard/anchor/stamps"
 	"github.com/locard-dfir/locard/cas"
-	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
 )
 
 func newAnchorCommand() *cobra.Command {

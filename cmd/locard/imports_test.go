@@ -19,6 +19,7 @@ var mayImport = map[string][]string{
 	"bundle":           {"cas"},
 	"acquire":          {"bundle"},
 	"anchor":           {},
+	"anchor/stamps":    {"anchor", "bundle", "cas"},
 	"verify":           {"bundle", "anchor"},
 	"analyze":          {"bundle"},
 	"analyze/fleet":    {"analyze", "bundle", "verify"},

@@ -69,6 +69,18 @@ func (r *recorder) custody(cmd *cobra.Command, details bundle.Custody, exhibits 
 	return r.record(cmd, receipt, exhibits)
 }
 
+// marks records an analyst's verdicts. The receipt, which is never encrypted, does not say what they are.
+func (r *recorder) marks(cmd *cobra.Command, marks ...bundle.Mark) (*bundle.Event, error) {
+	attachment, err := bundle.MarksAttachment(marks...)
+	if err != nil {
+		return nil, err
+	}
+	receipt := r.flags.receipt()
+	receipt.Kind, receipt.Custody = bundle.EventCustody, &bundle.Custody{Purpose: "An analyst's verdict"}
+	receipt.Command = []string{"locard", "mark"}
+	return r.sign(cmd, receipt, attachment)
+}
+
 // analysis records the reports that an analysis has just written.
 func (r *recorder) analysis(cmd *cobra.Command, done *analysis, outDir string) error {
 	if done.Verdict.Intact.Status == verify.No {
@@ -87,7 +99,7 @@ func (r *recorder) analysis(cmd *cobra.Command, done *analysis, outDir string) e
 	return err
 }
 
-func (r *recorder) record(cmd *cobra.Command, receipt bundle.Receipt, files []string) (_ *bundle.Event, err error) {
+func (r *recorder) record(cmd *cobra.Command, receipt bundle.Receipt, files []string) (*bundle.Event, error) {
 	var attachments []bundle.Attachment
 	for _, path := range files {
 		name := filepath.Base(path)
@@ -101,6 +113,10 @@ func (r *recorder) record(cmd *cobra.Command, receipt bundle.Receipt, files []st
 		defer file.Close()
 		attachments = append(attachments, bundle.Attachment{Name: name, Content: file})
 	}
+	return r.sign(cmd, receipt, attachments...)
+}
+
+func (r *recorder) sign(cmd *cobra.Command, receipt bundle.Receipt, attachments ...bundle.Attachment) (_ *bundle.Event, err error) {
 	w, err := bundle.Append(cmd.Context(), r.casePath)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ any command that only reads, a tar file. Ctrl-C leaves a valid case. Only ` + "`
 | 0 | done |
 | 1 | the evidence fails a check |
 | 2 | a wrong call, or the command could not run; also a case of an unknown format |
-| 3 | a condition that you set was not met: ` + "`--signers`, `--expect`, `--require`, `--reports`, `--fail-on`" + ` |
+| 3 | a condition that you set was not met: ` + "`--signers`, `--expect`, `--require`, `--from-event`, `--reports`, `--fail-on`" + ` |
 `
 
 func TestReferenceIsCurrent(t *testing.T) {

@@ -146,6 +146,8 @@ type scheduleStatus struct {
 	Scheduler string `json:"scheduler"`
 	Installed bool   `json:"installed"`
 	Failing   bool   `json:"failing"`
+	// Incomplete says that the latest run succeeded, and could not read everything.
+	Incomplete bool `json:"incomplete"`
 	schedule.History
 }
 
@@ -172,7 +174,8 @@ func newScheduleStatusCommand() *cobra.Command {
 			if err != nil {
 				tell(cmd, "warning: the scheduler could not be asked: %v", err)
 			}
-			status := scheduleStatus{flags.name, flags.kind, installed, history.Failing(), history}
+			status := scheduleStatus{Name: flags.name, Scheduler: flags.kind, Installed: installed, Failing: history.Failing(), History: history}
+			status.Incomplete = !status.Failing && history.LastSuccess != nil && history.LastSuccess.Incomplete
 			if flags.asJSON {
 				return printJSON(cmd, status)
 			}
@@ -191,6 +194,8 @@ func printScheduleStatus(cmd *cobra.Command, s scheduleStatus) {
 	}
 	if s.Failing {
 		state += "; the latest run FAILED"
+	} else if s.Incomplete {
+		state += "; the latest run was INCOMPLETE"
 	}
 	say(cmd, "schedule      %s, %s", s.Name, state)
 	if !s.RunningSince.IsZero() {

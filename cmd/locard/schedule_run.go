@@ -5,13 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/locard-dfir/locard/acquire/schedule"
-	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
+	"github.com/locard-dfir/locard/anchor/stamps"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // scheduledRunFlags say what each run of a schedule does.
@@ -24,6 +26,9 @@ type scheduledRunFlags struct {
 
 // A run that nobody watches must not fill a laptop.
 const scheduledMinFree = "1GB"
+
+// Asking about every event every hour would cost a year-old case 40,000 requests a run.
+const scheduledRecheck = 24
 
 func (f *scheduledRunFlags) register(cmd *cobra.Command) {
 	f.acquireFlags.register(cmd)
@@ -73,7 +78,19 @@ func setEnvironment(settings []string) error {
 			return fmt.Errorf("--env %s: %w", setting, err)
 		}
 	}
-	return nil
+	return setHomeIfUnset()
+}
+
+// setHomeIfUnset covers the schedulers that start the administrator's jobs with no HOME.
+func setHomeIfUnset() error {
+	if _, err := os.UserHomeDir(); err == nil {
+		return nil
+	}
+	account, err := user.Current()
+	if err != nil {
+		return fmt.Errorf("HOME is not set, and the account has no home; give --env HOME=DIR: %w", err)
+	}
+	return os.Setenv("HOME", account.HomeDir)
 }
 
 // runOnce goes on past a step that fails: a disk that is too full to acquire on is a reason to push.
@@ -87,10 +104,14 @@ func (f *scheduledRunFlags) runOnce(cmd *cobra.Command, casePath string) (string
 	}
 	var outcomes []string
 	var failures []error
+	var incomplete error
 	for _, step := range steps {
 		outcome, err := step(cmd, casePath)
-		if err != nil {
-			outcome, failures = strings.ReplaceAll(err.Error(), "\n", "; "), append(failures, err)
+		if errors.Is(err, schedule.ErrIncomplete) {
+			incomplete = err
+		} else if err != nil {
+			outcome = strings.ReplaceAll(err.Error(), "\n", "; ")
+			failures = append(failures, err)
 		}
 		outcomes = append(outcomes, outcome)
 	}
@@ -99,7 +120,7 @@ func (f *scheduledRunFlags) runOnce(cmd *cobra.Command, casePath string) (string
 		return "", exitError{exitCode(errors.Join(failures...)), errors.New(summary)}
 	}
 	say(cmd, "%s", summary)
-	return summary, nil
+	return summary, incomplete
 }
 
 func (f *scheduledRunFlags) acquireStep(cmd *cobra.Command, casePath string) (string, error) {
@@ -111,7 +132,12 @@ func (f *scheduledRunFlags) acquireStep(cmd *cobra.Command, casePath string) (st
 	if result.Recorded {
 		outcome = "acquired"
 	}
-	return fmt.Sprintf("%s event %d of %s (%s)", outcome, result.Head.Sequence, casePath, result.Head.Digest), nil
+	outcome = fmt.Sprintf("%s event %d of %s (%s)", outcome, result.Head.Sequence, casePath, result.Head.Digest)
+	if unread := unreadablePlaces(result); len(unread) > 0 {
+		outcome += fmt.Sprintf(", but could not read %s, such as %s", counted(len(unread), "place"), safetext.Mask(unread[0]))
+		return outcome, schedule.ErrIncomplete
+	}
+	return outcome, nil
 }
 
 func (f *scheduledRunFlags) anchorStep(cmd *cobra.Command, casePath string) (string, error) {
@@ -122,13 +148,15 @@ func (f *scheduledRunFlags) anchorStep(cmd *cobra.Command, casePath string) (str
 		return "", fmt.Errorf("anchor failed: %w", err)
 	}
 	outcome := "the head is stamped"
-	if warnOfWitnesses(cmd, upgraded.Failures); stamped != nil && len(stamped.Failures) > 0 {
+	warnOfWitnesses(cmd, upgraded.Failures)
+	if stamped != nil && len(stamped.Failures) > 0 {
 		outcome += " (but " + strings.Join(stamped.Failures, "; ") + ")"
 	}
 	return fmt.Sprintf("%s, %s upgraded", outcome, counted(upgraded.Upgraded, "proof")), nil
 }
 
 func (f *scheduledRunFlags) pushStep(cmd *cobra.Command, casePath string) (string, error) {
+	f.connection.options.Recheck = scheduledRecheck
 	client, _, err := f.connection.client(cmd, "")
 	if err != nil {
 		return "", fmt.Errorf("push failed: %w", err)
@@ -137,5 +165,9 @@ func (f *scheduledRunFlags) pushStep(cmd *cobra.Command, casePath string) (strin
 	if err != nil {
 		return "", fmt.Errorf("push failed: %w", err)
 	}
-	return fmt.Sprintf("pushed %s to %s", counted(pushed.Events, "new event"), pushed.Reference), nil
+	outcome := fmt.Sprintf("pushed %s to %s", counted(pushed.Events, "new event"), pushed.Reference)
+	if pushed.Repaired > 0 {
+		outcome += fmt.Sprintf(", and repaired %d lost manifests and blobs", pushed.Repaired)
+	}
+	return outcome, nil
 }

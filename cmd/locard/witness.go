@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/locard-dfir/locard/anchor"
-	"github.com/locard-dfir/locard/cmd/locard/internal/stamps"
+	"github.com/locard-dfir/locard/anchor/stamps"
 )
 
 // witnessFlags name whom to ask for a timestamp.

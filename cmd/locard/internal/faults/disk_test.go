@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -158,6 +159,11 @@ func TestLockedFilesAndFolders(t *testing.T) {
 		t.Errorf("what cannot be read was taken for gone: %s", got.stdout)
 	}
 
+	s.ok("schedule", "run", "case", "--home", "dev", "--min-free", "0", "--env", "HOME="+s.path("out"))
+	if status := testenv.Must(os.ReadFile(s.path("out/.config/locard/schedules/default.json"))); !bytes.Contains(status, []byte(`"incomplete":true`)) {
+		t.Errorf("a scheduled run that left files unread is recorded as %s", status)
+	}
+
 	setModes(0o700)
 	if got := s.ok(acquireInto("case")...); strings.Contains(got.stderr, "could not be read") || strings.Contains(s.ok("ls", "case").stdout, "unreadable") {
 		t.Errorf("after unlocking: %s", got.stderr)
@@ -197,6 +203,13 @@ func TestDefaultSourceAndAllUsers(t *testing.T) {
 	}
 	if got := inRoot("acquire", "mine"); got != "ana/.claude/history.jsonl system/data/codex/config.toml system/etc/claude-code/managed-settings.json" {
 		t.Errorf("the default source holds %s", got)
+	}
+	// Some schedulers start a job with no HOME.
+	s.write("etc/passwd", "root:x:0:0::/root:/bin/sh\n")
+	bare := s.command(t.Context(), "schedule", "run", "hourly", "--all-users", "--min-free", "0")
+	bare.Dir, bare.SysProcAttr, bare.Env = "/", &syscall.SysProcAttr{Chroot: s.folder}, []string{}
+	if out, err := bare.CombinedOutput(); err != nil || !s.exists("root/.config/locard/schedules/default.json") {
+		t.Errorf("a run with no environment gives %v: %s", err, out)
 	}
 	if got := inRoot("acquire", "all", "--all-users"); got != "ana/.claude/history.jsonl bo/.codex/history.jsonl system/etc/claude-code/managed-settings.json" {
 		t.Errorf("all users hold %s", got)

@@ -13,8 +13,8 @@ import (
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
 
-// Each of the five commands is killed this often. A run that ends before its signal does not count.
-const killsEach = 40
+// killsEach is how often each of the five commands is killed. A run that ends before its signal does not count.
+var killsEach = testenv.Scaled(3, 40)
 
 // killRepeatedly prepares, starts a command and kills it at a seeded random
 // moment of its work. It then checks what is left, runs the command again and checks that.
@@ -23,7 +23,7 @@ func (s *site) killRepeatedly(prepare func(), args []string, afterKill, afterRer
 	startUp, work := s.ok("version").took, s.ok(args...).took
 	afterRerun()
 	for kills, tries := 0, 0; kills < killsEach; tries++ {
-		if tries > 20*killsEach {
+		if tries > 20*killsEach+100 {
 			s.Fatalf("only %d of %d runs were still going when killed", kills, tries)
 		}
 		prepare()
