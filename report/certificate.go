@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
@@ -92,7 +91,7 @@ type certificateRow struct {
 	verify.Entry // the newest of the run
 	First        verify.Entry
 	// Changes adds up what the stored evidence shows of the whole run. It is nil if that cannot be read.
-	Changes *bundle.Counts
+	Changes *fileChanges
 	// NewCaseNumber is set if the row gives another case number than the one before.
 	NewCaseNumber bool
 }
@@ -121,8 +120,10 @@ func certificateRows(chain []verify.Entry) (rows []certificateRow) {
 	return rows
 }
 
-func changesIn(run []verify.Entry) *bundle.Counts {
-	sum := new(bundle.Counts)
+type fileChanges struct{ New, Appended, Rewritten, Vanished int }
+
+func changesIn(run []verify.Entry) *fileChanges {
+	sum := new(fileChanges)
 	for _, entry := range run {
 		if entry.Found == nil {
 			return nil
