@@ -18,6 +18,7 @@ import (
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/testenv"
+	"github.com/locard-dfir/locard/internal/testenv/staged"
 )
 
 func check(t testing.TB, err error) {
@@ -123,8 +124,10 @@ func TestOddHomesGiveTheirCounts(t *testing.T) {
 }
 
 func TestOneCoreOrManyGiveTheSameResult(t *testing.T) {
-	homes, err := filepath.Glob(filepath.Join(testenv.Data(t, "real/homes"), "*"))
-	check(t, err)
+	incident, _ := staged.Incident()
+	homes := []string{filepath.Join(t.TempDir(), "hit"), filepath.Join(t.TempDir(), "clean")}
+	check(t, incident.Save(homes[0]))
+	check(t, staged.Clean().Save(homes[1]))
 	folder := caseOf(t, homes...)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := run(t, folder, analyze.Options{})

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/locard-dfir/locard/analyze/internal/index"
+	"github.com/locard-dfir/locard/analyze/internal/reread"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/internal/triage"
 	"github.com/locard-dfir/locard/analyze/output"
@@ -34,6 +35,8 @@ type Result struct {
 	// pages has where the records of each of Sessions are, and pagesOf finds them by the session's key.
 	pages   []timeline.SessionPages
 	pagesOf func() map[output.SessionKey]*timeline.SessionPages
+	// uncut has the texts of the sessions that Whole was asked for.
+	uncut map[output.SessionKey]reread.Texts
 }
 
 func (r *Result) period() output.Period {
@@ -79,7 +82,10 @@ func (r *Result) Timeline() iter.Seq2[*Record, error] {
 		if r.Options.NoTimeline || r.timeline == nil {
 			return
 		}
-		err := r.timeline.Each(r.store, func(record *Record) bool { return yield(record, nil) })
+		err := r.timeline.Each(r.store, func(record *Record) bool {
+			record.Host = r.Summary.Host
+			return yield(record, nil)
+		})
 		if err != nil {
 			yield(nil, err)
 		}
@@ -98,7 +104,15 @@ func (r *Result) Records(s *Session) iter.Seq2[*Record, error] {
 		if pages == nil {
 			return
 		}
-		err := pages.Each(r.store, r.period(), func(record *Record) bool { return yield(record, nil) })
+		uncut := r.uncut[s.Key()]
+		err := pages.Each(r.store, r.period(), func(record *Record, key uint64) bool {
+			record.Host = r.Summary.Host
+			if texts, found := uncut[key]; found {
+				record.Input, record.Result, record.Stderr = texts.Input, texts.Result, texts.Stderr
+				record.Cut = false
+			}
+			return yield(record, nil)
+		})
 		if err != nil {
 			yield(nil, err)
 		}

@@ -54,6 +54,7 @@ func run(ctx context.Context, c *bundle.Case, options Options, store *index.Inde
 	result := resultOf(whole, files, hostGaps, options)
 	result.store = store
 	result.describeCase(c)
+	markEarlierVersions(result, files)
 	if !options.NoRedact {
 		walk.Strings(result, safetext.Mask)
 	}
@@ -96,7 +97,7 @@ func examineAndCombine(
 		return nil, err
 	}
 	var records timeline.Writer
-	if !options.NoTimeline {
+	if examiner.WritesRecords() {
 		records.Index = examiner.Index
 	}
 	return combiner.Finish(&records, &timeline.Describer{Redact: examiner.Redact})
@@ -147,4 +148,12 @@ func resultOf(whole *combine.Case, files *evidence.Set, hostGaps []model.Gap, op
 	r.Summary.UntimedRecords = counts.Untimed
 	r.Activity = counts.Hours
 	return r
+}
+
+// markEarlierVersions marks each citation that would lead to the wrong bytes without its digest.
+func markEarlierVersions(result *Result, files *evidence.Set) {
+	walk.Values(result, func(cite *Citation) {
+		newest := files.Named(cite.Path)
+		cite.Earlier = newest != nil && cite.Digest != "" && cite.Digest != newest.Digest
+	})
 }

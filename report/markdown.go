@@ -119,7 +119,7 @@ func (p page) finding(f *analyze.Finding) {
 	p.block(f.Evidence)
 	var places []string
 	for _, cite := range f.Citations[:min(len(f.Citations), shownCitations)] {
-		places = append(places, code(cite.Place()))
+		places = append(places, code(cite.String()))
 	}
 	if extra := len(f.Citations) - shownCitations; extra > 0 {
 		places = append(places, counted("and %s more", extra))
@@ -158,7 +158,7 @@ func (p page) chain(f *analyze.Finding) {
 			steps, between = append(steps, counted("*records between: %s*", between)), 0
 		}
 		role := strings.TrimSpace("**" + string(step.Role) + "** " + prose(step.Tool))
-		steps = append(steps, role+" "+code(step.Text)+" at "+code(step.Cite.Place()))
+		steps = append(steps, role+" "+code(step.Text)+" at "+code(step.Cite.String()))
 	}
 	if steps != nil {
 		p.paragraph("The chain, by the records' own links:\n\n1. %s", strings.Join(steps, "\n1. "))
@@ -179,7 +179,7 @@ func (p page) leads(leads []analyze.Lead) {
 	}
 	p.paragraph("## Leads\n\nInstruction-like text reached these sessions. Their records show order and no cause, so read what came next.")
 	p.table([]string{"Session", "When", "Text", "Cited"}, len(leads), "`leads` in summary.json", func(i int) []string {
-		return []string{cell(leads[i].SessionID), when(leads[i].Time), cell(leads[i].Text), cell(leads[i].Cite.Place())}
+		return []string{cell(leads[i].SessionID), when(leads[i].Time), cell(leads[i].Text), cell(leads[i].Cite.String())}
 	})
 }
 
@@ -207,7 +207,7 @@ func (p page) components(all []analyze.Component) {
 	p.table([]string{"Type", "Name", "Definition", "Declared", "Uses"}, len(list), "artifacts.jsonl", func(i int) []string {
 		c, declared := list[i], "nowhere in the case"
 		if c.Declared {
-			declared = cell(c.Cite.Place())
+			declared = cell(c.Cite.String())
 		}
 		if gone := c.Sight.Gone; gone != nil {
 			declared += fmt.Sprintf(", removed between acquisitions %d and %d", c.Sight.Last.Event, gone.Event)

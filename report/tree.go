@@ -13,6 +13,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
+	"github.com/locard-dfir/locard/report/internal/webpage"
 )
 
 // A Tree prints one session or one finding for a terminal, which obeys nothing in it.
@@ -67,9 +68,12 @@ func (t Tree) Session(w io.Writer, s *analyze.Session) error {
 	out, findings := t.terminal(w), t.findingsOf(s)
 	out.facts("Session", s.ID, "Agent", strings.TrimSpace(s.Agent+" "+s.Entry), "Title", s.Title, "Folder", s.Cwd,
 		"From", when(s.Start), "To", when(s.End), "Size", counted("prompts: %s, tool calls: %s, subagents: %s", s.Prompts, s.ToolCalls, s.Subagents))
-	if s.Causality == "ordered" {
+	switch {
+	case s.RecoveredFrom != "":
+		out.facts("Note", "the case has no transcript of it; this was recovered from a second copy ("+inWords(s.RecoveredFrom)+")")
+	case s.Causality == "ordered":
 		out.facts("Note", "this agent records order and no cause")
-	} else if s.Cite.Path == "" {
+	case s.Cite.Path == "":
 		out.facts("Note", "the case has no transcript of it")
 	}
 	b := branches{Tree: t, out: out, marks: marksOf(findings), poisoned: map[string]bool{}}
@@ -143,6 +147,9 @@ func (b *branches) print(r *analyze.Record) {
 		b.out.block(gutter+stem+"│    > ", r.Input)
 		b.out.block(gutter+stem+"│    < ", r.Result)
 		b.out.block(gutter+stem+"│    ! ", r.Stderr)
+		if decision := webpage.Decision(r); decision != "" {
+			b.out.line(gutter, stem, "│    decided by ", decision)
+		}
 	} else {
 		room := max(40, b.Width-utf8.RuneCountInString(start)-3)
 		b.out.line(start, "  ", safetext.Truncate(safetext.Line(r.Input), room))
@@ -162,7 +169,7 @@ func (b *branches) print(r *analyze.Record) {
 func (b *branches) announce(r *analyze.Record, stem string) {
 	file := r.Source
 	if r.Digest != "" {
-		file += " --digest " + shortDigest(r.Digest) + " (these were cut from the file)"
+		file += "@" + shortDigest(r.Digest) + " (these were cut from the file)"
 	}
 	if b.file == "" {
 		b.out.line("")
@@ -186,6 +193,9 @@ func shortDigest(digest string) string {
 	return fmt.Sprintf("%.12s", strings.TrimPrefix(digest, "sha256:"))
 }
 
+// inWords turns a name from the JSON outputs into words.
+func inWords(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
 func labelOf(r *analyze.Record) string {
 	label := cmp.Or(r.Tool, r.Actor)
 	switch {
@@ -203,6 +213,9 @@ func labelOf(r *analyze.Record) string {
 	}
 	if r.Withdrawn {
 		label += " [withdrawn]"
+	}
+	if r.RecoveredFrom != "" {
+		label += " [recovered: " + inWords(r.RecoveredFrom) + ", " + r.RecoveredCertainty + " certainty]"
 	}
 	return label
 }

@@ -63,7 +63,21 @@ type Record struct {
 	PastedItems       int    `column:"pasted_items,history"`
 	TranscriptPresent bool   `column:"transcript_present,history"`
 
+	// DecidedBy says who let a call run or stopped it: "user", "rule", "hook", "model", "mode" or "nobody".
+	DecidedBy       string `column:"decided_by,optional"`
+	DecidedRule     string `column:"decided_rule,optional"` // the rule as written, the hook's command or the mode
+	DecidedFile     string `column:"decided_file,optional"` // that declares the rule
+	DecidedInferred bool   `column:"decided_inferred,optional"`
+
+	// RecoveredFrom names the second copy that the record was read from, when its own transcript has lost it.
+	RecoveredFrom      string `column:"recovered_from,optional"`
+	RecoveredCertainty string `column:"recovered_certainty,optional"` // "high", "medium" or "low"
+
+	Host string `column:"host"` // the name of the machine that the case is about
+
 	ResultLine int // in Source, or 0
+	// Cut says that Input, Result or Stderr is only the start of the text. Result.Whole gives all of it.
+	Cut bool
 }
 
 // A Column is a field of Record, as both timelines have it.

@@ -7,23 +7,28 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/database"
 	"github.com/locard-dfir/locard/analyze/internal/evidence"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/bundle"
 )
 
-// logSuffix names the write-ahead log of a SQLite database.
-const logSuffix = "-wal"
+// maskedLogin stands for each value of a row that holds a login token.
+const maskedLogin = "[REDACTED:login]"
 
 func isDatabase(f *model.File) bool { return startOf(f) == "SQLite format 3\x00" }
 
+func isDatabaseOrLog(f *model.File) bool {
+	return strings.HasSuffix(f.Name, database.LogSuffix) || isDatabase(f)
+}
+
 // scanRows finds what the bytes of a database do not show, since long values are split between pages.
 func (s *scanner) scanRows(f *model.File) error {
-	if strings.HasSuffix(f.Name, logSuffix) && !s.earlier && f.Sight.Present() {
+	if strings.HasSuffix(f.Name, database.LogSuffix) && !s.earlier && f.Sight.Present() {
 		return nil // the database was read with it
 	}
-	db, err := database.Open(s.files, f)
+	db, err := database.Open(s.reader, f)
 	if err != nil {
 		return fmt.Errorf("it was searched only as bytes: %w", err)
 	}
@@ -51,6 +56,9 @@ func (s *scanner) scanRow(f *model.File, row database.Row, columns []string) {
 			}
 			// The column's name may be all that shows a value to be a secret.
 			m.text, m.start = column+": "+m.text, len(column)+2+m.start
+			if s.redact && agents.IsLoginRow(row) {
+				m.text, m.start = column+": "+maskedLogin, 0
+			}
 			seen[m.term], s.inRows[m.term] = true, true
 			s.report(cite, cite.Table+"\x00"+cite.Row+"\x00"+row.Values[column], m)
 		}
@@ -59,32 +67,46 @@ func (s *scanner) scanRow(f *model.File, row database.Row, columns []string) {
 
 // Row returns, by column, the row of a database that a citation names. Nothing in it is masked.
 func Row(c *bundle.Case, cite analyze.Citation) (values map[string]string, err error) {
-	id, err := strconv.ParseInt(cite.Row, 10, 64)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not the number of a row", cite.Row)
-	}
 	files, err := evidence.Open(c)
 	if err != nil {
 		return nil, err
 	}
-	f := files.Named(cite.Path)
-	for f != nil && f.Digest != cite.Digest {
-		f = f.Earlier
-	}
-	if f == nil {
+	_, version := versionOf(files, cite)
+	if version == nil {
 		return nil, errors.New("the case has no such version of it")
+	}
+	row, err := readRow(files, version, cite)
+	return row.Values, err
+}
+
+// versionOf returns the version of a file that a citation names, and the newest in the same role. Both are nil if there is none.
+func versionOf(files *evidence.Set, cite analyze.Citation) (newest, version *model.File) {
+	for _, newest := range files.Files {
+		for f := newest; f != nil && f.Name == cite.Path; f = f.Earlier {
+			if f.Digest == cite.Digest {
+				return newest, f
+			}
+		}
+	}
+	return nil, nil
+}
+
+func readRow(files model.Files, f *model.File, cite analyze.Citation) (found database.Row, err error) {
+	id, err := strconv.ParseInt(cite.Row, 10, 64)
+	if err != nil {
+		return found, fmt.Errorf("%q is not the number of a row", cite.Row)
 	}
 	db, err := database.Open(files, f)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	defer db.Close()
 	columns, err := db.Columns(cite.Table)
 	if err == nil {
-		err = db.Get(cite.Table, id, columns, func(row database.Row) { values = row.Values })
+		err = db.Get(cite.Table, id, columns, func(row database.Row) { found = row })
 	}
-	if err == nil && values == nil {
+	if err == nil && found.Values == nil {
 		err = fmt.Errorf("it has no row %d in a table %s", id, cite.Table)
 	}
-	return values, err
+	return found, err
 }

@@ -21,15 +21,16 @@ type match struct {
 
 // A matcher holds the memory that find reuses.
 type matcher struct {
-	found  []match
-	tried  []int
+	found []match
+	// tried has, for each pattern, how much of the text in hand it has been run on.
+	tried  map[int]int
 	layers [maxLayers][]byte
 }
 
 // find returns a match for each term that a line has, as it is or unescaped. They last until the next call.
 func (m *matcher) find(q *Query, line string) []match {
 	m.found = m.found[:0]
-	if len(q.unfiltered) == 0 && !q.escapable && !q.words.Any(line) && !escapesPlainText(line) {
+	if q.sieve != nil && !q.sieve.passes(line) {
 		return nil
 	}
 	text := line
@@ -52,55 +53,72 @@ func (m *matcher) find(q *Query, line string) []match {
 	return m.found
 }
 
-// escapesPlainText reports whether a line may have an escape for printable ASCII, which few need.
-func escapesPlainText(line string) bool {
-	for {
-		at := strings.IndexByte(line, '\\')
-		if at < 0 {
-			return false
-		}
-		line = line[at+1:]
-		if strings.HasPrefix(line, "/") || len(line) > 3 && line[:3] == "u00" && line[3] >= '2' && line[3] <= '7' {
-			return true
-		}
-	}
-}
-
 func (m *matcher) findIn(q *Query, text string, onlyEscaped bool) {
-	m.tried = m.tried[:0]
-	try := func(n, start, end int) {
-		t := &q.terms[n]
-		if onlyEscaped && !t.escaped || slices.Contains(m.tried, n) || slices.ContainsFunc(m.found, func(f match) bool { return f.term == n }) {
-			return
-		}
-		if t.pattern != nil {
-			m.tried, start = append(m.tried, n), t.first(text)
-		} else if t.whole && !standsAlone(text, start, end) {
-			start = -1
-		}
-		if start >= 0 {
-			m.found = append(m.found, match{n, text, start})
-		}
+	if m.tried == nil {
+		m.tried = map[int]int{}
 	}
+	clear(m.tried)
 	for at, word := range q.words.All(text) {
-		if try(q.owners[word].term, at, at+q.owners[word].size); len(m.found) == len(q.terms) {
+		n := q.owners[word].term
+		if m.wants(q, n, onlyEscaped) {
+			m.add(n, text, m.tryAt(&q.terms[n], n, text, at, at+q.owners[word].size))
+		}
+		if len(m.found) == len(q.terms) {
 			return
 		}
 	}
 	for _, n := range q.unfiltered {
-		try(n, 0, 0)
+		if m.wants(q, n, onlyEscaped) {
+			m.add(n, text, q.terms[n].first(text, 0, len(text)))
+		}
 	}
 }
 
-// first returns where the term's pattern first matches, or -1.
-func (t *term) first(text string) int {
+func (m *matcher) wants(q *Query, n int, onlyEscaped bool) bool {
+	return (!onlyEscaped || q.terms[n].escaped) && !slices.ContainsFunc(m.found, func(f match) bool { return f.term == n })
+}
+
+func (m *matcher) add(n int, text string, start int) {
+	if start >= 0 {
+		m.found = append(m.found, match{n, text, start})
+	}
+}
+
+// tryAt returns where a term matches, given one of its words at text[start:end], or -1.
+func (m *matcher) tryAt(t *term, n int, text string, start, end int) int {
+	if t.pattern == nil {
+		if t.whole && !standsAlone(text, start, end) {
+			return -1
+		}
+		return start
+	}
+	if start < m.tried[n] {
+		return -1
+	}
+	from, to := 0, len(text)
+	if t.oneLine {
+		from = strings.LastIndexByte(text[:start], '\n') + 1
+		if length := strings.IndexByte(text[start:], '\n'); length >= 0 {
+			to = start + length
+		}
+	}
+	m.tried[n] = to
+	return t.first(text, from, to)
+}
+
+// first returns where the term's pattern first matches in text[from:to], or -1.
+func (t *term) first(text string, from, to int) int {
+	part := text[from:to]
+	if slices.ContainsFunc(t.exact, func(exact string) bool { return !strings.Contains(part, exact) }) {
+		return -1
+	}
 	limit := 1
 	if t.whole {
 		limit = -1
 	}
-	for _, at := range t.pattern.FindAllStringIndex(text, limit) {
-		if !t.whole || standsAlone(text, at[0], at[1]) {
-			return at[0]
+	for _, at := range t.pattern.FindAllStringIndex(part, limit) {
+		if !t.whole || standsAlone(part, at[0], at[1]) {
+			return from + at[0]
 		}
 	}
 	return -1

@@ -19,8 +19,8 @@ type Query struct {
 	owners []owner
 	// unfiltered are the terms with no word, whose pattern must run on every line.
 	unfiltered []int
-	// escapable says that JSON may write one of the words differently even without \u or \/.
-	escapable bool
+	// sieve passes over most lines before they are unescaped. It is nil if no line can be.
+	sieve *sieve
 }
 
 type term struct {
@@ -28,6 +28,9 @@ type term struct {
 	pattern *regexp.Regexp // if nil, any of the term's words is a match
 	whole   bool           // a match may not be part of a longer word or number
 	escaped bool           // it has a backslash, so it may be meant as JSON wrote it
+	// oneLine says that no match of the pattern spans lines, and exact lists texts that every match has.
+	oneLine bool
+	exact   []string
 }
 
 type owner struct{ term, size int }
@@ -46,7 +49,7 @@ func Text(text string) (*Query, error) {
 
 // Pattern returns a query for a regular expression in Go's syntax, which is matched against each line.
 func Pattern(expression string) (*Query, error) {
-	tree, err := syntax.Parse(expression, syntax.Perl)
+	tree, err := syntax.Parse(expression, syntax.Perl&^syntax.OneLine)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +61,10 @@ func Pattern(expression string) (*Query, error) {
 		return nil, errors.New("the pattern matches the empty text")
 	}
 	var b builder
-	b.add(term{label: expression, pattern: pattern, escaped: strings.Contains(expression, `\\`)}, required(tree))
+	b.add(term{
+		label: expression, pattern: pattern, escaped: strings.Contains(expression, `\\`),
+		oneLine: staysInLine(tree), exact: exactParts(tree),
+	}, required(tree))
 	return b.query(), nil
 }
 
@@ -69,6 +75,9 @@ type builder struct {
 
 func (b *builder) query() *Query {
 	b.words = literal.NewSet(b.list...)
+	if len(b.unfiltered) == 0 {
+		b.sieve = newSieve(b.list)
+	}
 	return &b.Query
 }
 
@@ -77,8 +86,8 @@ func (b *builder) add(t term, words []string) {
 		b.unfiltered = append(b.unfiltered, len(b.terms))
 	}
 	for _, word := range words {
-		b.list, b.owners = append(b.list, word), append(b.owners, owner{len(b.terms), len(word)})
-		b.escapable = b.escapable || strings.ContainsFunc(word, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
+		b.list = append(b.list, word)
+		b.owners = append(b.owners, owner{len(b.terms), len(word)})
 	}
 	b.terms = append(b.terms, t)
 }
@@ -110,38 +119,4 @@ func filterable(text string) (longest string) {
 		}
 	}
 	return longest
-}
-
-// required returns words of which every match holds one, or nil. Go's regexp
-// is too slow to run on every line of a large case.
-func required(tree *syntax.Regexp) (words []string) {
-	shortest := func(words []string) int {
-		if words == nil {
-			return 0
-		}
-		return len(slices.MinFunc(words, func(a, b string) int { return len(a) - len(b) }))
-	}
-	switch tree.Op {
-	case syntax.OpLiteral:
-		if word := filterable(string(tree.Rune)); word != "" {
-			return []string{word}
-		}
-	case syntax.OpCapture, syntax.OpPlus:
-		return required(tree.Sub[0])
-	case syntax.OpConcat:
-		for _, part := range tree.Sub {
-			if these := required(part); shortest(these) > shortest(words) {
-				words = these
-			}
-		}
-	case syntax.OpAlternate:
-		for _, branch := range tree.Sub {
-			these := required(branch)
-			if these == nil {
-				return nil
-			}
-			words = append(words, these...)
-		}
-	}
-	return words
 }

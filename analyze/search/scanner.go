@@ -1,7 +1,6 @@
 package search
 
 import (
-	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -13,9 +12,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/locard-dfir/locard/analyze/internal/evidence"
+	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/record"
+	"github.com/locard-dfir/locard/analyze/internal/reread"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
@@ -24,15 +24,17 @@ import (
 // A scanner searches one job after another, and reuses its memory.
 type scanner struct {
 	ctx    context.Context
-	files  *evidence.Set
+	reader *reread.Reader
 	query  *Query
+	filter *hitFilter
 	redact bool
 	record.Splitter
 	matcher
 
-	job     *job
-	version *model.File
-	earlier bool
+	job             *job
+	newest, version *model.File
+	earlier         bool
+	places          *reread.Places // of version, once it has a hit
 	// reported has the version in which each matching line or row was first found.
 	reported map[uint64]*model.File
 	inRows   map[int]bool // the terms that a database has in a row
@@ -40,11 +42,13 @@ type scanner struct {
 
 func (s *scanner) scan(j *job) {
 	defer close(j.hits)
-	s.job, s.reported, s.inRows = j, nil, map[int]bool{}
+	s.job = j
+	s.reported = nil
 	if len(j.files) > 1 || j.files[0].Earlier != nil {
 		s.reported = map[uint64]*model.File{}
 	}
-	if isDatabase(j.files[0]) {
+	s.inRows = map[int]bool{}
+	if s.reader.Err() == nil && isDatabase(j.files[0]) {
 		s.eachVersion(s.scanRows)
 	}
 	// A database is read as bytes too, since those keep what was deleted from it.
@@ -53,8 +57,9 @@ func (s *scanner) scan(j *job) {
 
 func (s *scanner) eachVersion(scan func(*model.File) error) {
 	for _, newest := range s.job.files {
-		for f := newest; f != nil && s.ctx.Err() == nil; f = f.Earlier {
-			s.version, s.earlier = f, f != newest
+		for f := newest; f != nil && s.reader.Err() == nil; f = f.Earlier {
+			s.newest, s.version, s.places = newest, f, nil
+			s.earlier = f != s.reader.Named(f.Name)
 			if err := scan(f); err != nil {
 				s.noteGap(f.Cite(), err)
 			}
@@ -83,71 +88,91 @@ func startOf(f *model.File) string {
 	return string(start[:n])
 }
 
+const (
+	gzipMagic = "\x1f\x8b\x08"
+	zipMagic  = "PK\x03\x04"
+)
+
 func (s *scanner) scanBytes(f *model.File) error {
+	start := startOf(f)
+	if strings.HasPrefix(start, zipMagic) {
+		s.noteGap(f.Cite(), errors.New("it is a zip archive, whose members were not unpacked"))
+	}
+	// For these, `locard cat` would count other lines than those of the decoded text.
+	if strings.HasPrefix(start, gzipMagic) || isMisnamedZstd(f, start) {
+		return s.scanLines(decoded(f), func(record.Line) model.Citation { return f.Cite() })
+	}
+	return s.scanLines(decoded(f), func(line record.Line) model.Citation { return line.Cite })
+}
+
+// decoded returns f as a file whose lines are text.
+func decoded(f *model.File) *model.File {
 	switch start := startOf(f); {
 	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
-		f = through(f, func(r io.Reader) (io.Reader, error) {
+		return through(f, func(r io.Reader) (io.Reader, error) {
 			return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
 		})
-	case strings.HasPrefix(start, "\x1f\x8b\x08"):
+	case strings.HasPrefix(start, gzipMagic):
 		// This format cannot expand much past the limit that is set on zstd.
-		f = through(f, func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) })
-		return s.scanLines(f, func(record.Line) model.Citation { return f.Cite() })
-	case strings.HasPrefix(start, "PK\x03\x04"):
-		s.noteGap(f.Cite(), errors.New("it is a zip archive, whose members were not unpacked"))
-	case strings.HasSuffix(f.Path, ".zst") && !strings.HasPrefix(start, "\x28\xb5\x2f\xfd") && !strings.HasPrefix(start[min(1, len(start)):], "\x2a\x4d\x18"):
+		return through(f, func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) })
+	case isMisnamedZstd(f, start):
 		plain := *f // a name must not hide text from a search
 		plain.Path = ""
-		return s.scanLines(&plain, func(record.Line) model.Citation { return f.Cite() })
+		return &plain
 	}
-	return s.scanLines(f, func(line record.Line) model.Citation { return line.Cite })
+	return f
+}
+
+func isMisnamedZstd(f *model.File, start string) bool {
+	isFrame := strings.HasPrefix(start, "\x28\xb5\x2f\xfd")
+	isSkippableFrame := strings.HasPrefix(start[min(1, len(start)):], "\x2a\x4d\x18")
+	return strings.HasSuffix(f.Path, ".zst") && !isFrame && !isSkippableFrame
 }
 
 // through returns a file whose content is that of f, decoded.
 func through(f *model.File, decode func(io.Reader) (io.Reader, error)) *model.File {
-	decoded := *f
-	decoded.Open = func() (io.Reader, error) {
+	copied := *f
+	copied.Open = func() (io.Reader, error) {
 		r, err := f.Open()
 		if err != nil {
 			return nil, err
 		}
 		return decode(r)
 	}
-	return &decoded
+	return &copied
 }
 
 func (s *scanner) scanLines(f *model.File, cite func(record.Line) model.Citation) error {
-	var key keyBlock
+	var around lineContext
 	return s.Lines(f, func(line record.Line) bool {
 		if line.TooLong {
 			s.noteGap(line.Cite, record.ErrLongLine)
 		}
 		// Nothing keeps this text past the line: report copies what it needs.
-		text, secret := unsafe.String(unsafe.SliceData(line.Text), len(line.Text)), key.holds(line.Text)
-		for _, m := range s.find(s.query, strings.TrimRight(text, "\r\n")) {
-			if secret && s.redact {
-				m.text, m.start = "[REDACTED:private_key]", 0
+		text := strings.TrimRight(unsafe.String(unsafe.SliceData(line.Text), len(line.Text)), "\r\n")
+		around.next(text)
+		for _, m := range s.find(s.query, text) {
+			if s.inRows[m.term] {
+				continue
 			}
-			if !s.inRows[m.term] {
-				s.report(cite(line), text, m)
+			if s.redact {
+				m = s.hideByContext(m, &around)
 			}
+			s.report(cite(line), text, m)
 		}
 		return s.ctx.Err() == nil
 	})
 }
 
-// A keyBlock follows a private key over the lines of a file, none of which shows by itself that it is secret.
-type keyBlock struct{ open bool }
-
-func (k *keyBlock) holds(line []byte) bool {
-	const longestLine = 200
-	if len(line) > longestLine {
-		k.open = false
-	} else if bytes.Contains(line, []byte("PRIVATE KEY")) {
-		k.open = bytes.Contains(line, []byte("-----BEGIN")) && !bytes.Contains(line, []byte("-----END"))
-		return false
+// hideByContext masks what only the file, or the lines before it, show to be a secret.
+func (s *scanner) hideByContext(m match, around *lineContext) match {
+	if agents.HoldsLogins(s.version) && isDatabaseOrLog(s.version) {
+		return match{term: m.term, text: "[not shown: the unused space of this database may hold login tokens]"}
 	}
-	return k.open
+	if masked, hidden := around.masked(); hidden {
+		return match{term: m.term, text: masked}
+	}
+	return m
 }
 
 // How much of the text before a match, and in all, a hit has.
@@ -160,23 +185,34 @@ const (
 func (s *scanner) report(cite model.Citation, whole string, m match) {
 	term := s.query.terms[m.term].label
 	if s.reported != nil {
-		key := transcript.Hash(term, strings.TrimRight(whole, "\r\n"))
+		key := transcript.Hash(term, whole)
 		if first := s.reported[key]; first != nil && first != s.version {
 			return
 		}
 		s.reported[key] = s.version
 	}
-	hit := Hit{Cite: cite, Agent: s.version.Agent, Term: term, Earlier: s.earlier, Gone: !s.earlier && !s.version.Sight.Present()}
-	hit.Text = strings.Clone(excerpt(m.text, max(0, m.start-leadSize), s.redact))
+	if s.places == nil {
+		s.places = s.reader.Places(s.newest, s.version)
+	}
+	place := s.places.At(cite)
+	cite.Earlier = s.earlier
+	hit := Hit{
+		Cite: cite, Agent: s.version.Agent, Term: term, Earlier: s.earlier, Gone: !s.earlier && !s.version.Sight.Present(),
+		Time: place.Time, SessionID: place.SessionID, Actor: place.Actor,
+	}
+	if !s.filter.keeps(&hit, s.version.Source, place) {
+		return
+	}
+	hit.Text = strings.Clone(s.excerpt(m.text, max(0, m.start-leadSize), place.Masker))
 	select {
 	case s.job.hits <- hit:
 	case <-s.ctx.Done():
 	}
 }
 
-func excerpt(text string, from int, redact bool) string {
-	if redact {
-		return safetext.ExcerptAt(text, from, excerptSize)
+func (s *scanner) excerpt(text string, from int, masker *safetext.Masker) string {
+	if s.redact {
+		return masker.ExcerptAt(text, from, excerptSize)
 	}
 	for from > 0 && from < len(text) && !utf8.RuneStart(text[from]) {
 		from++

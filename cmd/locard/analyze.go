@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -67,41 +66,17 @@ func (f *analyzeFlags) prepare(cmd *cobra.Command) (err error) {
 	if f.outDir == "" {
 		return errors.New("--out-dir is empty")
 	}
-	if cmd.Flags().Changed("fail-on") {
-		if err := f.threshold.UnmarshalText([]byte(strings.ToLower(f.failOn))); err != nil {
-			return fmt.Errorf("--fail-on: %w", err)
-		}
-	}
-	if f.options.Since, err = parseMoment("--since", f.since, 0); err != nil {
+	if f.threshold, err = parseSeverity(cmd, "fail-on"); err != nil {
 		return err
 	}
-	if f.options.Until, err = parseMoment("--until", f.until, 24*time.Hour-time.Nanosecond); err != nil {
+	if f.options.Since, f.options.Until, err = parsePeriod(f.since, f.until); err != nil {
 		return err
-	}
-	if f.until != "" && f.options.Until.Before(f.options.Since) {
-		return errors.New("--until is before --since")
 	}
 	if f.run, err = describeRun(f.options.RuleFiles); err != nil {
 		return err
 	}
 	f.verifying, err = f.trust.options(cmd)
 	return err
-}
-
-// parseMoment never uses this machine's time zone. A bare date stands for so far into that day.
-func parseMoment(flag, text string, intoDay time.Duration) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day.Add(intoDay), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.Parse(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
-			return t.UTC(), nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%s %q is not a time: write 2026-03-01, or 2026-03-01T14:30:00Z", flag, text)
 }
 
 func describeRun(ruleFiles []string) (report.Run, error) {

@@ -47,8 +47,9 @@ func scriptParams(folder string) testscript.Params {
 			return testenv.Strict(), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": scriptExits,
-			"keep":  scriptKeep,
+			"damage": scriptDamage,
+			"exits":  scriptExits,
+			"keep":   scriptKeep,
 		},
 	}
 }
@@ -77,4 +78,22 @@ func scriptKeep(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no match for %s in stdout", args[1])
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+// scriptDamage changes one byte in the middle of a case's largest blob: damage case
+func scriptDamage(ts *testscript.TestScript, _ bool, args []string) {
+	blobs, err := filepath.Glob(filepath.Join(ts.MkAbs(args[0]), "blobs", "sha256", "*"))
+	ts.Check(err)
+	var name string
+	var largest []byte
+	for _, blob := range blobs {
+		content, err := os.ReadFile(blob)
+		ts.Check(err)
+		if len(content) > len(largest) && content[0] != '{' {
+			name, largest = blob, content
+		}
+	}
+	largest[len(largest)/2] ^= 1
+	ts.Check(os.Remove(name))
+	ts.Check(os.WriteFile(name, largest, 0o600))
 }

@@ -9,16 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/search"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 type searchOptions struct {
-	viewFlags
-	search.Options
-	regex, asJSON bool
-	indicators    string
+	lookFlags
+	filter     filterFlags
+	regex      bool
+	indicators string
 }
 
 func newSearchCommand() *cobra.Command {
@@ -29,8 +30,10 @@ func newSearchCommand() *cobra.Command {
 		Long: `Find text, a pattern or a list of indicators in all of a case, after checking
 it: earlier versions, JSON-escaped text, compressed transcripts and databases too.
 
-Each line starts with a citation that 'locard cat' takes. Text and indicators
-match in any letter case. Secrets are searched, and masked in what is printed.
+Each line starts with a citation that 'locard show' and 'locard cat' take. A hit in
+a session also has its time, the session and the actor. Text and indicators
+match in any letter case, and a SHA-256 digest also finds the file that has it.
+Secrets are searched, and masked in what is printed.
 The exit code is 0 whether or not anything is found.`,
 		Example: "  locard search case collect.example\n  locard search case --regex 'curl .*\\| *(ba)?sh'\n" +
 			"  locard search case --indicators out/indicators.csv --json",
@@ -47,14 +50,17 @@ The exit code is 0 whether or not anything is found.`,
 			if err != nil {
 				return err
 			}
-			return o.withChecked(cmd, args[0], func(c *bundle.Case) error { return o.run(cmd, c, query) })
+			filter, err := o.filter.parse(cmd, o.options.RuleFiles)
+			if err != nil {
+				return err
+			}
+			return o.look(cmd, args[0], func(l *look) error { return o.run(l, query, filter) })
 		},
 	}
-	o.registerChecked(cmd)
+	o.register(cmd, "print the hits as JSON")
+	o.filter.register(cmd, "hits in sessions or settings with a finding")
 	cmd.Flags().BoolVar(&o.regex, "regex", false, "TEXT is a regular expression in RE2 syntax; start it with (?i) to ignore case")
 	cmd.Flags().StringVar(&o.indicators, "indicators", "", "find each indicator in `FILE`: a list with one on each line, or indicators.csv")
-	cmd.Flags().BoolVar(&o.NoRedact, "no-redact", false, "do not mask secrets")
-	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print the hits as JSON")
 	return cmd
 }
 
@@ -75,17 +81,32 @@ func (o *searchOptions) query(text []string) (*search.Query, error) {
 	return query, nil
 }
 
-func (o *searchOptions) run(cmd *cobra.Command, c *bundle.Case, query *search.Query) error {
+func (o *searchOptions) run(l *look, query *search.Query, filter analyze.Filter) error {
+	if err := l.check(); err != nil {
+		return err
+	}
+	options := search.Options{NoRedact: o.options.NoRedact, Filter: filter}
+	if filter.NeedsFindings() {
+		result, err := l.result(nil)
+		if err != nil {
+			return err
+		}
+		defer result.Close()
+		options.Findings = result.Findings
+	}
+	return o.print(l.cmd, l.c, query, options)
+}
+
+func (o *searchOptions) print(cmd *cobra.Command, c *bundle.Case, query *search.Query, options search.Options) error {
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	if o.asJSON {
 		fmt.Fprintf(out, `{"head":%q,"case_damaged":%t,"hits":[`, c.Head(), len(c.Faults()) > 0)
 	}
-	var hits, files int
-	var lastFile string
-	coverage, err := search.Run(cmd.Context(), c, query, o.Options, func(hit search.Hit) error {
-		if hits++; hit.Cite.Path != lastFile {
-			files, lastFile = files+1, hit.Cite.Path
-		}
+	hits := 0
+	files := map[string]bool{}
+	coverage, err := search.Run(cmd.Context(), c, query, options, func(hit search.Hit) error {
+		hits++
+		files[hit.Cite.Path] = true
 		line, err := o.format(hit, hits == 1)
 		fmt.Fprint(out, line)
 		return cmp.Or(err, out.Flush())
@@ -108,7 +129,7 @@ func (o *searchOptions) run(cmd *cobra.Command, c *bundle.Case, query *search.Qu
 		return err
 	}
 	tellList(cmd, "warning: not searched, or only in part", gaps)
-	tell(cmd, "%s in %d of %s", counted(hits, "hit"), files, counted(coverage.Files, "file"))
+	tell(cmd, "%s in %d of %s", counted(hits, "hit"), len(files), counted(coverage.Files, "file"))
 	return nil
 }
 
@@ -120,11 +141,14 @@ func (o *searchOptions) format(hit search.Hit, first bool) (string, error) {
 		}
 		return text, err
 	}
-	parts := []string{hit.Cite.Place()}
+	parts := []string{hit.Cite.String()}
 	if hit.Earlier {
-		parts = []string{parts[0] + fmt.Sprintf(" --digest %.12s", strings.TrimPrefix(hit.Cite.Digest, "sha256:")), "(earlier version)"}
+		parts = append(parts, "(earlier version)")
 	} else if hit.Gone {
 		parts = append(parts, "(gone from the host)")
+	}
+	if hit.SessionID != "" || hit.Actor != "" {
+		parts = append(parts, "("+strings.Join(strings.Fields(formatTime(hit.Time)+" "+hit.SessionID+" "+hit.Actor), " ")+")")
 	}
 	if o.indicators != "" {
 		parts = append(parts, "["+hit.Term+"]")

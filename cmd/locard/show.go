@@ -11,67 +11,111 @@ import (
 	"golang.org/x/term"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/analyze/search"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/report"
 )
 
 type showOptions struct {
-	viewFlags
-	analyze.Options
-	full, asJSON bool
+	lookFlags
+	full bool
 }
 
 func newShowCommand() *cobra.Command {
 	var o showOptions
 	cmd := &cobra.Command{
-		Use:   "show CASE SESSION|FINDING",
-		Short: "Print a session as a tree, or a finding with its chain",
+		Use:   "show CASE SESSION|FINDING|CITATION",
+		Short: "Print a session as a tree, a finding with its chain, or one record whole",
 		Long: `Print a session as a tree of its prompts, calls and subagents, with its findings
-marked; or print a finding, with the chain of records from prompt to action.
+marked; or a finding, with the chain of records from prompt to action; or the
+record that a citation names, such as a hit of 'locard search'.
 
 The start of an id will do. Where several homes have one session, name it as
-HOME/ID. The case is checked and analyzed first, as by 'locard analyze'.`,
-		Example: "  locard show case 5c1e09a2\n  locard show case abce2646c536 --json",
-		Args:    operands(2),
+HOME/ID. The case is checked and analyzed first, unless --out-dir names the
+folder of an analysis of it.`,
+		Example: `  locard show case 5c1e09a2 --out-dir reports
+  locard show case abce2646c536 --json
+  locard show case dev/.claude/projects/shop/5c1e09a2.jsonl:14`,
+		Args: operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id := strings.TrimSpace(args[1])
 			if id == "" {
 				return errors.New("the id is empty")
 			}
-			return o.withChecked(cmd, args[0], func(c *bundle.Case) error { return o.run(cmd, c, id) })
+			return o.look(cmd, args[0], func(l *look) error { return o.run(l, id) })
 		},
 	}
-	o.registerChecked(cmd)
-	cmd.Flags().StringArrayVar(&o.RuleFiles, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
-	cmd.Flags().BoolVar(&o.full, "full", false, "print each record's text and the start of its result, not just one line")
-	cmd.Flags().BoolVar(&o.NoRedact, "no-redact", false, "do not mask secrets")
-	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print the session with its records and findings, or the finding, as JSON")
+	o.register(cmd, "print the session with its records and findings, the finding or the record, as JSON")
+	cmd.Flags().BoolVar(&o.full, "full", false, "print each record's whole text and result, not just one line")
 	return cmd
 }
 
-func (o *showOptions) run(cmd *cobra.Command, c *bundle.Case, id string) error {
-	var done func()
-	o.Progress, done = startProgress("analyzing", -1)
-	result, err := analyze.Run(cmd.Context(), c, o.Options)
-	if done(); err != nil {
+func (o *showOptions) run(l *look, id string) error {
+	var notCitation error
+	if strings.ContainsAny(id, "/:") {
+		if err := l.check(); err != nil {
+			return err
+		}
+		citation, file, err := l.view.ParseCitation(id)
+		if err == nil {
+			return o.showCited(l, citation, file)
+		}
+		notCitation = err
+	}
+	result, err := l.result(func(result *analyze.Result) []*analyze.Session {
+		if chosen, _ := pick(result, id); chosen.session != nil { // the error comes again below
+			return []*analyze.Session{chosen.session}
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	defer result.Close()
 	chosen, err := pick(result, id)
 	if err != nil {
+		return errors.Join(err, notCitation)
+	}
+	switch {
+	case chosen.session != nil:
+		return o.showSession(l, result, chosen.session)
+	case o.asJSON:
+		return printJSON(l.cmd, chosen.finding)
+	}
+	return report.Tree{Result: result}.Finding(l.cmd.OutOrStdout(), chosen.finding)
+}
+
+func (o *showOptions) showSession(l *look, result *analyze.Result, session *analyze.Session) error {
+	if o.full {
+		if err := l.check(); err != nil {
+			return err
+		}
+		transcripts, err := analyze.OpenTranscripts(l.c)
+		if err != nil {
+			return err
+		}
+		if result, err = result.Whole(l.cmd.Context(), transcripts, session); err != nil {
+			return err
+		}
+	}
+	tree := report.Tree{Result: result, Width: terminalWidth(), Full: o.full}
+	if o.asJSON {
+		return tree.SessionJSON(l.cmd.OutOrStdout(), session)
+	}
+	return tree.Session(l.cmd.OutOrStdout(), session)
+}
+
+func (o *showOptions) showCited(l *look, citation bundle.Citation, file *bundle.File) error {
+	cite := analyze.Citation{Path: file.Name(), Digest: file.Digest.String(), Line: citation.Line, Table: citation.Table, Row: citation.Row}
+	passage, err := search.Open(l.cmd.Context(), l.c, cite, search.Options{NoRedact: o.options.NoRedact})
+	if err != nil {
 		return err
 	}
-	out := cmd.OutOrStdout()
-	switch tree := (report.Tree{Result: result, Width: terminalWidth(), Full: o.full}); {
-	case chosen.finding != nil && o.asJSON:
-		return printJSON(cmd, chosen.finding)
-	case chosen.finding != nil:
-		return tree.Finding(out, chosen.finding)
-	case o.asJSON:
-		return tree.SessionJSON(out, chosen.session)
-	default:
-		return tree.Session(out, chosen.session)
+	printer := report.Passage{Passage: passage, Damaged: len(l.c.Faults()) > 0, Full: o.full}
+	if o.asJSON {
+		return printer.WriteJSON(l.cmd.OutOrStdout())
 	}
+	return printer.Write(l.cmd.OutOrStdout())
 }
 
 func terminalWidth() int {
@@ -119,7 +163,7 @@ func pick(result *analyze.Result, id string) (showable, error) {
 	}
 	switch len(found) {
 	case 0:
-		return showable{}, fmt.Errorf("no session or finding has an id that starts with %s; report.html and findings.jsonl give the ids", id)
+		return showable{}, fmt.Errorf("no session or finding has an id that starts with %s; 'locard sessions' and 'locard findings' list the ids", id)
 	case 1:
 		return found[0], nil
 	}

@@ -37,21 +37,6 @@ func (f *viewFlags) with(cmd *cobra.Command, path string, use func(*bundle.Case,
 	return f.admit(cmd, c, path, use)
 }
 
-// withChecked is like with, and also checks every file against its digest.
-func (f *viewFlags) withChecked(cmd *cobra.Command, path string, use func(*bundle.Case) error) error {
-	c, err := f.open(cmd, path)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	progress, done := startProgress("verifying", -1)
-	_, err = c.Check(cmd.Context(), progress)
-	if done(); err != nil {
-		return err
-	}
-	return f.admit(cmd, c, path, func(*bundle.Case, *bundle.View) error { return use(c) })
-}
-
 func (f *viewFlags) admit(cmd *cobra.Command, c *bundle.Case, path string, use func(*bundle.Case, *bundle.View) error) error {
 	view, err := c.View(f.at)
 	if faults := c.Faults(); len(faults) > 0 && !f.allowDamaged {

@@ -3,10 +3,10 @@ package combine
 import (
 	"strconv"
 
-	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/examine"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/output"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // addRewrite notes that a version of a transcript lost lines, unless its session was not chosen.
@@ -82,7 +82,7 @@ func (t *threadFiles) vanished() (changes []*model.TranscriptChange) {
 
 // retentionDays returns how long the client was set to keep transcripts when one changed.
 func retentionDays(host *model.Host, change *model.TranscriptChange) int {
-	days := agents.Parsers[change.Agent].RetentionDays
+	days := catalog.Load().RetentionDays(change.Agent)
 	for _, s := range host.Settings {
 		if s.Kind != model.RetentionDays || s.Agent != change.Agent || s.Project != "" {
 			continue

@@ -37,7 +37,8 @@ type Case struct {
 // A Session is one session, from all its files.
 type Session struct {
 	output.Session
-	Pages timeline.SessionPages
+	Pages     timeline.SessionPages
+	Recovered model.Recovery
 }
 
 // An Agent is what the transcripts of one agent hold.

@@ -2,7 +2,6 @@ package combine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/evidence"
@@ -10,6 +9,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/hashset"
 	"github.com/locard-dfir/locard/analyze/internal/history"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/reread"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 	"github.com/locard-dfir/locard/analyze/output"
@@ -32,6 +32,7 @@ type Combiner struct {
 	whole Case
 
 	sessions    map[output.SessionKey]*Session
+	recovered   []part // these wait until all the ordinary transcripts are known
 	counted     hashset.Set
 	threads     threadFiles
 	versions    fileVersions
@@ -76,17 +77,33 @@ func (c *Combiner) Add(result *examine.Result) {
 	c.versions.nameFromTranscript(result.Tally.Backups)
 	c.addRewrite(result)
 	for _, s := range result.Sessions {
-		chosen := c.Choice.has(s.Summary.Key())
-		c.noteExistence(s, chosen)
+		part := part{s, agent, timeline.Origin{Unit: reread.UnitHash(result.Unit), Part: s.Part}}
+		if s.Recovered != (model.Recovery{}) {
+			c.recovered = append(c.recovered, part)
+			continue
+		}
+		c.add(part)
 		if !result.Unit.Replaced {
-			c.threads.addFile(s, c.Files.Named(s.Summary.Cite.Path), chosen)
+			c.threads.addFile(s, c.Files.Named(s.Summary.Cite.Path), c.Choice.has(s.Summary.Key()))
 		}
-		if chosen {
-			c.Engine.Add(s.Detected)
-			c.whole.Timeline.Add(s.Timeline)
-			c.addSession(s)
-			c.addCounts(agent, s)
-		}
+	}
+}
+
+// A part is what one transcript has of a session.
+type part struct {
+	*examine.Session
+	agent  *Agent
+	origin timeline.Origin
+}
+
+func (c *Combiner) add(p part) {
+	chosen := c.Choice.has(p.Summary.Key())
+	c.noteExistence(p.Session, chosen)
+	if chosen {
+		c.Engine.Add(p.Detected)
+		c.whole.Timeline.Add(p.Timeline)
+		c.addSession(p.Session, p.origin)
+		c.addCounts(p.agent, p.Session)
 	}
 }
 
@@ -104,33 +121,33 @@ func (c *Combiner) noteExistence(s *examine.Session, chosen bool) {
 	}
 }
 
-func (c *Combiner) addSession(s *examine.Session) {
-	part := &s.Summary
-	whole := c.sessions[part.Key()]
+func (c *Combiner) addSession(s *examine.Session, origin timeline.Origin) {
+	summary := &s.Summary
+	whole := c.sessions[summary.Key()]
 	switch {
-	case whole == nil && len(s.Names.Sessions) == 0 && part.Prompts+part.ToolCalls == 0:
+	case whole == nil && len(s.Names.Sessions) == 0 && summary.Prompts+summary.ToolCalls == 0:
 		return
 	case whole == nil:
-		whole = &Session{Session: *part}
-		c.sessions[part.Key()] = whole
+		whole = &Session{Session: *summary, Recovered: s.Recovered}
+		c.sessions[summary.Key()] = whole
 		c.whole.Sessions = append(c.whole.Sessions, whole)
-	case !s.Earlier:
-		whole.extend(part)
+	case !s.Earlier && s.Recovered == whole.Recovered:
+		whole.extend(summary)
 	}
-	whole.Pages.Add(s.Timeline.Pages, s.Earlier)
+	whole.Pages.Add(s.Timeline, origin, s.Earlier)
 }
 
 // extend takes in another of the session's files.
-func (s *Session) extend(part *output.Session) {
+func (s *Session) extend(more *output.Session) {
 	period := output.Period{First: s.Start, Last: s.End}
-	period.Add(part.Start, part.End)
+	period.Add(more.Start, more.End)
 	s.Start, s.End = period.First, period.Last
-	s.Unattended = s.Unattended || part.Unattended
-	s.Prompts += part.Prompts
-	s.ToolCalls += part.ToolCalls
-	s.Subagents += part.Subagents
-	s.Title = cmp.Or(s.Title, part.Title)
-	s.FirstPrompt = cmp.Or(s.FirstPrompt, part.FirstPrompt)
+	s.Unattended = s.Unattended || more.Unattended
+	s.Prompts += more.Prompts
+	s.ToolCalls += more.ToolCalls
+	s.Subagents += more.Subagents
+	s.Title = cmp.Or(s.Title, more.Title)
+	s.FirstPrompt = cmp.Or(s.FirstPrompt, more.FirstPrompt)
 }
 
 func (c *Combiner) addCounts(agent *Agent, s *examine.Session) {
@@ -159,9 +176,10 @@ func (c *Combiner) addCounts(agent *Agent, s *examine.Session) {
 // Finish settles what had to wait for every session, and runs the detectors of the host.
 // The prompts that only a prompt history has go to the timeline through records.
 func (c *Combiner) Finish(records *timeline.Writer, describer *timeline.Describer) (*Case, error) {
+	c.addRecovered()
 	for _, s := range c.whole.Sessions {
 		c.Host.Sessions = append(c.Host.Sessions, &model.SessionSummary{
-			Agent: s.Agent, Source: s.Home, ID: s.ID, Cwd: s.Cwd, Start: s.Start, End: s.End,
+			Agent: s.Agent, Source: s.Home, ID: s.ID, Cwd: s.Cwd, Start: s.Start, End: s.End, Recovered: s.Recovered, Cite: s.Cite,
 		})
 	}
 	c.Host.Newest = c.whole.Activity.Last
@@ -173,11 +191,9 @@ func (c *Combiner) Finish(records *timeline.Writer, describer *timeline.Describe
 	c.settleHistory()
 	c.versions.nameByTrying(c.Host, c.Files, c.SuspectPaths)
 
-	section, err := records.History(c.onlyInHistory(), describer)
-	if err != nil {
+	if err := c.addHistory(records, describer); err != nil {
 		return nil, err
 	}
-	c.whole.Timeline.Add(section)
 	c.whole.Timeline.Sort()
 	c.whole.Detected = c.Engine.Finish()
 	return new(c.whole), nil // a pointer into the combiner would keep all of it in memory
@@ -194,29 +210,4 @@ func (c *Combiner) findWithdrawn() func(id string) bool {
 	}
 	c.recordIDs = nil
 	return func(id string) bool { return withdrawn[transcript.Hash(id)] }
-}
-
-// settleHistory says of each prompt in the period whether its transcript is in the case.
-func (c *Combiner) settleHistory() {
-	c.Host.History = slices.DeleteFunc(c.Host.History, func(p *model.HistoryPrompt) bool {
-		if c.Choice.NoHistory || !c.Choice.Period.Meets(p.Time, p.Time) {
-			return true
-		}
-		session := history.SessionOf(p)
-		_, named := c.whole.Named[session]
-		p.InTranscript = c.transcribed[p]
-		p.TranscriptPresent = named || p.InTranscript
-		knownOtherwise := named || c.Prompts.OfSession(session) != nil || c.threads.subagents[session]
-		return p.Indexed && knownOtherwise
-	})
-}
-
-func (c *Combiner) onlyInHistory() (prompts []*model.HistoryPrompt) {
-	for _, p := range c.Host.History {
-		chosen, named := c.whole.Named[history.SessionOf(p)]
-		if !p.InTranscript && (chosen || !named) {
-			prompts = append(prompts, p)
-		}
-	}
-	return prompts
 }

@@ -16,7 +16,8 @@ import (
 
 // A Set is the stored files of a case. It implements model.Files.
 type Set struct {
-	// Files are the newest stored versions, by name.
+	// Files are the newest stored versions, by name. A file that was once recorded in another
+	// role, such as another agent's, is listed again for that time, after its newest entry.
 	Files        []*model.File
 	Acquisitions []model.Acquisition
 	Gaps         []model.Gap
@@ -24,7 +25,7 @@ type Set struct {
 
 	c        *bundle.Case
 	damaged  bool
-	opened   []atomic.Bool // by place in Files
+	opened   []*atomic.Bool // by place in Files
 	sources  map[string]bundle.Source
 	projects map[[2]string]string // the host's spelling, by source and path
 	stores   map[model.Store]*model.Store
@@ -44,7 +45,7 @@ func Open(c *bundle.Case) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{
-		View: view, c: c, damaged: len(c.Faults()) > 0, opened: make([]atomic.Bool, len(view.Files)),
+		View: view, c: c, damaged: len(c.Faults()) > 0,
 		sources: map[string]bundle.Source{}, projects: map[[2]string]string{}, lastSeen: map[look]int{},
 		stores: map[model.Store]*model.Store{},
 	}
@@ -83,14 +84,18 @@ func (s *Set) addFile(newest *bundle.File) {
 		gap.Kind, gap.Reason = model.GapWithheld, "it holds live credentials"
 	case newest.Error != "":
 		gap.Kind = model.GapUnreadable
+	case newest.Unstable && newest.Content == bundle.Stored && newest.Agent != "" && newest.Agent != "host":
+		gap.Kind, gap.Reason = model.GapUnstable, "it changed while acquisition read it"
 	case newest.Type == bundle.Link && newest.Change != bundle.Vanished && !s.holds(newest.LeadsTo):
 		gap.Kind, gap.Reason = model.GapMissing, "it is a link to "+newest.LinkTarget+", which is not in the case"
 	}
 	if gap.Kind != "" {
 		s.Gaps = append(s.Gaps, gap)
 	}
-	if f := s.versions(newest, &s.opened[len(s.Files)]); f != nil {
+	opened := new(atomic.Bool)
+	for _, f := range s.versions(newest, opened) {
 		s.Files = append(s.Files, f)
+		s.opened = append(s.opened, opened)
 	}
 }
 
@@ -100,32 +105,59 @@ func (s *Set) holds(name string) bool {
 	return s.View.File(name) != nil || i < len(s.View.Files) && strings.HasPrefix(s.View.Files[i].Name(), name+"/")
 }
 
-// versions turns a file's records into its distinct contents, and returns the newest.
-func (s *Set) versions(newest *bundle.File, opened *atomic.Bool) (f *model.File) {
+// versions turns a file's records into its distinct contents. It returns the newest
+// content of each role in which the file was recorded, the newest role first.
+func (s *Set) versions(newest *bundle.File, opened *atomic.Bool) (byRole []*model.File) {
 	var records []*bundle.File
 	for r := newest; r != nil; r = r.Earlier {
 		records = append(records, r)
 	}
+	var f *model.File
 	for _, r := range slices.Backward(records) {
-		present, stored := f != nil && f.Sight.Present(), r.Content == bundle.Stored && r.Change != bundle.Vanished
+		stored := r.Content == bundle.Stored && r.Change != bundle.Vanished
+		if stored && f != nil && changesRole(f, r) {
+			if f.Digest != r.Digest.String() {
+				s.end(f, r)
+			}
+			byRole = append(byRole, f)
+			f = nil
+		}
 		switch {
-		case present && stored && s.continues(f, r):
-			f.Digest, f.Size, f.Modified, f.Open = r.Digest.String(), r.Size, r.Modified.UTC(), s.opener(r, opened)
+		case stored && f != nil && f.Sight.Present() && s.continues(f, r):
+			f.Store, f.Rel = s.storeOf(r), r.Rel()
+			f.Digest, f.Size, f.Modified = r.Digest.String(), r.Size, r.Modified.UTC()
+			f.Open = s.opener(r, opened)
 			f.Sight.Last = s.acquisition(r.Event)
-		case stored || r.Change == bundle.Vanished || r.Type != bundle.Regular:
-			if present {
-				s.extend(f, r, r.Event)
-				f.Sight.Gone = new(s.acquisition(r.Event))
-			}
-			if stored {
-				f = s.newFile(r, f, opened)
-			}
+		case stored:
+			s.end(f, r)
+			f = s.newFile(r, f, opened)
+		case r.Change == bundle.Vanished || r.Type != bundle.Regular:
+			s.end(f, r)
 		}
 	}
-	if f != nil && f.Sight.Present() && newest.Content == bundle.Stored {
+	if f == nil {
+		return nil
+	}
+	if f.Sight.Present() && newest.Content == bundle.Stored {
 		s.extend(f, newest, s.c.Events[len(s.c.Events)-1].Sequence+1)
 	}
-	return f
+	byRole = append(byRole, f)
+	slices.Reverse(byRole)
+	return byRole
+}
+
+// changesRole reports whether r would have f read by other rules. The host writes a file's
+// role, and must not be able to hide what it stored earlier by giving it another.
+func changesRole(f *model.File, r *bundle.File) bool {
+	return f.Agent != "" && (f.Agent != r.Agent || f.Scope != scopes[r.Scope] || f.Rel != r.Rel())
+}
+
+// end notes that r is the first record not to have f, which may be nil.
+func (s *Set) end(f *model.File, r *bundle.File) {
+	if f != nil && f.Sight.Present() {
+		s.extend(f, r, r.Event)
+		f.Sight.Gone = new(s.acquisition(r.Event))
+	}
 }
 
 // continues reports whether r is the same version as f. A log that has grown is,

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/evidence"
 	"github.com/locard-dfir/locard/analyze/internal/history"
@@ -62,10 +63,10 @@ func (t task) files() []*model.File {
 
 // Each examines the units on all cores, and calls take with the results in the units' order.
 func (e *Examiner) Each(ctx context.Context, units []transcript.Unit, take func(*Result)) error {
-	settings := fmt.Sprint(e.Engine.SessionKey(), e.Redact, e.writesRecords())
+	settings := fmt.Sprint(e.Engine.SessionKey(), agents.DecisionsKey(e.Host), e.Redact, e.WritesRecords())
 	newWorker := func(ctx context.Context) func(task) (*Result, error) {
 		w := &worker{Examiner: e, ctx: ctx, settings: settings}
-		if e.writesRecords() {
+		if e.WritesRecords() {
 			w.records.Index = e.Index
 		}
 		return w.do
@@ -76,7 +77,8 @@ func (e *Examiner) Each(ctx context.Context, units []transcript.Unit, take func(
 	})
 }
 
-func (e *Examiner) writesRecords() bool { return e.NeedRecords || e.Index.Lasts() }
+// WritesRecords reports whether the timeline's records go into the index.
+func (e *Examiner) WritesRecords() bool { return e.NeedRecords || e.Index.Lasts() }
 
 func tasksOf(units []transcript.Unit) []task {
 	tasks := make([]task, 0, len(units))

@@ -88,7 +88,8 @@ func (w *worker) find(source, path string) *model.File { return w.used(w.Files.F
 // needs its log so, and the reading then outlasts all later changes to both.
 func (w *worker) named(name string) *model.File {
 	f := w.Files.Named(name)
-	if earlier := w.task.earlier; earlier != nil && slices.Contains(w.task.unit.Files, f) {
+	inUnit := func(member *model.File) bool { return member.Name == name }
+	if earlier := w.task.earlier; earlier != nil && slices.ContainsFunc(w.task.unit.Files, inUnit) {
 		f = f.At(earlier.Sight.Last.Event)
 	}
 	return w.used(f)

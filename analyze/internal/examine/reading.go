@@ -130,6 +130,9 @@ func (w *worker) readPart(digest partDigest, read func()) {
 		return
 	}
 	part := w.collect(read)
+	for _, s := range part.Sessions {
+		s.Part = digest
+	}
 	for _, f := range w.task.unit.Files {
 		part.Digests = append(part.Digests, fileDigest{f.Name, f.Digest})
 	}

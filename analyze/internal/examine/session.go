@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/history"
 	"github.com/locard-dfir/locard/analyze/internal/model"
@@ -13,9 +14,11 @@ import (
 
 // A Session is all that outlives one model.Session. It is plain data.
 type Session struct {
-	Summary output.Session
-	Earlier bool // it was read from a version that was later rewritten
-	Names   Names
+	Summary   output.Session
+	Earlier   bool // it was read from a version that was later rewritten
+	Recovered model.Recovery
+	Part      partDigest // if it is one of a database's
+	Names     Names
 
 	Detected *detect.SessionResult
 	Timeline timeline.Section
@@ -34,12 +37,22 @@ type Names struct {
 	Versions []string // of the agent
 }
 
-// titleSize is the size, in bytes, to which a session's first prompt is cut.
-const titleSize = 160
+// TitleSize is the size, in bytes, to which a session's first prompt is cut.
+const TitleSize = 160
 
 func (w *worker) examine(s *model.Session) *Session {
+	agents.InferDecisions(w.Host, s)
+	kept := &Session{Earlier: s.Earlier, Recovered: s.Recovered}
+	kept.History, s.LostPrompts = w.Prompts.Match(s)
+	if len(s.LostPrompts) > 0 {
+		w.note(citedSessionPrompts, s.Source, s.ID)
+	} else {
+		w.note(sessionPrompts, s.Source, s.ID)
+	}
 	describer := &timeline.Describer{Redact: w.Redact}
-	kept := &Session{Summary: summarize(s, describer), Earlier: s.Earlier}
+	kept.Detected, describer.Masker = w.Engine.Examine(s, trackedFiles{w})
+
+	kept.Summary = summarize(s, describer)
 	kept.Names.Sessions = slices.Compact(slices.Clone(s.IDs))
 	if len(s.Events) > 0 && s.Events[0].Sidechain {
 		kept.Names.Thread = s.Events[0].AgentID
@@ -49,13 +62,6 @@ func (w *worker) examine(s *model.Session) *Session {
 	}
 	kept.Calls = JoinCalls(kept.Calls)
 
-	kept.History, s.LostPrompts = w.Prompts.Match(s)
-	if len(s.LostPrompts) > 0 {
-		w.note(citedSessionPrompts, s.Source, s.ID)
-	} else {
-		w.note(sessionPrompts, s.Source, s.ID)
-	}
-	kept.Detected = w.Engine.Session(s, trackedFiles{w})
 	section, err := w.records.Session(s, describer)
 	w.fail(err)
 	kept.Timeline = section
@@ -70,7 +76,7 @@ func (s *Session) IsEmpty() bool {
 func summarize(s *model.Session, describer *timeline.Describer) output.Session {
 	summary := output.Session{
 		Agent: s.Agent, Home: s.Source, ID: s.ID, Title: describer.Masked(s.Title), Entry: s.Entry,
-		Causality: string(s.Causality), Cwd: s.Cwd, Project: projectName(s.Cwd),
+		Causality: string(s.Causality), Cwd: s.Cwd, Project: ProjectName(s.Cwd),
 		Start: s.Start, End: s.End, Cite: s.Cite, RecoveredFrom: string(s.Recovered.Origin),
 	}
 	subagents := map[string]bool{}
@@ -79,7 +85,7 @@ func summarize(s *model.Session, describer *timeline.Describer) output.Session {
 		case e.Human():
 			summary.Prompts++
 			if summary.FirstPrompt == "" && e.Origin == model.OriginHuman {
-				summary.FirstPrompt = strings.Clone(describer.Excerpt(e.Text, titleSize))
+				summary.FirstPrompt = strings.Clone(describer.Excerpt(e.Text, TitleSize))
 			}
 		case e.Kind == model.KindCall:
 			summary.ToolCalls++
@@ -93,8 +99,8 @@ func summarize(s *model.Session, describer *timeline.Describer) output.Session {
 	return summary
 }
 
-// projectName returns the last part of a path of any system.
-func projectName(folder string) string {
+// ProjectName returns the last part of a path of any system.
+func ProjectName(folder string) string {
 	folder = strings.TrimRight(folder, `/\`)
 	return folder[strings.LastIndexAny(folder, `/\`)+1:]
 }

@@ -11,6 +11,7 @@ package model
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/locard-dfir/locard/bundle"
@@ -27,6 +28,16 @@ type Citation struct {
 	Offset int64  `json:"offset"`
 	Table  string `json:"table,omitempty"`
 	Row    string `json:"row,omitempty"`
+	// Earlier says that the case has a newer version of the file. Only a finished analysis sets it.
+	Earlier bool `json:"earlier_version,omitempty"`
+}
+
+// String returns the place as `locard cat` and `locard show` take it: with the start of the digest, if that is needed.
+func (c Citation) String() string {
+	if c.Earlier && (c.Line > 0 || c.Offset == 0) {
+		return fmt.Sprintf("%s@%.12s", c.Place(), strings.TrimPrefix(c.Digest, "sha256:"))
+	}
+	return c.Place()
 }
 
 // Place returns the file with its line or row.

@@ -72,6 +72,9 @@ func compareWithHistory(c *output.Coverage, whole *combine.Case) {
 	}
 	entryPoints := table[output.EntryPoint]{}
 	for _, s := range whole.Sessions {
+		if s.Recovered.Origin == model.FromPromptHistory {
+			continue
+		}
 		if s.Causality == string(model.Ordered) {
 			c.OrderedSessions++
 		}

@@ -90,5 +90,5 @@ func Inputs(files []*model.File) []output.Input {
 			list = append(list, output.Input{Path: f.Name, SHA256: strings.TrimPrefix(f.Digest, "sha256:"), Size: f.Size})
 		}
 	}
-	return list
+	return slices.Compact(list)
 }

@@ -22,6 +22,10 @@ const (
 type Describer struct {
 	// Redact masks secrets.
 	Redact bool
+	// Masker knows the session's own secrets, and may be nil.
+	Masker *safetext.Masker
+	// Whole leaves a record's texts uncut.
+	Whole bool
 
 	masked map[string]string // the names that come in record after record
 }
@@ -29,7 +33,7 @@ type Describer struct {
 // Excerpt masks a text, and then cuts it.
 func (d *Describer) Excerpt(text string, size int) string {
 	if d.Redact {
-		return safetext.Excerpt(text, size)
+		return d.Masker.Excerpt(text, size)
 	}
 	return safetext.Truncate(text, size)
 }
@@ -37,9 +41,18 @@ func (d *Describer) Excerpt(text string, size int) string {
 // Masked masks a text, and leaves it whole.
 func (d *Describer) Masked(text string) string {
 	if d.Redact {
-		return safetext.Mask(text)
+		return d.Masker.Mask(text)
 	}
 	return text
+}
+
+// text is Excerpt for the three texts of a record, which a reader can ask for whole.
+func (d *Describer) text(r *output.Record, text string, size int) string {
+	if d.Whole {
+		return d.Masked(text)
+	}
+	r.Cut = r.Cut || len(text) > size
+	return d.Excerpt(text, size)
 }
 
 // id masks an identifier, unless it is a UUID as most are.
@@ -68,15 +81,28 @@ func (d *Describer) names(fields ...*string) {
 	}
 }
 
-// hasRecord reports whether an event has a record. A result is part of its call's.
-func hasRecord(e *model.Event) bool {
+// textSize is about how many bytes an event's record has when it is whole.
+func textSize(e *model.Event) int {
+	size := len(e.Text)
+	if e.Call != nil {
+		size += len(e.Call.Input) + len(e.Call.Output) + len(e.Call.Stderr)
+	}
+	if e.Hook != nil {
+		size += len(e.Hook.Command) + len(e.Hook.Output) + len(e.Hook.Context)
+	}
+	return size
+}
+
+// HasRecord reports whether an event has a record. A result is part of its call's.
+func HasRecord(e *model.Event) bool {
 	if e.Kind == model.KindResult {
 		return e.Call.Event == e || e.Call.Event.Call != e.Call
 	}
 	return e.Kind != model.KindLink
 }
 
-func (d *Describer) event(session *model.Session, e *model.Event) output.Record {
+// Event returns the record of an event.
+func (d *Describer) Event(session *model.Session, e *model.Event) output.Record {
 	r := output.Record{
 		Kind: string(e.Kind), Actor: string(e.Actor), Origin: string(e.Origin), Time: e.Time,
 		Agent: session.Agent, SessionID: e.SessionID, Causality: string(session.Causality),
@@ -85,13 +111,15 @@ func (d *Describer) event(session *model.Session, e *model.Event) output.Record 
 		Plugin: e.Plugin, Skill: e.Skill, Model: e.Model, Withdrawn: e.Withdrawn,
 		PermissionMode: e.Mode.Name, Cwd: e.Cwd, GitBranch: e.GitBranch, Version: e.Version,
 	}
+	recovered := cmp.Or(e.Recovered, session.Recovered)
+	r.RecoveredFrom, r.RecoveredCertainty = string(recovered.Origin), string(recovered.Certainty)
 	cite(&r, e.Cite)
 	if session.Earlier {
 		r.Digest = e.Cite.Digest
 	}
 	d.content(&r, e)
 	d.names(&r.SessionID, &r.AgentID, &r.AgentType, &r.MCPServer, &r.Plugin, &r.Skill, &r.Model, &r.Tool,
-		&r.SubagentType, &r.PermissionMode, &r.Cwd, &r.GitBranch, &r.Version, &r.Source)
+		&r.SubagentType, &r.PermissionMode, &r.Cwd, &r.GitBranch, &r.Version, &r.Source, &r.DecidedRule, &r.DecidedFile)
 	return r
 }
 
@@ -151,7 +179,7 @@ func (d *Describer) content(r *output.Record, e *model.Event) {
 		r.Kind = string(model.KindMessage)
 		input = strings.Join(append([]string{string(e.Withdrawal.Kind)}, e.Withdrawal.IDs...), " ")
 	}
-	r.Input = d.Excerpt(input, size)
+	r.Input = d.text(r, input, size)
 }
 
 // mostlyContent reports whether the bulk of a call's input is text for a file or for the
@@ -164,7 +192,7 @@ func mostlyContent(call *model.Call) bool {
 
 func (d *Describer) hookRun(r *output.Record, run *model.HookRun) {
 	r.Tool = run.Event
-	r.Result = d.Excerpt(cmp.Or(run.Output, run.Context), shortExcerpt)
+	r.Result = d.text(r, cmp.Or(run.Output, run.Context), shortExcerpt)
 	r.Outcome = string(model.OK)
 	if run.Failed {
 		r.Outcome = string(model.Failed)
@@ -175,8 +203,12 @@ func (d *Describer) call(r *output.Record, call *model.Call) {
 	r.Tool = call.Tool
 	r.CallID = d.id(call.ID)
 	r.Outcome = string(call.Outcome)
-	r.Result = d.Excerpt(call.Output, shortExcerpt)
-	r.Stderr = d.Excerpt(call.Stderr, shortExcerpt)
+	r.Result = d.text(r, call.Output, shortExcerpt)
+	r.Stderr = d.text(r, call.Stderr, shortExcerpt)
+	r.DecidedBy = string(call.DecidedBy.By)
+	r.DecidedRule = call.DecidedBy.Rule
+	r.DecidedFile = call.DecidedBy.File
+	r.DecidedInferred = call.DecidedBy.Inferred
 	if call.ExitCode != nil {
 		r.ExitCode = strconv.Itoa(*call.ExitCode)
 	}
@@ -201,8 +233,12 @@ func (d *Describer) call(r *output.Record, call *model.Call) {
 func (d *Describer) historyPrompt(p *model.HistoryPrompt) output.Record {
 	r := output.Record{
 		Kind: string(model.KindPrompt), Actor: string(model.ActorUser), Origin: string(model.OriginHuman),
-		Time: p.Time, Agent: p.Agent, SessionID: p.SessionID, Input: d.Excerpt(p.Text, longExcerpt),
+		Time: p.Time, Agent: p.Agent, SessionID: p.SessionID,
 		FromHistory: true, Project: p.Project, PastedItems: len(p.Pasted), TranscriptPresent: p.TranscriptPresent,
+	}
+	r.Input = d.text(&r, p.Text, longExcerpt)
+	if !p.TranscriptPresent {
+		r.RecoveredFrom, r.RecoveredCertainty = string(model.FromPromptHistory), string(model.Certain)
 	}
 	cite(&r, p.Cite)
 	d.names(&r.SessionID, &r.Project, &r.Source)

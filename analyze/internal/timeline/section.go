@@ -14,6 +14,8 @@ import (
 type Section struct {
 	Entries []Entry
 	Pages   []Page // none, if the records themselves are not wanted
+	// TextSize is about how many bytes the records' texts have before they are cut.
+	TextSize int
 }
 
 // An Entry is what sorts and counts a record.
@@ -56,23 +58,28 @@ type Writer struct {
 
 // Session returns the section of one session.
 func (w *Writer) Session(s *model.Session, describer *Describer) (Section, error) {
-	home := transcript.Hash(s.Source, s.Agent)
 	now := s.Start
 	for _, e := range s.Events {
 		now = cmp.Or(e.Time, now)
-		if !hasRecord(e) {
+		if !HasRecord(e) {
 			continue
 		}
-		entry := Entry{Time: now.UnixMicro(), Key: home ^ e.Fingerprint}
+		entry := Entry{Time: now.UnixMicro(), Key: KeyOf(s, e)}
+		w.section.TextSize += textSize(e)
 		entry.Flags.set(copied, e.Copy)
 		entry.Flags.set(lacksResult, e.Call != nil && e.Call.Result == nil)
 		entry.Flags.set(inEarlierVersion, s.Earlier)
 		entry.Flags.set(isCall, e.Kind == model.KindCall)
 		entry.Flags.set(isPrompt, e.Human())
 		entry.Flags.set(untimed, e.Time.IsZero())
-		w.add(entry, func() output.Record { return describer.event(s, e) })
+		w.add(entry, func() output.Record { return describer.Event(s, e) })
 	}
 	return w.finish()
+}
+
+// KeyOf returns the key of an event's record.
+func KeyOf(s *model.Session, e *model.Event) uint64 {
+	return transcript.Hash(s.Source, s.Agent) ^ e.Fingerprint
 }
 
 // History returns a section of prompts from a prompt history.

@@ -10,14 +10,26 @@ import (
 type SessionPages struct {
 	Current [][]Page
 	Earlier [][]Page // of versions that were later rewritten
+
+	// Origins say where the transcripts can be read again, and TextSize what their texts then come to.
+	Origins  []Origin
+	TextSize int
+}
+
+// An Origin is where one transcript was read from.
+type Origin struct {
+	Unit uint64   // a hash of the name of the unit's first file, which may itself hold a secret
+	Part [32]byte // the session's part of a database, if it is in one
 }
 
 // Add takes in one more transcript of the session.
-func (s *SessionPages) Add(pages []Page, earlier bool) {
+func (s *SessionPages) Add(section Section, origin Origin, earlier bool) {
+	s.Origins = append(s.Origins, origin)
+	s.TextSize += section.TextSize
 	if earlier {
-		s.Earlier = append(s.Earlier, pages)
+		s.Earlier = append(s.Earlier, section.Pages)
 	} else {
-		s.Current = append(s.Current, pages)
+		s.Current = append(s.Current, section.Pages)
 	}
 }
 
@@ -37,9 +49,9 @@ func (s *SessionPages) transcripts() [][]Page {
 	return append(s.Current[:len(s.Current):len(s.Current)], s.Earlier...)
 }
 
-// Each calls yield with each record in the period as it was recorded, until yield
-// returns false. Records that were cut from a transcript come last.
-func (s *SessionPages) Each(store *index.Index, period output.Period, yield func(*output.Record) bool) error {
+// Each calls yield with each record in the period, and its key, in the recorded order, until
+// yield returns false. Records that were cut from a transcript come last.
+func (s *SessionPages) Each(store *index.Index, period output.Period, yield func(*output.Record, uint64) bool) error {
 	var record output.Record
 	seen := map[uint64]bool{}
 	tree := subagentTree{levels: map[string]int{"": 0}}
@@ -56,7 +68,7 @@ func (s *SessionPages) Each(store *index.Index, period output.Period, yield func
 				}
 				record = reader.current.Record
 				record.Nesting = tree.level(&record)
-				if !seen[reader.current.key] && !yield(&record) {
+				if !seen[reader.current.key] && !yield(&record, reader.current.key) {
 					return nil
 				}
 				seen[reader.current.key] = true

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -78,4 +79,22 @@ type List[T any] struct {
 func First[T any](items []T, limit int) List[T] {
 	limit = min(limit, len(items))
 	return List[T]{items[:limit], len(items) - limit}
+}
+
+// Decision says in a phrase who let a call run or stopped it, or is "" if that is not known.
+func Decision(r *analyze.Record) string {
+	phrase := map[string]string{
+		"user": "the user", "rule": "a rule", "hook": "a hook", "model": "a model",
+		"mode": "the permission mode", "nobody": "nobody being there to ask",
+	}[r.DecidedBy]
+	if r.DecidedRule != "" {
+		phrase += ": " + r.DecidedRule
+	}
+	if r.DecidedFile != "" {
+		phrase += " in " + r.DecidedFile
+	}
+	if r.DecidedInferred {
+		phrase += " (inferred from the settings)"
+	}
+	return phrase
 }

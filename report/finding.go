@@ -62,10 +62,6 @@ func (t terminal) step(heading, text string, cites ...analyze.Citation) {
 	t.line(heading)
 	t.block("│   > ", text)
 	for _, cite := range cites {
-		if cite.Digest == "" {
-			t.line("│   ", cite.Place())
-		} else {
-			t.line("│   ", cite.Place(), " --digest ", shortDigest(cite.Digest))
-		}
+		t.line("│   ", cite.String())
 	}
 }
