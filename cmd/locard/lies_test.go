@@ -226,10 +226,6 @@ func TestCorrectlySignedLies(t *testing.T) {
 		t.Fatalf("there are only %d lies", len(lies))
 	}
 	for i, l := range lies {
-		awaitsAnalysis := l.line >= 0 && slices.Contains([]any{"agent", "scope", "root", "as"}, l.field[0])
-		if awaitsAnalysis {
-			continue
-		}
 		isOnRole := l.line >= 0 && slices.Contains([]any{"change", "kind", "agent", "scope"}, l.field[0])
 		if !testenv.Thorough() && !isOnRole && i%10 != 0 {
 			continue
