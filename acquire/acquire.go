@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/crypto/ssh"
 
@@ -22,8 +23,9 @@ import (
 // agents and the system's policy files. Otherwise it is only what is named, and
 // paths in the evidence are mapped into those sources or listed as not collected.
 type Sources struct {
+	// Homes and Roots are folders, or zip, tar, tar.gz or tar.zst files.
 	Homes []string
-	// Roots are mounted images, or a collector's unpacked output.
+	// Roots are mounted images, or the output of Velociraptor, KAPE or UAC.
 	Roots      []string
 	AllUsers   bool
 	ClaudeDirs []string
@@ -47,6 +49,8 @@ type Options struct {
 	Machine Machine
 	// IncludeCredentials stores the files that hold live credentials, rather than withholding them.
 	IncludeCredentials bool
+	// FindProjects also searches the homes for agent files in projects that no evidence names.
+	FindProjects bool
 	// Exclude names folders that are no evidence, besides the case.
 	Exclude []string
 	// MinFree stops the acquisition, and keeps nothing of it, if the case's disk has fewer bytes free.
@@ -69,10 +73,12 @@ type Result struct {
 	Recorded  bool
 	Encrypted bool
 	// StateLost is set when a new volume began because the host's copy of an encrypted inventory was gone.
-	StateLost bool
-	Counts    bundle.Counts
-	Sources   []bundle.Source
-	Roots     []bundle.Root
+	StateLost   bool
+	Counts      bundle.Counts
+	Sources     []bundle.Source
+	Roots       []bundle.Root
+	Archives    []Archive
+	Collections []Collection
 	// These name files. Mixed ones were stored, and may hold live tokens beside their evidence.
 	Vanished, Withheld, Unstable, Mixed []string
 	// Unreadable gives a name and the error.
@@ -84,7 +90,7 @@ var ErrLowDisk = errors.New("too little disk space is free")
 
 // Run creates the case in a folder, or adds to it. If it fails or ctx ends, the case keeps its head.
 func Run(ctx context.Context, casePath string, options Options) (_ *Result, err error) {
-	sources, err := openSources(options.Sources, options.Machine)
+	sources, err := openSources(ctx, options.Sources, options.Machine)
 	defer sources.close()
 	if err != nil {
 		return nil, err
@@ -103,7 +109,9 @@ func Run(ctx context.Context, casePath string, options Options) (_ *Result, err 
 	result := &c.result
 	result.Encrypted, result.StateLost, result.Counts = writer.Encrypted(), writer.StateLost, writer.Counts()
 	result.Sources, result.Roots = c.described, c.sortedRoots()
-	if result.Head, result.Recorded = writer.Head(), writer.Changed(result.Roots); !result.Recorded {
+	result.Archives, result.Collections = sources.archives, sources.collections
+	result.Head, result.Recorded = writer.Head(), writer.Changed(result.Roots)
+	if !result.Recorded {
 		return result, nil
 	}
 	var receipt bundle.Receipt
@@ -111,7 +119,11 @@ func Run(ctx context.Context, casePath string, options Options) (_ *Result, err 
 		receipt = options.Receipt()
 	}
 	if receipt.Subject == "" && result.Head == nil {
-		receipt.Subject = defaultSubject(casePath, sources.isLive, options.Machine)
+		receipt.Subject = cmp.Or(sources.hostName(), defaultSubject(casePath, sources.isLive, options.Machine))
+	}
+	// The inventory has these too, but an auditor reads the receipt, and may have no key to more.
+	for _, archive := range sources.archives {
+		receipt.Reason = strings.TrimPrefix(receipt.Reason+"; "+archive.String(), "; ")
 	}
 	result.Head, err = writer.Commit(receipt, options.Signer, result.Sources, result.Roots)
 	if err != nil {

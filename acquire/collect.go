@@ -34,6 +34,9 @@ type collector struct {
 	pending, named []func() error
 	followed       map[lead]bool
 	projects       []project
+	// withheld holds the names in the result's list, and wasParent the folders above projects that the last run noted.
+	withheld  map[string]bool
+	wasParent map[[2]string]bool
 	// everyProject holds the scripts that a user's or the system's settings name relative to whichever project is open.
 	everyProject   []reference
 	sinceDiskCheck int64
@@ -63,6 +66,12 @@ func newCollector(ctx context.Context, stop context.CancelCauseFunc, casePath st
 		resolver: resolver{set.list, set.label(writer.Previous())},
 		ctx:      ctx, stop: stop, casePath: casePath, options: options, catalog: catalog.Load(), writer: writer, set: set,
 		seen: map[place]bool{}, roots: map[rootKey]bundle.Root{}, followed: map[lead]bool{},
+		withheld: map[string]bool{}, wasParent: map[[2]string]bool{},
+	}
+	for _, root := range writer.Previous().Roots {
+		if root.Origin == originParent {
+			c.wasParent[[2]string{root.Source, bundle.UnescapePath(root.Path)}] = true
+		}
 	}
 	for _, folder := range append(writer.Folders(), options.Exclude...) {
 		if info, err := os.Stat(folder); err == nil {
@@ -74,6 +83,7 @@ func newCollector(ctx context.Context, stop context.CancelCauseFunc, casePath st
 
 func (c *collector) collect() error {
 	c.checkDisk()
+	c.noteArchives()
 	for _, s := range c.sources {
 		if err := c.collectCatalog(s); err != nil {
 			return err
@@ -84,6 +94,14 @@ func (c *collector) collect() error {
 		c.later(func() error { return c.collectProject(in, in, path, bundle.Root{Origin: originNamed}) })
 	}
 	c.recallLeads()
+	if err := c.followLeads(); err != nil {
+		return err
+	}
+	for _, s := range c.sources {
+		if c.options.FindProjects {
+			c.findProjects(s)
+		}
+	}
 	if err := c.followLeads(); err != nil {
 		return err
 	}
@@ -127,13 +145,17 @@ func (c *collector) release() {
 // meet. Only one that is seen to be gone, under a root of this run, has vanished.
 func (c *collector) recordVanished() error {
 	roots := c.sortedRoots()
+	for _, s := range c.sources {
+		s.forget()
+	}
 	for i, f := range c.writer.Previous().Files {
 		in := c.source(f.Source)
 		path := bundle.UnescapePath(f.Path)
 		if in == nil || f.Change == bundle.Vanished {
 			continue
 		}
-		if in.evidence++; c.seen[place{in, path}] || !bundle.Covered(roots, f) {
+		in.evidence++
+		if c.seen[place{in, path}] || !bundle.Covered(roots, f) {
 			continue
 		}
 		at := c.resolve(in, path, false)

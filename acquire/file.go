@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -25,7 +24,7 @@ const maxSteering = 16 << 20
 // steeringKinds can name further files.
 var steeringKinds = []string{"settings", "mcp", "hook", "instructions", "plugin", catalog.Startup}
 
-func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r role) *bundle.File {
+func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r role) (*bundle.File, hostfs.Details) {
 	f := &bundle.File{
 		Source: in.ID, Path: bundle.EscapePath(entry.Path), Root: bundle.EscapePath(r.root),
 		User: r.home.User, Scope: r.scope, Type: bundle.Regular,
@@ -34,7 +33,7 @@ func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r
 		f.Agent = r.agent.ID
 	}
 	if info == nil {
-		return f
+		return f, hostfs.Details{}
 	}
 	mode := uint64(info.Mode().Perm())
 	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
@@ -45,7 +44,7 @@ func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r
 	details := entry.Details(info)
 	f.Size, f.Mode, f.Owner, f.Inode, f.Links = info.Size(), "0"+strconv.FormatUint(mode, 8), details.Owner, details.Inode, details.Links
 	f.Modified.Time, f.Changed.Time, f.Born.Time = info.ModTime(), details.Changed, details.Born
-	return f
+	return f, details
 }
 
 // classify says what an entry is to its agent.
@@ -73,7 +72,7 @@ func (c *collector) addUnseen(in *source, entry hostfs.Entry, r role, rel string
 		return nil
 	}
 	c.seen[place{in, entry.Path}] = true
-	f := c.describe(in, entry, nil, r)
+	f, _ := c.describe(in, entry, nil, r)
 	c.classify(f, entry, r, rel)
 	f.Content, f.Error, f.Unstable = bundle.Unreadable, hostfs.Cause(cause), isGone
 	return c.tally(f, c.writer.Add(f))
@@ -83,9 +82,20 @@ func (c *collector) addFile(in *source, entry hostfs.Entry, r role, rel string) 
 	if c.seen[place{in, entry.Path}] {
 		return nil
 	}
+	if isAdded, err := c.addLiveDatabase(in, entry, r, rel); isAdded || err != nil {
+		return err
+	}
+	return c.addReadFile(in, entry, r, rel)
+}
+
+// addReadFile records a file as the entry gives it, and queues what it leads to.
+func (c *collector) addReadFile(in *source, entry hostfs.Entry, r role, rel string) error {
+	if c.seen[place{in, entry.Path}] {
+		return nil
+	}
 	c.seen[place{in, entry.Path}] = true
-	f := c.describe(in, entry, entry.Info, r)
-	isUnchanged := entry.Info.Mode().IsRegular() && c.writer.Assume(f)
+	f, details := c.describe(in, entry, entry.Info, r)
+	isUnchanged := entry.Info.Mode().IsRegular() && !details.Secondhand && !details.Unstable && c.writer.Assume(f)
 	if !isUnchanged {
 		if err := c.tally(f, c.record(f, entry, r, rel)); err != nil {
 			return err
@@ -132,6 +142,7 @@ func (c *collector) tally(f *bundle.File, err error) error {
 	switch {
 	case f.Content == bundle.Withheld:
 		c.result.Withheld = append(c.result.Withheld, f.Name())
+		c.withheld[f.Name()] = true
 	case f.Error != "":
 		c.result.Unreadable = append(c.result.Unreadable, f.Name()+": "+f.Error)
 	case f.Unstable:
@@ -160,7 +171,7 @@ func (c *collector) store(entry hostfs.Entry, f *bundle.File, r role) error {
 		return c.writer.Add(f)
 	}
 	defer file.Close()
-	opened := c.describe(r.home, entry, before, r)
+	opened, details := c.describe(r.home, entry, before, r)
 	f.Size, f.Mode, f.Inode, f.Modified, f.Changed = opened.Size, opened.Mode, opened.Inode, opened.Modified, opened.Changed
 	if f.Born.IsZero() {
 		f.Born.Time = hostfs.Born(file)
@@ -178,14 +189,14 @@ func (c *collector) store(entry hostfs.Entry, f *bundle.File, r role) error {
 	}
 	return c.writer.Store(f, reader, func() bool {
 		after, err := entry.Stat() // by name, so that a rename or a deletion shows too
-		return err != nil || !os.SameFile(before, after.Info) || after.Info.Size() != before.Size() ||
+		return err != nil || details.Unstable || !hostfs.SameFile(before, after.Info) || after.Info.Size() != before.Size() ||
 			!after.Info.ModTime().Equal(before.ModTime()) || !entry.Details(after.Info).Changed.Equal(f.Changed.Time)
 	})
 }
 
 // meteredFile reports progress and watches the disk while a file is read.
 type meteredFile struct {
-	file *os.File
+	file io.ReaderAt
 	c    *collector
 }
 
@@ -223,6 +234,6 @@ func readSmall(entry hostfs.Entry) []byte {
 	}
 	defer file.Close()
 	text := make([]byte, min(info.Size(), maxSteering))
-	n, _ := io.ReadFull(file, text)
+	n, _ := file.ReadAt(text, 0)
 	return text[:n]
 }

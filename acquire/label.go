@@ -60,7 +60,7 @@ func (s *source) label() string {
 // holdsTranscriptOf recognises a home by a transcript whose name holds a random id, which no other home has.
 func (s *source) holdsTranscriptOf(previous *bundle.View, id string) bool {
 	paths, tries := &resolver{sources: []*source{s}}, 0
-	defer s.release()
+	defer s.forget()
 	for _, f := range previous.Files {
 		if f.Source != id || f.Kind != catalog.Transcript || f.Change == bundle.Vanished || strings.Count(f.Rel(), "-") < 4 {
 			continue

@@ -33,20 +33,11 @@ func (c *collector) collectProject(home, in *source, name string, root bundle.Ro
 		if err != nil {
 			return err
 		}
-		if heldSomething || c.wasParent(at.in, parent) {
+		if heldSomething || c.wasParent[[2]string{at.in.ID, parent}] {
 			c.note(bundle.Root{Origin: originParent}, above, role{scope: bundle.ScopeProject, home: home})
 		}
 	}
 	return nil
-}
-
-func (c *collector) wasParent(in *source, name string) bool {
-	for _, root := range c.writer.Previous().Roots {
-		if root.Origin == originParent && root.Source == in.ID && root.Path == bundle.EscapePath(name) {
-			return true
-		}
-	}
-	return false
 }
 
 func (c *collector) searchProject(p project) (heldSomething bool, err error) {
@@ -54,7 +45,8 @@ func (c *collector) searchProject(p project) (heldSomething bool, err error) {
 	if c.followed[key] {
 		return false, nil
 	}
-	c.followed[key], c.projects = true, append(c.projects, p)
+	c.followed[key] = true
+	c.projects = append(c.projects, p)
 	before := len(c.seen)
 	for _, agent := range c.catalog.Agents {
 		r := role{agent: agent, scope: bundle.ScopeProject, root: p.path, home: p.home}

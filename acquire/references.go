@@ -3,7 +3,6 @@ package acquire
 import (
 	"cmp"
 	"path"
-	"slices"
 
 	"github.com/locard-dfir/locard/acquire/internal/leads"
 	"github.com/locard-dfir/locard/bundle"
@@ -100,7 +99,8 @@ func (c *collector) followImported(at found, r role) {
 	if !r.imported || at.err != nil || c.followed[once] {
 		return
 	}
-	if c.followed[once] = true; !slices.Contains(c.result.Withheld, at.in.ID+"/"+bundle.EscapePath(at.real)) {
+	c.followed[once] = true
+	if !c.withheld[at.in.ID+"/"+bundle.EscapePath(at.real)] {
 		c.followImports(at.in, at.real, decoded(readSmall(at.entry)), r)
 	}
 }

@@ -1,6 +1,8 @@
 package acquire
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -32,8 +34,32 @@ type source struct {
 	evidence int
 }
 
+// Listing a folder for each of its entries would take quadratic time, so a few large ones stay open.
+const (
+	largeFolder      = 64
+	mostLargeFolders = 32
+)
+
 // release closes the folders that were opened on the way to a path.
 func (s *source) release() {
+	var large []*hostfs.Folder
+	for name, folder := range s.opened {
+		if folder.Size() >= largeFolder {
+			large = append(large, folder)
+			continue
+		}
+		folder.Close()
+		delete(s.opened, name)
+	}
+	slices.SortFunc(large, func(a, b *hostfs.Folder) int { return b.Size() - a.Size() })
+	for _, folder := range large[min(len(large), mostLargeFolders):] {
+		folder.Close()
+		delete(s.opened, folder.Path)
+	}
+}
+
+// forget closes all of them, so that each is listed afresh.
+func (s *source) forget() {
 	for _, folder := range s.opened {
 		folder.Close()
 	}
@@ -41,71 +67,79 @@ func (s *source) release() {
 }
 
 type sourceSet struct {
+	ctx  context.Context
 	list []*source
 	// projects were named by the user, as paths on this machine.
-	projects []string
+	projects    []string
+	archives    []Archive
+	collections []Collection
 	// isLive is set when the evidence is about the running machine.
 	isLive bool
+	// closers release the folders and archives that the sources lie in.
+	closers []func()
 }
 
 func (set *sourceSet) close() {
 	for _, s := range set.list {
-		if s.release(); s.top != nil {
+		s.forget()
+		if s.top != nil {
 			s.top.Close()
 		}
+	}
+	for _, release := range set.closers {
+		release()
 	}
 }
 
 func (set *sourceSet) add(s *source) *source {
 	s.opened = map[string]*hostfs.Folder{}
-	if s.top != nil && s.Type == bundle.HomeSource {
-		s.top = withCollectorEscapes(s.top, s.Location)
+	if s.top != nil && s.Type == bundle.HomeSource && !s.partial {
+		s.top = withCollectorEscapes(s.top)
 	}
 	set.list = append(set.list, s)
 	return s
 }
 
 // withCollectorEscapes notices a home that Velociraptor wrote, where ".claude" is "%2Eclaude".
-func withCollectorEscapes(top *hostfs.Folder, location string) *hostfs.Folder {
+func withCollectorEscapes(top *hostfs.Folder) *hostfs.Folder {
 	entries, _ := top.List() // a failure shows when the folder is searched
 	if !slices.ContainsFunc(entries, func(e hostfs.Entry) bool { return strings.HasPrefix(e.Name, "%2E") }) {
 		return top
 	}
-	escaped, err := hostfs.Open(location)
-	if err != nil {
-		return top
-	}
-	top.Close()
+	escaped := hostfs.Top(top.Dir())
 	escaped.Escaped = true
 	return escaped
 }
 
 // openSources always returns a set, which the caller closes.
-func openSources(named Sources, machine Machine) (*sourceSet, error) {
-	set := new(sourceSet)
+func openSources(ctx context.Context, named Sources, machine Machine) (*sourceSet, error) {
+	set := &sourceSet{ctx: ctx}
 	for _, flag := range []struct {
-		name    string
-		folders []string
-		open    func(named, location string) error
+		name         string
+		paths        []string
+		takesArchive bool
+		open         func(named, location string) error
 	}{
-		{"home", named.Homes, set.addHome},
-		{"root", named.Roots, set.addRoot},
-		{"Claude Code folder", named.ClaudeDirs, set.storeAdder(".claude", ".claude.json")},
-		{"Codex folder", named.CodexDirs, set.storeAdder(".codex")},
-		{"project", named.Projects, func(_, location string) error { set.projects = append(set.projects, location); return nil }},
+		{"home", named.Homes, true, set.addHome},
+		{"root", named.Roots, true, set.addRoot},
+		{"Claude Code folder", named.ClaudeDirs, false, set.storeAdder(".claude", ".claude.json")},
+		{"Codex folder", named.CodexDirs, false, set.storeAdder(".codex")},
+		{"project", named.Projects, false, set.addProject},
 	} {
 		seen := map[string]bool{}
-		for _, folder := range flag.folders {
-			location, err := realFolder(folder)
+		for _, path := range flag.paths {
+			location, err := realLocation(path, flag.takesArchive)
 			if err == nil && !seen[location] {
-				seen[location], err = true, flag.open(flag.name+" "+folder, location)
+				seen[location] = true
+				err = flag.open(flag.name+" "+path, location)
 			}
 			if err != nil {
-				return set, fmt.Errorf("%s %s: %s", flag.name, folder, hostfs.Cause(err))
+				return set, cmp.Or(ctx.Err(), fmt.Errorf("%s %s: %s", flag.name, path, hostfs.Cause(err)))
 			}
 		}
 	}
-	if set.isLive = named.AllUsers || len(set.list)+len(set.projects) == 0; set.isLive {
+	set.isLive = named.AllUsers || len(set.list)+len(set.projects) == 0
+	if set.isLive {
 		if err := set.addMachine(machine, named); err != nil {
 			return set, err
 		}
@@ -113,34 +147,53 @@ func openSources(named Sources, machine Machine) (*sourceSet, error) {
 	return set, set.addProjectSources()
 }
 
-func realFolder(folder string) (string, error) {
-	if folder == "" {
+// realLocation returns the absolute path, without links, of a folder or of a file that may be an archive.
+func realLocation(path string, takesArchive bool) (string, error) {
+	if path == "" {
 		return "", errors.New("the name is empty")
 	}
-	location, err := filepath.Abs(folder)
+	location, err := filepath.Abs(path)
 	if err == nil {
 		location, err = filepath.EvalSymlinks(location)
 	}
 	if err != nil {
 		return "", err
 	}
-	if info, err := os.Stat(location); err == nil && !info.IsDir() {
+	info, err := os.Stat(location)
+	if err == nil && !info.IsDir() && (!takesArchive || !info.Mode().IsRegular()) {
 		return "", errors.New("it is not a folder")
 	}
 	return location, nil
 }
 
+func isFolder(location string) bool {
+	info, err := os.Stat(location)
+	return err == nil && info.IsDir()
+}
+
+func (set *sourceSet) addProject(_, location string) error {
+	set.projects = append(set.projects, location)
+	return nil
+}
+
 func (set *sourceSet) addHome(named, location string) error {
-	top, err := hostfs.Open(location)
+	top, isArchive, err := set.openNamed(location)
 	if err != nil {
 		return err
 	}
-	name := filepath.Base(location)
+	if isArchive {
+		return set.addArchivedHome(named, top)
+	}
+	set.addHomeFolder(named, filepath.Base(location), top)
+	return nil
+}
+
+func (set *sourceSet) addHomeFolder(named, name string, top *hostfs.Folder) {
+	location := top.Location()
 	set.add(&source{
 		Source: bundle.Source{Type: bundle.HomeSource, User: name, Location: location, HostPaths: []string{location}, AnyHome: true},
 		top:    top, name: name, named: named, catalogued: true,
 	})
-	return nil
 }
 
 // storeAdder makes a home that holds nothing but one agent's store, and the

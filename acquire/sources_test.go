@@ -57,10 +57,12 @@ func TestRootsOfEveryLayout(t *testing.T) {
 		"Velociraptor, Unix":  {unix.under("uploads/auto/", escaped), wantUnix},
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := acquire.Options{Sources: acquire.Sources{Roots: []string{c.files.in(t, t.TempDir())}}}
-			got := newCase(t).acquire(options)
-			got.wantFiles(c.want...)
-			got.wantQuiet(options)
+			c.files.inEveryForm(t, func(t *testing.T, root string) {
+				options := acquire.Options{Sources: acquire.Sources{Roots: []string{root}}}
+				got := newCase(t).acquire(options)
+				got.wantFiles(c.want...)
+				got.wantQuiet(options)
+			})
 		})
 	}
 	newCase(t).homes(tree{"%2Eclaude/%2Ecredentials.json": "", "%2Eclaude/a%3Ab": ""}.home(t)).wantFiles("dev/.claude/.credentials.json withheld", "dev/.claude/a:b")

@@ -23,6 +23,7 @@ const (
 	originLink      = "link"
 	originFolder    = "folder"
 	originLimit     = "limit"
+	originArchive   = "archive"
 )
 
 // collectCatalog collects the stores of every agent in a home, or their policy files in a system.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/acquire/internal/collection"
 	"github.com/locard-dfir/locard/acquire/internal/hostfs"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/catalog"
@@ -69,20 +70,26 @@ var (
 
 // addRoot adds the systems in a mounted image or in a collector's output, where they lie a few folders down.
 func (set *sourceSet) addRoot(named, location string) error {
-	top, err := hostfs.Open(location)
+	top, _, err := set.openNamed(location)
 	if err != nil {
 		return err
 	}
-	tops := systemTops(top, location, 5)
-	if top.Close(); len(tops) == 0 {
-		return errors.New("it holds no system: looked for home, Users, root, etc and ProgramData in it and five folders down")
+	return set.addSystems(named, top)
+}
+
+var errNoSystem = errors.New("it holds no system: looked for home, Users, root, etc and ProgramData in it and five folders down")
+
+func (set *sourceSet) addSystems(named string, folder *hostfs.Folder) error {
+	tops, err := set.systemTops(folder, 5, false)
+	if err != nil {
+		return err
+	}
+	if len(tops) == 0 {
+		return errNoSystem
 	}
 	var first *source
-	for _, location := range tops {
-		top, err := hostfs.Open(location)
-		if err != nil {
-			return err
-		}
+	for _, top := range tops {
+		location := top.Location()
 		top.Escaped = velociraptorUpload.MatchString(location)
 		system := set.add(&source{
 			Source: bundle.Source{Type: bundle.SystemSource, Location: location, HostPaths: []string{"/", "C:/"}},
@@ -103,28 +110,67 @@ func (set *sourceSet) addRoot(named, location string) error {
 	return nil
 }
 
-func systemTops(folder *hostfs.Folder, location string, depth int) (tops []string) {
-	entries, _ := folder.List() // a folder that cannot be listed shows no system
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e hostfs.Entry) bool {
-		e, err := e.Stat()
-		return err != nil || !e.Info.IsDir()
-	})
-	if slices.ContainsFunc(entries, func(e hostfs.Entry) bool { return systemFolder.MatchString(e.Name) }) {
-		return []string{location}
-	}
-	for _, entry := range entries {
-		if entry, err := entry.Stat(); err != nil || depth == 0 {
-			continue
-		} else if below, err := entry.Enter(); err == nil {
-			found := systemTops(below, filepath.Join(location, entry.Name), depth-1)
-			// A further drive may hold projects and nothing else.
-			if below.Close(); len(found) == 0 && len(tops) > 0 && driveFolder.MatchString(entry.Name) {
-				found = []string{filepath.Join(location, entry.Name)}
-			}
-			tops = append(tops, found...)
+// systemTops opens the folders, at or below this one, that are the top of a system.
+func (set *sourceSet) systemTops(folder *hostfs.Folder, depth int, isInCollection bool) (tops []*hostfs.Folder, err error) {
+	if !isInCollection {
+		if folder, isInCollection, err = set.enterCollection(folder); err != nil {
+			return nil, err
 		}
 	}
-	return tops
+	var subfolders []hostfs.Entry
+	entries, _ := folder.List() // a folder that cannot be listed shows no system
+	for _, entry := range entries {
+		if entry, err := entry.Stat(); err == nil && entry.Info.IsDir() {
+			subfolders = append(subfolders, entry)
+		}
+	}
+	if slices.ContainsFunc(subfolders, func(e hostfs.Entry) bool { return systemFolder.MatchString(e.Name) }) {
+		top, err := folder.AsTop()
+		return []*hostfs.Folder{top}, err
+	}
+	for _, entry := range subfolders {
+		if depth == 0 {
+			break
+		}
+		below, err := entry.EnterAsTop()
+		if err != nil {
+			continue
+		}
+		found, err := set.systemTops(below, depth-1, isInCollection)
+		// A further drive may hold projects and nothing else.
+		if err == nil && len(found) == 0 && len(tops) > 0 && driveFolder.MatchString(entry.Name) {
+			found = make([]*hostfs.Folder, 1)
+			found[0], err = below.AsTop()
+		}
+		below.Close()
+		if err != nil {
+			return nil, err
+		}
+		tops = append(tops, found...)
+	}
+	return tops, nil
+}
+
+// enterCollection returns the collected files, with their true times, if folder is a collector's output.
+// Otherwise it returns folder.
+func (set *sourceSet) enterCollection(folder *hostfs.Folder) (_ *hostfs.Folder, isCollection bool, err error) {
+	entries, _ := folder.List()
+	// An image's own top may hold anything, such as a folder of uploads.
+	if slices.ContainsFunc(entries, func(e hostfs.Entry) bool { return systemFolder.MatchString(e.Name) }) {
+		return folder, false, nil
+	}
+	kept, err := folder.AsTop()
+	if err != nil {
+		return folder, false, nil // it shows no system either
+	}
+	found, err := collection.Recognize(kept.Dir())
+	if found == nil {
+		kept.Close()
+		return folder, false, err
+	}
+	set.closers = append(set.closers, kept.Close)
+	set.collections = append(set.collections, Collection{found.Collector, found.Host, found.Problems})
+	return hostfs.Top(found.Files), true, nil
 }
 
 var homeFolders = []string{"home/*", "Users/*", "root", "var/root", "var/home/*", "usr/home/*", "System/Volumes/Data/Users/*"}
@@ -187,12 +233,10 @@ func (set *sourceSet) addUser(system *source, home, user string) *source {
 		set.list[i].HostPaths = slices.Compact(slices.Sorted(slices.Values(append(set.list[i].HostPaths, hostPaths...))))
 		return set.list[i]
 	}
-	if s.failure == nil {
-		if s.top, s.failure = hostfs.Open(s.Location); s.failure != nil {
-			s.top = nil
-		} else {
-			s.top.Escaped = system.top.Escaped
-		}
+	if s.failure == nil && at.real == "" {
+		s.top, s.failure = system.top.AsTop()
+	} else if s.failure == nil {
+		s.top, s.failure = at.entry.EnterAsTop()
 	}
 	return set.add(s)
 }

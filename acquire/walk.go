@@ -56,7 +56,7 @@ func (c *collector) visit(in *source, entry hostfs.Entry, r role, rel string) er
 		return c.addFile(in, entry, r, rel)
 	}
 	key := place{in, entry.Path + "/"}
-	if c.seen[key] || slices.ContainsFunc(c.excluded, func(info fs.FileInfo) bool { return os.SameFile(info, entry.Info) }) {
+	if c.seen[key] || c.isExcluded(entry) {
 		return nil
 	}
 	c.seen[key] = true
@@ -70,6 +70,11 @@ func (c *collector) visit(in *source, entry hostfs.Entry, r role, rel string) er
 	}
 	c.note(bundle.Root{Origin: originFolder}, found{in: in, real: entry.Path, err: err}, r)
 	return nil
+}
+
+// isExcluded reports whether a folder is the case, or something else that this run writes to.
+func (c *collector) isExcluded(folder hostfs.Entry) bool {
+	return slices.ContainsFunc(c.excluded, func(info fs.FileInfo) bool { return os.SameFile(info, folder.Info) })
 }
 
 func (c *collector) walk(in *source, folder *hostfs.Folder, r role, rel string) error {
@@ -105,7 +110,7 @@ func (c *collector) addLinks(links []link, r role) error {
 			continue
 		}
 		c.seen[place{l.in, l.entry.Path}] = true
-		f := c.describe(l.in, l.entry, l.entry.Info, r)
+		f, _ := c.describe(l.in, l.entry, l.entry.Info, r)
 		text, _ := l.entry.LinkTarget()
 		if f.Type, f.LinkTarget = bundle.Link, bundle.EscapePath(text); !strings.HasPrefix(f.Path, f.Root+"/") {
 			f.Root = ""

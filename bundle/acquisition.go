@@ -76,6 +76,9 @@ func (a *Acquisition) startPacking(ctx context.Context) (err error) {
 // Previous returns the case's last volume as it was before this acquisition. Its content may not be readable.
 func (a *Acquisition) Previous() *View { return a.previous }
 
+// Folder returns the folder that this acquisition is written to.
+func (a *Acquisition) Folder() string { return a.target.Path }
+
 // Folders returns the folders that this case occupies, none of which is evidence.
 func (a *Acquisition) Folders() []string {
 	folders := []string{a.base, HostStateFolder(a.base)}

@@ -42,6 +42,8 @@ type Writer struct {
 
 	mu     sync.Mutex
 	staged map[digest.Digest]bool
+	// undeleted holds the blobs of the journal that could not be deleted. The next journal lists them again.
+	undeleted []digest.Digest
 }
 
 // Lock creates the folder if need be, and waits up to a minute to become its
@@ -81,10 +83,12 @@ func (w *Writer) Recover(named map[digest.Digest]bool) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", journalFile, err)
 	}
+	// What cannot be deleted now, as when another program on Windows has it open, harms nothing.
+	w.undeleted = nil
 	for _, line := range strings.Fields(string(journal)) {
 		if d := digest.Digest(line); ValidDigest(d) && !named[d] {
 			if err := w.root.Remove(blobName(d)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
+				w.undeleted = append(w.undeleted, d)
 			}
 		}
 	}
@@ -95,16 +99,29 @@ func (w *Writer) Recover(named map[digest.Digest]bool) error {
 		}
 	}
 	clear(w.staged)
-	return w.root.RemoveAll(stagingFolder)
+	w.clearStaging()
+	return nil
+}
+
+// clearStaging removes what it can. A leftover is reported by verification, and tried again by the next writer.
+func (w *Writer) clearStaging() {
+	if info, err := w.root.Lstat(stagingFolder); err == nil && info.IsDir() {
+		entries, _ := fs.ReadDir(w.root.FS(), stagingFolder)
+		for _, entry := range entries {
+			if name := path.Join(stagingFolder, entry.Name()); name != journalFile || w.undeleted == nil {
+				_ = w.root.Remove(name)
+			}
+		}
+	}
+	_ = w.root.Remove(stagingFolder)
 }
 
 // Close drops blobs that were not committed, and unlocks the folder.
 func (w *Writer) Close() error {
-	var err error
 	if _, missing := w.root.Lstat(journalFile); missing != nil {
-		err = w.root.RemoveAll(stagingFolder)
+		w.clearStaging()
 	}
-	return errors.Join(err, w.root.Close(), w.lock.Unlock())
+	return errors.Join(w.root.Close(), w.lock.Unlock())
 }
 
 // BlobWriter receives one new blob. End it with Finish or Discard.
@@ -206,6 +223,9 @@ func (w *Writer) Commit(index []byte, before, after map[digest.Digest]bool) erro
 	for d := range w.staged {
 		fmt.Fprintln(&journal, d)
 	}
+	for _, d := range w.undeleted {
+		fmt.Fprintln(&journal, d)
+	}
 	for d := range before {
 		if !after[d] {
 			fmt.Fprintln(&journal, d)
@@ -220,7 +240,8 @@ func (w *Writer) Commit(index []byte, before, after map[digest.Digest]bool) erro
 	if err := w.syncFolder("."); err != nil {
 		return err
 	}
-	return w.Recover(after)
+	_ = w.Recover(after) // the commit stands, and the next writer clears up again
+	return nil
 }
 
 // place puts everything on disk that the new index.json will need.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ type acquireFlags struct {
 	sources            acquire.Sources
 	includeLists       []string
 	includeCredentials bool
+	findProjects       bool
 	host, minFree      string
 	encryptTo          []string
 	storage            bundle.AcquisitionOptions
@@ -29,15 +31,16 @@ type acquireFlags struct {
 func (f *acquireFlags) register(cmd *cobra.Command) {
 	f.receiptFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.sources.Homes, "home", nil, "acquire the home folder `DIR`, of any system (repeatable)")
-	flags.StringArrayVar(&f.sources.Roots, "root", nil, "acquire all users of the mounted image or collector's output in `DIR` (repeatable)")
+	flags.StringArrayVar(&f.sources.Homes, "home", nil, "acquire the home folder in `DIR`, or in a zip or tar archive, of any system (repeatable)")
+	flags.StringArrayVar(&f.sources.Roots, "root", nil, "acquire all users of the mounted image or collector's output in `DIR`, or in a zip or tar archive (repeatable)")
 	flags.BoolVar(&f.sources.AllUsers, "all-users", false, "acquire all users of this machine")
 	flags.StringArrayVar(&f.sources.ClaudeDirs, "claude-dir", nil, "acquire the Claude Code folder `DIR`, and the .claude.json beside it (repeatable)")
 	flags.StringArrayVar(&f.sources.CodexDirs, "codex-dir", nil, "acquire the Codex folder `DIR` (repeatable)")
 	flags.StringArrayVar(&f.sources.Projects, "project", nil, "acquire the agent files of the project in `DIR` (repeatable)")
 	flags.StringArrayVar(&f.includeLists, "include", nil, "acquire the further paths that `FILE` lists, one a line (repeatable)")
+	flags.BoolVar(&f.findProjects, "find-projects", false, "also search the homes for agent files in projects that no agent has opened")
 	flags.BoolVar(&f.includeCredentials, "include-credentials", false, "store files that hold live credentials, rather than withholding them")
-	flags.StringVar(&f.host, "host", "", "`NAME` of the machine that the evidence is about (default: this one, or for a named source the case's name)")
+	flags.StringVar(&f.host, "host", "", "`NAME` of the machine that the evidence is about (default: this one, the one that a collector names, or else the case's name)")
 	flags.StringArrayVar(&f.encryptTo, "encrypt-to", nil, "encrypt to this age or SSH public `KEY`, or file of keys (repeatable)")
 	flags.StringVar(&f.minFree, "min-free", "0", "stop, and keep nothing of this run, if less than `SIZE` is free on the case's disk, such as 2GB")
 	flags.BoolVar(&f.storage.ReadAll, "read-all", false, "read every file and record an event, even if nothing has changed")
@@ -50,7 +53,8 @@ func (f *acquireFlags) register(cmd *cobra.Command) {
 func (f *acquireFlags) options(cmd *cobra.Command) (options acquire.Options, err error) {
 	_, account := currentUser()
 	options = acquire.Options{
-		Sources: f.sources, Machine: acquire.ThisMachine(account), IncludeCredentials: f.includeCredentials, Storage: f.storage,
+		Sources: f.sources, Machine: acquire.ThisMachine(account), Storage: f.storage,
+		IncludeCredentials: f.includeCredentials, FindProjects: f.findProjects,
 		Receipt: func() bundle.Receipt {
 			receipt := f.receipt()
 			receipt.Subject = f.host
@@ -90,7 +94,8 @@ func (f *acquireFlags) run(cmd *cobra.Command, casePath string, exclude ...strin
 	options.Exclude = exclude
 	options.Progress, done = startProgress("acquiring", -1)
 	result, err := acquire.Run(cmd.Context(), casePath, options)
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return nil, err
 	}
 	warnOfGaps(cmd, result)
@@ -127,6 +132,12 @@ func warnOfGaps(cmd *cobra.Command, result *acquire.Result) {
 			tell(cmd, "note: found a moved %s store at %s (%s)", root.Agent, place, root.Detail)
 		}
 	}
+	for _, collection := range result.Collections {
+		tellList(cmd, "warning: "+collection.Collector+"'s metadata could not all be read, so some times may be those of the copy", collection.Problems)
+		if subject := result.Head.Receipt.Subject; collection.Host != "" && !strings.EqualFold(collection.Host, subject) {
+			tell(cmd, "note: %s names the machine %s, and this case is about %s", collection.Collector, collection.Host, subject)
+		}
+	}
 	if result.StateLost {
 		tell(cmd, "note: this host's copy of the encrypted inventory was gone, so a new volume was started.")
 	}
@@ -153,27 +164,33 @@ func tellList(cmd *cobra.Command, heading string, items []string) {
 
 // acquired is the --json result of an acquisition.
 type acquired struct {
-	Head       digest.Digest   `json:"head"`
-	Event      int             `json:"event"`
-	Volume     int             `json:"volume"`
-	Recorded   bool            `json:"recorded"`
-	Encrypted  bool            `json:"encrypted"`
-	Counts     bundle.Counts   `json:"counts"`
-	Vanished   []string        `json:"vanished"`
-	Withheld   []string        `json:"withheld"`
-	Unreadable []string        `json:"unreadable"`
-	Unstable   []string        `json:"unstable"`
-	Mixed      []string        `json:"mixed"`
-	Sources    []bundle.Source `json:"sources"`
-	Roots      []bundle.Root   `json:"roots"`
-	Anchor     *stamps.Stamped `json:"anchor,omitempty"`
+	Head        digest.Digest        `json:"head"`
+	Event       int                  `json:"event"`
+	Volume      int                  `json:"volume"`
+	Recorded    bool                 `json:"recorded"`
+	Encrypted   bool                 `json:"encrypted"`
+	Counts      bundle.Counts        `json:"counts"`
+	Vanished    []string             `json:"vanished"`
+	Withheld    []string             `json:"withheld"`
+	Unreadable  []string             `json:"unreadable"`
+	Unstable    []string             `json:"unstable"`
+	Mixed       []string             `json:"mixed"`
+	Sources     []bundle.Source      `json:"sources"`
+	Roots       []bundle.Root        `json:"roots"`
+	Subject     string               `json:"subject"`
+	Archives    []acquire.Archive    `json:"archives,omitempty"`
+	Collections []acquire.Collection `json:"collections,omitempty"`
+	Anchor      *stamps.Stamped      `json:"anchor,omitempty"`
 }
 
 func describeAcquisition(r *acquire.Result) acquired {
 	list := func(names []string) []string { return append([]string{}, names...) }
 	return acquired{
-		r.Head.Digest, r.Head.Sequence, r.Head.Receipt.Volume, r.Recorded, r.Encrypted, r.Counts,
-		list(r.Vanished), list(r.Withheld), list(r.Unreadable), list(r.Unstable), list(r.Mixed), r.Sources, r.Roots, nil,
+		Head: r.Head.Digest, Event: r.Head.Sequence, Volume: r.Head.Receipt.Volume, Subject: r.Head.Receipt.Subject,
+		Recorded: r.Recorded, Encrypted: r.Encrypted, Counts: r.Counts,
+		Vanished: list(r.Vanished), Withheld: list(r.Withheld), Unreadable: list(r.Unreadable),
+		Unstable: list(r.Unstable), Mixed: list(r.Mixed),
+		Sources: r.Sources, Roots: r.Roots, Archives: r.Archives, Collections: r.Collections,
 	}
 }
 
@@ -186,6 +203,12 @@ func printAcquisition(cmd *cobra.Command, casePath string, r *acquire.Result) {
 		say(cmd, "changes  %d new, %d appended, %d rewritten, %d metadata only, %d vanished", n.New, n.Appended, n.Rewritten, n.Metadata, n.Vanished)
 		say(cmd, "content  %d read (%s, %s of it new), %d assumed unchanged, %d withheld, %d unreadable",
 			n.Read, humanize.Bytes(uint64(n.BytesRead)), humanize.Bytes(uint64(n.BytesStored)), n.Assumed, n.Withheld, n.Unreadable)
+	}
+	for _, archive := range r.Archives {
+		say(cmd, "archive  %s  %s", archive.Location, archive.Digest)
+	}
+	for _, collection := range r.Collections {
+		say(cmd, "source   collected by %s on %s", collection.Collector, cmp.Or(collection.Host, "a machine that it does not name"))
 	}
 	for _, name := range r.Vanished {
 		say(cmd, "vanished %s", safetext.Mask(name))
@@ -206,8 +229,9 @@ A later run stores only what has changed. The source is never written to.
 
 With no source flag, the source is the current user's agents and this machine's
 policy files. Otherwise it is only what you name.`,
-		Example: "  locard acquire case --key ~/.ssh/locard\n  locard acquire case --root /mnt/image --host laptop-17 --key ~/.ssh/locard",
-		Args:    operands(1),
+		Example: "  locard acquire case --key ~/.ssh/locard\n  locard acquire case --root /mnt/image --host laptop-17 --key ~/.ssh/locard\n" +
+			"  locard acquire case --root uac-laptop-17-linux-20260102030405.tar.gz --find-projects",
+		Args: operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := anchoring.check(); err != nil {
 				return err

@@ -67,7 +67,8 @@ func examineAhead(entries []Entry, step int, ready chan<- Entry, stop <-chan str
 // examined returns the entry with its Info and, within a budget, with the folders below it opened and examined.
 func (e Entry) examined(budget *int) Entry {
 	e, err := e.Stat()
-	if e.statErr = err; err != nil || !e.Info.IsDir() || *budget == 0 {
+	e.statErr = err
+	if err != nil || !e.Info.IsDir() || *budget == 0 {
 		return e
 	}
 	*budget--

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ type Folder struct {
 	// Escaped is set in a tree whose names a collector has percent-encoded.
 	Escaped bool
 
-	root *os.Root
+	dir Dir
 	// mounts, if set, are all that a made-up folder holds.
 	mounts  map[string]Entry
 	listed  []Entry
@@ -52,12 +51,32 @@ type Entry struct {
 	entered *Folder
 }
 
-// Open opens a folder as the top of a tree.
+// Open opens a folder of this machine as the top of a tree.
 func Open(location string) (*Folder, error) {
-	keepAccessTimes()
-	root, err := os.OpenRoot(location)
-	return &Folder{root: root}, err
+	dir, err := OnDisk(location)
+	if err != nil {
+		return nil, err
+	}
+	return Top(dir), nil
 }
+
+// Top returns dir as the top of a tree. Closing the Folder closes dir.
+func Top(dir Dir) *Folder { return &Folder{dir: dir} }
+
+// AsTop opens the folder again, as the top of a tree of its own.
+func (f *Folder) AsTop() (*Folder, error) {
+	dir, err := f.dir.Enter(".")
+	if err != nil {
+		return nil, err
+	}
+	return &Folder{Escaped: f.Escaped, dir: dir}, nil
+}
+
+// Dir returns what the folder is read from.
+func (f *Folder) Dir() Dir { return f.dir }
+
+// Location returns where the folder is on this machine.
+func (f *Folder) Location() string { return filepath.Clean(f.dir.Location()) }
 
 // Mounted returns a made-up top folder that holds these files and folders under these names.
 func Mounted(locations map[string]string) (*Folder, error) {
@@ -83,8 +102,8 @@ func (f *Folder) Close() {
 			entry.entered.Close()
 		}
 	}
-	if f.root != nil {
-		_ = f.root.Close() // it was only read, and may be closed twice
+	if f.dir != nil {
+		f.dir.Close()
 	}
 }
 
@@ -97,7 +116,7 @@ func (f *Folder) List() ([]Entry, error) {
 	for _, mount := range f.mounts {
 		f.listed = append(f.listed, mount)
 	}
-	if f.root != nil {
+	if f.dir != nil {
 		f.listErr = f.readNames()
 	}
 	slices.SortFunc(f.listed, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
@@ -105,24 +124,45 @@ func (f *Folder) List() ([]Entry, error) {
 }
 
 func (f *Folder) readNames() error {
-	folder, err := openFolder(f.root)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	names, err := folder.Readdirnames(-1)
+	names, err := f.dir.Names()
 	prefix := strings.TrimPrefix(f.Path+"/", "/")
 	f.listed = slices.Grow(f.listed, len(names))
+	if f.Escaped {
+		slices.Sort(names)
+	}
 	for _, real := range names {
 		name := real
-		if plain, err := url.PathUnescape(real); f.Escaped && err == nil && fs.ValidPath(plain) && plain != "." &&
-			!strings.ContainsAny(plain, "/\x00") && (plain == real || !slices.Contains(names, plain)) {
-			name = plain
+		if f.Escaped {
+			name = unescaped(real, names)
 		}
 		f.listed = append(f.listed, Entry{Name: name, Path: prefix + name, in: f, real: real})
 	}
 	return err
 }
+
+// unescaped undoes a collector's encoding of a name, unless that gives no name, or another entry's.
+func unescaped(name string, sortedNames []string) string {
+	plain, err := url.PathUnescape(name)
+	if err != nil || !fs.ValidPath(plain) || plain == "." || strings.ContainsAny(plain, "/\x00") {
+		return name
+	}
+	if _, isTaken := slices.BinarySearch(sortedNames, plain); isTaken {
+		return name
+	}
+	return plain
+}
+
+// listedAs returns the entry of the listing that has exactly this name.
+func (f *Folder) listedAs(name string) (Entry, bool) {
+	i, found := slices.BinarySearchFunc(f.listed, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return Entry{}, false
+	}
+	return f.listed[i], true
+}
+
+// Size returns how many entries have been listed.
+func (f *Folder) Size() int { return len(f.listed) }
 
 // Find returns the entry with this name or, failing that, one that differs only
 // as names may on Windows and macOS, whose disks are also read from Linux.
@@ -131,6 +171,9 @@ func (f *Folder) Find(name string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	if entry, found := f.listedAs(name); found {
+		return entry.Stat()
+	}
 	if f.byName == nil {
 		f.byName = make(map[string]Entry, len(entries))
 		for _, entry := range entries {
@@ -138,26 +181,45 @@ func (f *Folder) Find(name string) (Entry, error) {
 		}
 	}
 	entry, found := f.byName[fold(name)]
-	if i, exact := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) }); exact {
-		entry = entries[i]
-	} else if !found && f.mounts != nil {
+	switch {
+	case found:
+		return entry.Stat()
+	case f.mounts != nil:
 		return entry, ErrNotMounted
-	} else if !found {
-		return entry, fs.ErrNotExist
 	}
-	return entry.Stat()
+	return entry, fs.ErrNotExist
 }
 
 func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 // Stat returns the entry with its Info.
 func (e Entry) Stat() (_ Entry, err error) {
-	e.Info, err = e.in.root.Lstat(e.real)
+	e.Info, err = e.in.dir.Stat(e.real)
 	return e, err
 }
 
 // Location returns where the entry is on this machine.
-func (e Entry) Location() string { return filepath.Join(e.in.root.Name(), e.real) }
+func (e Entry) Location() string { return filepath.Join(e.in.dir.Location(), e.real) }
+
+// Details returns what is known of the entry beyond info, which describes it.
+func (e Entry) Details(info fs.FileInfo) Details { return e.in.dir.Details(e.real, info) }
+
+// Renamed returns, with no Info, the entry beside this one whose name ends in suffix rather than in
+// oldSuffix, and reports whether the folder's listing had it.
+func (e Entry) Renamed(oldSuffix, suffix string) (Entry, bool) {
+	rename := func(name string) string { return strings.TrimSuffix(name, oldSuffix) + suffix }
+	beside := Entry{Name: rename(e.Name), Path: rename(e.Path), in: e.in, real: rename(e.real)}
+	_, isListed := e.in.listedAs(beside.Name)
+	return beside, isListed
+}
+
+// From returns the entry as a copy of its folder has it.
+func (e Entry) From(copied Dir) (Entry, error) {
+	return Entry{Name: e.Name, Path: e.Path, in: &Folder{dir: copied}, real: e.real}.Stat()
+}
+
+// Source returns the folder that the entry is read from, and its name there.
+func (e Entry) Source() (Dir, string) { return e.in.dir, e.real }
 
 // LinkTarget returns the text of a link, and false for anything else.
 func (e Entry) LinkTarget() (string, bool) {
@@ -165,7 +227,7 @@ func (e Entry) LinkTarget() (string, bool) {
 	if e.Info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
 		return "", false
 	}
-	target, err := e.in.root.Readlink(e.real)
+	target, err := e.in.dir.LinkTarget(e.real)
 	return target, err == nil
 }
 
@@ -174,26 +236,32 @@ func (e Entry) Enter() (*Folder, error) {
 	if e.entered != nil {
 		return e.entered, nil
 	}
-	root, err := e.in.root.OpenRoot(e.real)
+	dir, err := e.in.dir.Enter(e.real)
 	if err != nil {
 		return nil, err
 	}
-	folder := &Folder{Path: e.Path, Escaped: e.in.Escaped, root: root}
-	if info, err := root.Stat("."); err == nil && !os.SameFile(info, e.Info) {
+	folder := &Folder{Path: e.Path, Escaped: e.in.Escaped, dir: dir}
+	if info, err := dir.Stat("."); err == nil && !SameFile(info, e.Info) {
 		folder.Close()
 		return nil, ErrReplaced
 	}
 	return folder, nil
 }
 
+// EnterAsTop opens an entry that is a folder, as the top of a tree of its own.
+func (e Entry) EnterAsTop() (*Folder, error) {
+	e.Path, e.entered = "", nil
+	return e.Enter()
+}
+
 // Open opens an entry that is a regular file.
-func (e Entry) Open() (*os.File, fs.FileInfo, error) {
-	file, err := openFile(e)
+func (e Entry) Open() (File, fs.FileInfo, error) {
+	file, err := e.in.dir.Open(e.real)
 	if err != nil {
 		return nil, nil, err
 	}
 	info, err := file.Stat()
-	if err == nil && (!info.Mode().IsRegular() || !os.SameFile(info, e.Info)) {
+	if err == nil && (!info.Mode().IsRegular() || !SameFile(info, e.Info)) {
 		err = ErrReplaced
 	}
 	if err != nil {

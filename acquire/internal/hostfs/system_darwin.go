@@ -1,7 +1,6 @@
 package hostfs
 
 import (
-	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -22,4 +21,4 @@ func times(stat *syscall.Stat_t) (changed, born time.Time) {
 }
 
 // Born returns nothing, since Details has the birth time here.
-func Born(*os.File) time.Time { return time.Time{} }
+func Born(File) time.Time { return time.Time{} }

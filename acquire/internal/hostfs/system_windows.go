@@ -3,6 +3,7 @@ package hostfs
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 	"unsafe"
@@ -12,37 +13,37 @@ import (
 
 func keepAccessTimes() {}
 
-func openFolder(root *os.Root) (*os.File, error) { return root.Open(".") }
+func (d disk) openFolder() (*os.File, error) { return d.root.Open(".") }
 
 // open shares the file in every way, so that the agent can go on writing, renaming and deleting it.
-func open(e Entry, access uint32) (windows.Handle, error) {
-	location := e.Location()
+func (d disk) open(name string, access uint32) (windows.Handle, error) {
+	location := filepath.Join(d.Location(), name)
 	if !strings.HasPrefix(location, `\\`) {
 		location = `\\?\` + location // lifts the limit of 260 characters
 	}
-	name, err := windows.UTF16PtrFromString(location)
+	wide, err := windows.UTF16PtrFromString(location)
 	if err != nil {
 		return 0, err
 	}
 	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
+	return windows.CreateFile(wide, access, share, nil, windows.OPEN_EXISTING,
 		windows.FILE_FLAG_OPEN_REPARSE_POINT|windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 }
 
-func openFile(e Entry) (*os.File, error) {
-	handle, err := open(e, windows.GENERIC_READ|windows.FILE_WRITE_ATTRIBUTES)
+func (d disk) openFile(name string) (*os.File, error) {
+	handle, err := d.open(name, windows.GENERIC_READ|windows.FILE_WRITE_ATTRIBUTES)
 	if err != nil {
-		return e.in.root.Open(e.real)
+		return d.root.Open(name)
 	}
 	// This value sets no time: it stops reads through the handle from updating one.
 	keep := windows.Filetime{LowDateTime: 0xFFFFFFFF, HighDateTime: 0xFFFFFFFF}
 	_ = windows.SetFileTime(handle, nil, &keep, nil)
-	return os.NewFile(uintptr(handle), e.Location()), nil
+	return os.NewFile(uintptr(handle), name), nil
 }
 
 // Details opens the entry, since a listing has neither its change time nor its index.
-func (e Entry) Details(fs.FileInfo) Details {
-	handle, err := open(e, windows.FILE_READ_ATTRIBUTES)
+func (d disk) Details(name string, _ fs.FileInfo) Details {
+	handle, err := d.open(name, windows.FILE_READ_ATTRIBUTES)
 	if err != nil {
 		return Details{}
 	}
@@ -67,7 +68,7 @@ func (e Entry) Details(fs.FileInfo) Details {
 }
 
 // Born returns nothing, since Details has the birth time here.
-func Born(*os.File) time.Time { return time.Time{} }
+func Born(File) time.Time { return time.Time{} }
 
 // FreeBytes returns the space left for this user on the disk that holds folder.
 func FreeBytes(folder string) (free uint64, err error) {

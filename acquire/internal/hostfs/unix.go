@@ -12,21 +12,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func openFolder(root *os.Root) (*os.File, error) { return openQuietly(root, ".") }
-func openFile(e Entry) (*os.File, error)         { return openQuietly(e.in.root, e.real) }
+func (d disk) openFolder() (*os.File, error) { return d.openFile(".") }
 
-func openQuietly(root *os.Root, name string) (*os.File, error) {
+func (d disk) openFile(name string) (*os.File, error) {
 	// Should the name have become a pipe since it was examined, opening must not block.
 	const flags = os.O_RDONLY | syscall.O_NONBLOCK
-	file, err := root.OpenFile(name, flags|noAccessTime, 0)
+	file, err := d.root.OpenFile(name, flags|noAccessTime, 0)
 	if errors.Is(err, syscall.EPERM) { // only the owner and root may ask for that
-		return root.OpenFile(name, flags, 0)
+		return d.root.OpenFile(name, flags, 0)
 	}
 	return file, err
 }
 
-// Details returns the details that come with info, which describes the entry.
-func (e Entry) Details(info fs.FileInfo) Details {
+func (disk) Details(_ string, info fs.FileInfo) Details {
 	stat := info.Sys().(*syscall.Stat_t)
 	details := Details{
 		Owner: strconv.FormatUint(uint64(stat.Uid), 10) + ":" + strconv.FormatUint(uint64(stat.Gid), 10),
