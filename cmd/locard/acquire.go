@@ -30,6 +30,12 @@ type acquireFlags struct {
 
 func (f *acquireFlags) register(cmd *cobra.Command) {
 	f.receiptFlags.register(cmd)
+	f.registerSources(cmd)
+	f.registerStorage(cmd)
+}
+
+func (f *acquireFlags) registerSources(cmd *cobra.Command) {
+	defer underHeading(cmd, sourceFlags)()
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.sources.Homes, "home", nil, "acquire the home folder in `DIR`, or in a zip or tar archive, of any system (repeatable)")
 	flags.StringArrayVar(&f.sources.Roots, "root", nil, "acquire all users of the mounted image or collector's output in `DIR`, or in a zip or tar archive (repeatable)")
@@ -41,6 +47,11 @@ func (f *acquireFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.findProjects, "find-projects", false, "also search the homes for agent files in projects that no agent has opened")
 	flags.BoolVar(&f.includeCredentials, "include-credentials", false, "store files that hold live credentials, rather than withholding them")
 	flags.StringVar(&f.host, "host", "", "`NAME` of the machine that the evidence is about (default: this one, the one that a collector names, or else the case's name)")
+}
+
+func (f *acquireFlags) registerStorage(cmd *cobra.Command) {
+	defer underHeading(cmd, storageFlags)()
+	flags := cmd.Flags()
 	flags.StringArrayVar(&f.encryptTo, "encrypt-to", nil, "encrypt to this age or SSH public `KEY`, or file of keys (repeatable)")
 	flags.StringVar(&f.minFree, "min-free", "0", "stop, and keep nothing of this run, if less than `SIZE` is free on the case's disk, such as 2GB")
 	flags.BoolVar(&f.storage.ReadAll, "read-all", false, "read every file and record an event, even if nothing has changed")

@@ -95,10 +95,12 @@ run; 3 a condition that you set was not met.`,
 		newExtractCommand(),
 		newDiffCommand(),
 		newKeygenCommand(),
+		newCollectorCommand(),
 		newAgentsCommand(),
 		newDetectorsCommand(),
 		newVersionCommand(),
 	)
 	root.AddCommand(buildCommands...)
+	groupHelp(root)
 	return root
 }

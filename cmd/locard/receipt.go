@@ -22,6 +22,7 @@ type receiptFlags struct {
 }
 
 func (f *receiptFlags) register(cmd *cobra.Command) {
+	defer underHeading(cmd, signingFlags)()
 	f.keyFlags.register(cmd)
 	cmd.Flags().StringVar(&f.operator, "operator", "", "your `NAME`, for the receipt (default: the account's)")
 	cmd.Flags().StringVar(&f.caseNumber, "case-number", "", "your `REFERENCE` for the matter, for the receipt")

@@ -24,6 +24,7 @@ type recordFlags struct {
 }
 
 func (f *recordFlags) register(cmd *cobra.Command) {
+	defer underHeading(cmd, signingFlags)()
 	f.receiptFlags.register(cmd)
 	cmd.Flags().StringVar(&f.branch, "branch", "", "put the event on the branch `NAME` (default: the case's own, or for a copy, one named for the operator)")
 }

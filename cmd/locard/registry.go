@@ -24,6 +24,7 @@ type registryFlags struct {
 
 // register adds the flags that need nobody at the keyboard.
 func (f *registryFlags) register(cmd *cobra.Command) {
+	defer underHeading(cmd, registryAccess)()
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.caFiles, "ca-file", nil, "trust the certificates in `FILE` for the registry, besides the system's (repeatable)")
 	flags.BoolVar(&f.options.PlainHTTP, "plain-http", false, "allow a registry that does not speak TLS")
@@ -32,6 +33,7 @@ func (f *registryFlags) register(cmd *cobra.Command) {
 }
 
 func (f *registryFlags) registerWithLogin(cmd *cobra.Command) {
+	defer underHeading(cmd, registryAccess)()
 	f.register(cmd)
 	cmd.Flags().StringVarP(&f.options.Username, "username", "u", "", "sign in as `NAME` (default: from Docker's credential files and helpers)")
 	cmd.Flags().BoolVar(&f.passwordStdin, "password-stdin", false, "read that account's password or token from standard input")

@@ -32,6 +32,7 @@ type timeSourceFlags struct {
 }
 
 func (f *timeSourceFlags) register(cmd *cobra.Command) {
+	defer underHeading(cmd, timeFlags)()
 	flags := cmd.Flags()
 	flags.StringVar(&f.headersFile, "bitcoin-headers", "", "check OpenTimestamps proofs against the block headers in `FILE`")
 	flags.StringVar(&f.rpc, "bitcoin-rpc", "", "check OpenTimestamps proofs against the Bitcoin node at this `URL`")

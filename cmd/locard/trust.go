@@ -24,12 +24,14 @@ type trustFlags struct {
 }
 
 func (f *trustFlags) register(cmd *cobra.Command) {
+	defer underHeading(cmd, trustedFlags)()
 	f.registerForMany(cmd)
 	cmd.Flags().StringVar(&f.expect, "expect", "", "require the case to have this `HEAD`, or to extend it")
 }
 
 // registerForMany adds the flags that can apply to any number of cases.
 func (f *trustFlags) registerForMany(cmd *cobra.Command) {
+	defer underHeading(cmd, trustedFlags)()
 	f.identityFlags.register(cmd)
 	f.times.register(cmd)
 	cmd.Flags().StringVar(&f.signers, "signers", "", "require every event to be signed by a key in this allowed_signers `FILE`")

@@ -30,6 +30,7 @@ type anchorFlags struct {
 }
 
 func (f *anchorFlags) register(cmd *cobra.Command) {
+	defer underHeading(cmd, stampFlags)()
 	f.witnesses.register(cmd)
 	cmd.Flags().BoolVar(&f.anchor, "anchor", false, "then timestamp the head; a witness that is down never costs the acquisition")
 }
