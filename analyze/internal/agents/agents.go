@@ -7,15 +7,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze/internal/agents/aider"
+	"github.com/locard-dfir/locard/analyze/internal/agents/amp"
+	"github.com/locard-dfir/locard/analyze/internal/agents/antigravity"
 	"github.com/locard-dfir/locard/analyze/internal/agents/claude"
+	"github.com/locard-dfir/locard/analyze/internal/agents/cline"
 	"github.com/locard-dfir/locard/analyze/internal/agents/codex"
+	"github.com/locard-dfir/locard/analyze/internal/agents/continuedev"
 	"github.com/locard-dfir/locard/analyze/internal/agents/copilot"
+	"github.com/locard-dfir/locard/analyze/internal/agents/crush"
+	"github.com/locard-dfir/locard/analyze/internal/agents/cursor"
+	"github.com/locard-dfir/locard/analyze/internal/agents/droid"
 	"github.com/locard-dfir/locard/analyze/internal/agents/gemini"
+	"github.com/locard-dfir/locard/analyze/internal/agents/goose"
+	"github.com/locard-dfir/locard/analyze/internal/agents/hermes"
+	"github.com/locard-dfir/locard/analyze/internal/agents/kimi"
+	"github.com/locard-dfir/locard/analyze/internal/agents/kiro"
 	"github.com/locard-dfir/locard/analyze/internal/agents/opencode"
+	"github.com/locard-dfir/locard/analyze/internal/agents/pi"
+	"github.com/locard-dfir/locard/analyze/internal/agents/qwen"
+	"github.com/locard-dfir/locard/analyze/internal/agents/vscode"
+	"github.com/locard-dfir/locard/analyze/internal/agents/windsurf"
+	"github.com/locard-dfir/locard/analyze/internal/agents/zed"
 	"github.com/locard-dfir/locard/analyze/internal/config"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
-	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 // A Parser is how one agent's files are read.
@@ -24,25 +40,54 @@ type Parser struct {
 	Units func([]*model.File) []transcript.Unit
 	// Rules read the rest. What they leave goes to config.Generic.
 	Rules []config.Rule
-	// RetentionDays is the catalog's.
-	RetentionDays int
 }
 
 // Parsers are keyed by the agent's id in the catalog.
 var Parsers = map[string]Parser{
-	"claude":   {claude.Units, claude.Rules, catalog.Load().RetentionDays("claude")},
-	"codex":    {Units: codex.Units, Rules: codex.Rules},
-	"copilot":  {Units: copilot.Units, Rules: copilot.Rules},
-	"gemini":   {gemini.Units, gemini.Rules, catalog.Load().RetentionDays("gemini")},
-	"opencode": {Units: opencode.Units, Rules: opencode.Rules},
+	"aider":          {aider.Units, aider.Rules},
+	"amazonq":        {Units: kiro.Units},
+	"amp":            {amp.Units, amp.Rules},
+	"antigravity":    {Units: antigravity.Units},
+	"claude":         {claude.Units, claude.Rules},
+	"claude-desktop": {Units: claude.CoworkUnits},
+	"cline":          {Units: cline.Units},
+	"codex":          {codex.Units, codex.Rules},
+	"continue":       {Units: continuedev.Units},
+	"copilot":        {copilot.Units, copilot.Rules},
+	"crush":          {Units: crush.Units},
+	"cursor":         {cursor.Units, cursor.Rules},
+	"droid":          {droid.Units, droid.Rules},
+	"gemini":         {gemini.Units, gemini.Rules},
+	"goose":          {Units: goose.Units},
+	"hermes":         {Units: hermes.Units},
+	"kilo":           {kiloUnits, opencode.Rules},
+	"kimi":           {Units: kimi.Units},
+	"kiro":           {Units: kiro.Units},
+	"openclaw":       {Units: pi.OpenClawUnits},
+	"opencode":       {opencode.Units, opencode.Rules},
+	"pi":             {Units: pi.Units},
+	"qwen":           {qwen.Units, qwen.Rules},
+	"roo":            {Units: cline.Units},
+	"vscode":         {Units: vscode.Units},
+	"windsurf":       {Units: windsurf.Units},
+	"zed":            {Units: zed.Units},
+}
+
+// kiloUnits reads both of Kilo's stores: it grew from Roo Code, and is now built on OpenCode.
+func kiloUnits(files []*model.File) []transcript.Unit {
+	return append(cline.Units(files), opencode.Units(files)...)
 }
 
 // Units returns the transcripts among files, in the order in which the case stores them.
 func Units(files []*model.File) []transcript.Unit {
 	byAgent := map[string][]*model.File{}
 	for _, f := range files {
+		agent := f.Agent
+		if claude.IsCowork(f) {
+			agent = "claude-desktop"
+		}
 		if !isAppleDouble(f) {
-			byAgent[f.Agent] = append(byAgent[f.Agent], f)
+			byAgent[agent] = append(byAgent[agent], f)
 		}
 	}
 	var units []transcript.Unit

@@ -121,6 +121,10 @@ func (s *standing) decide(e *model.Event) model.Decision {
 	case decision.By == model.ByHook:
 		return s.nameHook(e, decision)
 	case decision.By == model.ByMode && decision.Rule == "":
+		// A client that records no mode says only that it did not ask.
+		if rule := s.governingRule(e); e.Mode.Name == "" && rule != nil && rule.Effect == "allow" && call.Outcome != model.Denied {
+			return inferred(model.ByRule, rule)
+		}
 		decision.Rule = e.Mode.Name
 		return decision
 	case decision.By != "", call.Denial == model.DeniedByOutage:

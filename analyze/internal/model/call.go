@@ -107,6 +107,7 @@ type Action struct {
 	OldText string
 	// These say enough of a change to make it again.
 	Everywhere bool   // an Edit replaces every OldText, and not only one
+	Whole      bool   // the OldText and Text of an Edit are all of the file
 	Append     bool   // a Write adds Text to the end of the file
 	Patch      string // the hunks of an Edit that is a patch. Text and OldText are then only the lines that they add and remove
 	MoveTo     string // the new path of the file that an Edit renames

@@ -121,6 +121,17 @@ func (s *Splitter) roomFor(size int64) []byte {
 	return room[:0]
 }
 
+// Unpack returns a value that is compressed with Zstandard, within the limits on a transcript and on a line.
+func Unpack(packed string) ([]byte, error) {
+	const leastAllowed = 1 << 20 // a database has many values, so this is less than for a file
+	unpacked, err := zstd.NewReader(strings.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return nil, err
+	}
+	defer unpacked.Close()
+	return io.ReadAll(&capped{unpacked, min(max(maxExpansion*int64(len(packed)), leastAllowed), MaxLine)})
+}
+
 // capped fails once more than left bytes have been read.
 type capped struct {
 	io.Reader

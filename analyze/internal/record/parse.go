@@ -11,6 +11,7 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -61,6 +62,16 @@ func (p *Parser) Parse(text []byte) (*Value, error) {
 
 // Parse parses text with a Parser of its own.
 func Parse(text []byte) (*Value, error) { return new(Parser).Parse(text) }
+
+// Of returns the Value of maps, lists and strings that were read from something other than JSON.
+func Of(tree any) *Value {
+	text, err := json.Marshal(tree)
+	if err != nil {
+		return nil
+	}
+	v, _ := Parse(text) // what passes a limit is no value
+	return v
+}
 
 // first parses the value that text starts with.
 func (p *Parser) first(text []byte) (v *Value, end int) {

@@ -72,8 +72,8 @@ func (b *Builder) keyOf(e *model.Event, call *model.Call) string {
 		return call.ID
 	case !isCounter(call.ID) && same:
 		return earlier.Key
-	case b.Lineage == "" && e.ID != "":
-		occasion = e.ID
+	case b.Lineage == "" && cmp.Or(e.Identity, e.ID) != "":
+		occasion = cmp.Or(e.Identity, e.ID)
 	case b.Lineage == "" && !e.Time.IsZero():
 		occasion = strconv.FormatInt(e.Time.UnixNano(), 10)
 	default:

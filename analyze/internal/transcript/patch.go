@@ -58,3 +58,42 @@ func DiffAction(path, hunks string) model.Action {
 	}
 	return model.Action{Kind: model.Edit, Path: path, Text: added.String(), OldText: removed.String(), Patch: hunks}
 }
+
+// SearchAndReplace returns an edit for each block of the form that Aider, Cline and Roo Code have the model write:
+//
+//	<<<<<<< SEARCH
+//	old lines
+//	=======
+//	new lines
+//	>>>>>>> REPLACE
+func SearchAndReplace(path, blocks string) (list []model.Action) {
+	var old, replacement strings.Builder
+	var into *strings.Builder
+	for line := range strings.Lines(blocks) {
+		switch marker := strings.TrimSpace(line); {
+		case into == nil:
+			if strings.HasSuffix(marker, "<< SEARCH") || strings.HasSuffix(marker, "-- SEARCH") {
+				into = &old
+			}
+		case into == &old && old.Len() == 0 && (strings.HasPrefix(marker, ":start_line:") || strings.HasPrefix(marker, ":end_line:") || marker == "-------"):
+		case into == &old && marker == "=======":
+			into = &replacement
+		case strings.HasSuffix(marker, ">> REPLACE"), strings.HasSuffix(marker, "++ REPLACE"):
+			list = append(list, model.Action{Kind: model.Edit, Path: path, OldText: old.String(), Text: replacement.String()})
+			old.Reset()
+			replacement.Reset()
+			into = nil
+		default:
+			into.WriteString(line)
+		}
+	}
+	return list
+}
+
+// EditBetween returns the change that turns one whole text of a file into another.
+func EditBetween(path, before, after string) model.Action {
+	if before == "" {
+		return model.Action{Kind: model.Write, Path: path, Text: after}
+	}
+	return model.Action{Kind: model.Edit, Path: path, OldText: before, Text: after, Whole: true}
+}

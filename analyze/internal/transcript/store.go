@@ -26,7 +26,9 @@ type Table struct {
 	Place func(database.Row) (session, parent string)
 	// Order is a column of numbers by which a session's rows are sorted. Without one they are in stored order.
 	Order string
-	// Wanted, if set, chooses the sessions whose rows are read.
+	// Key is a column in which no two rows are the same, if there is one besides the rows' own IDs.
+	Key string
+	// Wanted, if set, chooses the rows that are read, by their values in the column Session.
 	Wanted func(session string) bool
 }
 
@@ -96,17 +98,10 @@ func (s *Store) Index(tables ...Table) {
 	}
 }
 
-// wantedRows reads only the column of sessions, since as a rule none is wanted.
+// wantedRows reads only the column of sessions, since the rows that are not wanted may be most of the database.
 func (s *Store) wantedRows(table *Table) (ids []int64) {
-	answers := map[string]bool{}
 	s.Check(s.Scan(table.Name, []string{table.Session}, func(row database.Row) {
-		session := row.Values[table.Session]
-		wanted, asked := answers[session]
-		if !asked {
-			wanted = table.Wanted(session)
-			answers[session] = wanted
-		}
-		if wanted {
+		if table.Wanted(row.Values[table.Session]) {
 			ids = append(ids, row.ID)
 		}
 	}))

@@ -11,8 +11,11 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/record"
 )
 
-// Patch is the kind, in a table of Tools, of one that applies a "*** Begin Patch" text.
-const Patch model.ActionKind = "patch"
+// The kinds of tool, in a table of Tools, whose actions depend on their arguments.
+const (
+	Patch  model.ActionKind = "patch"  // applies a "*** Begin Patch" text
+	Editor model.ActionKind = "editor" // views, creates or edits a file
+)
 
 // Tools says what each of an agent's own tools does.
 type Tools map[string]model.ActionKind
@@ -20,17 +23,23 @@ type Tools map[string]model.ActionKind
 // Call reduces one use of a tool, whose arguments are an object or raw text.
 // Dialect is that of the agent's shell tool.
 func (t Tools) Call(id, tool string, args *record.Value, dialect model.Dialect) model.Call {
+	return CallOf(t[tool], id, tool, args, dialect)
+}
+
+// CallOf is Tools.Call for a tool of a known kind, or of the kind "" if it does nothing.
+func CallOf(kind model.ActionKind, id, tool string, args *record.Value, dialect model.Dialect) model.Call {
 	call := model.Call{ID: id, Tool: tool}
 	if strings.EqualFold(tool, "powershell") {
 		dialect = model.PowerShell
 	}
-	switch kind, known := t[tool]; {
-	case kind == Patch:
+	switch kind {
+	case "":
+	case Patch:
 		call.Input = cmp.Or(args.Str(), args.Any("input", "patch", "patchText").Str())
 		call.Actions = PatchActions(call.Input)
-	case known:
+	default:
 		call.Actions = actions(kind, args, dialect)
-		call.Input = call.Actions[0].Script
+		call.Input = scriptsOf(call.Actions)
 	}
 	if call.Input == "" {
 		// The path goes first, so that it is in any excerpt.
@@ -41,6 +50,16 @@ func (t Tools) Call(id, tool string, args *record.Value, dialect model.Dialect) 
 		call.Input = display(list)
 	}
 	return call
+}
+
+func scriptsOf(actions []model.Action) string {
+	var scripts []string
+	for _, a := range actions {
+		if a.Script != "" {
+			scripts = append(scripts, a.Script)
+		}
+	}
+	return strings.Join(scripts, "\n")
 }
 
 // MCPCall reduces one use of an MCP server's tool, which the agent calls name.
@@ -63,91 +82,6 @@ func NativeDialect(cwd string) model.Dialect {
 		return model.PowerShell
 	}
 	return model.POSIX
-}
-
-var pathKeys = []string{"file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"}
-
-// actions reads a tool's arguments under every name that some agent gives them.
-func actions(kind model.ActionKind, args *record.Value, dialect model.Dialect) []model.Action {
-	a := model.Action{Kind: kind}
-	path := args.Any(pathKeys...).Str()
-	switch kind {
-	case model.Shell:
-		command := args.Any("command", "cmd")
-		if command.IsArray() {
-			a.Argv = command.Strings()
-		} else {
-			a.Script, a.Dialect = command.Str(), dialect
-		}
-		a.Dir = args.Any("workdir", "working_directory", "dir_path", "directory", "cwd").Str()
-		a.Unsandboxed = args.Any("dangerouslyDisableSandbox", "with_escalated_permissions").True() ||
-			args.Get("sandbox_permissions").Is("require_escalated")
-	case model.Stdin:
-		a.Script, a.Dialect = args.Any("chars", "input").Str(), dialect
-	case model.JavaScript:
-		a.Script = cmp.Or(args.Str(), args.Any("code", "script").Str())
-	case model.Read:
-		return reads(path, args.Any("paths", "include").Strings())
-	case model.Grep:
-		a.Path, a.Query, a.Glob = path, args.Any("pattern", "query").Str(), args.Any("glob", "include", "include_pattern").Str()
-		if args.Get("output_mode").Is("files_with_matches") || args.Get("output_mode").Is("count") {
-			a.Kind = model.List
-		}
-	case model.List:
-		a.Path, a.Glob = path, args.Get("pattern").Str()
-	case model.Write:
-		a.Path, a.Text = path, args.Any("content", "file_text").Str()
-	case model.Edit:
-		return edits(path, args)
-	case model.Fetch:
-		a.URL = cmp.Or(args.Get("url").Str(), firstURL(args.Get("prompt").Str()))
-	case model.WebSearch:
-		a.Query = args.Get("query").Str()
-	case model.Subagent:
-		a.Text = args.Any("prompt", "message", "objective", "query", "script").Str()
-		a.Name = args.Any("subagent_type", "agent_type", "agent_name").Str()
-	case model.Skill:
-		a.Name = args.Any("skill", "name", "command").Str()
-	}
-	return []model.Action{a}
-}
-
-func reads(path string, more []string) []model.Action {
-	if path != "" || len(more) == 0 {
-		more = []string{path}
-	}
-	list := make([]model.Action, len(more))
-	for i, path := range more {
-		list[i] = model.Action{Kind: model.Read, Path: path}
-	}
-	return list
-}
-
-func edits(path string, args *record.Value) []model.Action {
-	edit := func(v *record.Value) model.Action {
-		return model.Action{
-			Kind: model.Edit, Path: path,
-			OldText: v.Any("old_string", "oldString", "old_str").Str(),
-			Text:    v.Any("new_string", "newString", "new_str", "new_source", "file_text").Str(),
-		}
-	}
-	var list []model.Action
-	for v := range args.Get("edits").All() {
-		list = append(list, edit(v))
-	}
-	if list == nil {
-		list = append(list, edit(args))
-	}
-	return list
-}
-
-func firstURL(text string) string {
-	for word := range strings.FieldsSeq(text) {
-		if strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://") {
-			return word
-		}
-	}
-	return ""
 }
 
 // Arguments flattens a call's arguments.
@@ -222,14 +156,19 @@ func CodeAfter(line, label string) (int, bool) {
 	return code, err == nil
 }
 
-// PathOfURL returns the path that a file: URL names. Any other text comes back as it is.
+// PathOfURL returns the path that a file: URL, or one of a remote workspace, names. Any other text comes back as it is.
 func PathOfURL(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "file" && parsed.Scheme != "vscode-remote" {
+	scheme, rest, _ := strings.Cut(address, "://")
+	start := strings.IndexByte(rest, '/') // after the host
+	if start < 0 || scheme != "file" && scheme != "vscode-remote" {
 		return address
 	}
-	if len(parsed.Path) > 2 && parsed.Path[2] == ':' {
-		return parsed.Path[1:]
+	path, err := url.PathUnescape(rest[start:])
+	if err != nil {
+		path = rest[start:]
 	}
-	return parsed.Path
+	if len(path) > 2 && path[2] == ':' {
+		return path[1:]
+	}
+	return path
 }

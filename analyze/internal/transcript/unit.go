@@ -85,3 +85,6 @@ func Grouped(files []*model.File, chosen func(*model.File) bool, key func(*model
 	}
 	return units
 }
+
+// Folder returns the name of the folder that a file is in.
+func Folder(f *model.File) string { return path.Base(path.Dir(f.Rel)) }

@@ -69,8 +69,11 @@ func groupBy(files []*model.File, key func(*model.File) string) [][]*model.File 
 }
 
 func isTranscript(f *model.File) bool {
-	return f.Scope == model.ScopeUser && strings.HasPrefix(f.Rel, "projects/") && strings.HasSuffix(f.Rel, ".jsonl") &&
-		path.Base(f.Rel) != "journal.jsonl"
+	return f.Scope == model.ScopeUser && strings.HasPrefix(f.Rel, "projects/") && isTranscriptName(f.Rel)
+}
+
+func isTranscriptName(name string) bool {
+	return strings.HasSuffix(name, ".jsonl") && path.Base(name) != "journal.jsonl"
 }
 
 func isSubagent(f *model.File) bool { return strings.HasPrefix(path.Base(f.Rel), "agent-") }

@@ -39,16 +39,24 @@ type thread struct {
 	callID  string // the call that started it, where a file beside it says
 }
 
-func readSession(r *transcript.Reader, files []*model.File) {
-	s := &session{
-		Builder: r.NewSession(files[0], model.Linked), reader: r,
+func newSession(r *transcript.Reader, f *model.File) *session {
+	return &session{
+		Builder: r.NewSession(f, model.Linked), reader: r,
 		records: map[string]*model.Event{}, continued: map[string]bool{}, results: map[string]*model.Event{},
 		replies: map[*model.Call]string{}, spawns: map[string]*model.Call{}, backups: map[transcript.Backup]bool{},
 	}
+}
+
+func readSession(r *transcript.Reader, files []*model.File) {
+	s := newSession(r, files[0])
 	for _, f := range files {
 		s.readFile(f)
 	}
 	s.ID = cmp.Or(s.ID, sessionOfPath(files[0]))
+	s.finish()
+}
+
+func (s *session) finish() {
 	s.Scripted = strings.HasPrefix(s.Entry, "sdk-")
 	s.hooks.dropGoals()
 	s.link()

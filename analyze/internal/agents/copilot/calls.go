@@ -11,14 +11,18 @@ import (
 
 func (l *log) readCall(e model.Event, data *record.Value) {
 	id, name, args := l.reader.Need(data, "toolCallId"), data.Get("toolName").Str(), data.Get("arguments")
-	switch server := data.Get("mcpServerName").Str(); {
-	case server != "":
+	if server := data.Get("mcpServerName").Str(); server != "" {
 		l.Call(e, transcript.MCPCall(id, name, server, cmp.Or(data.Get("mcpToolName").Str(), name), args))
-	case name == "local_shell":
-		l.Call(e, l.tools.Call(id, name, args, transcript.NativeDialect(e.Cwd)))
-	default:
-		l.Call(e, l.tools.Call(id, name, args, model.POSIX))
+		return
 	}
+	l.Call(e, l.reduce(id, name, args, e.Cwd))
+}
+
+func reduce(id, name string, args *record.Value, cwd string) model.Call {
+	if name == "local_shell" {
+		return tools.Call(id, name, args, transcript.NativeDialect(cwd))
+	}
+	return tools.Call(id, name, args, model.POSIX)
 }
 
 func (l *log) readAnswer(e model.Event, data *record.Value) {

@@ -3,8 +3,11 @@ package copilot
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
+	"github.com/locard-dfir/locard/analyze/internal/agents/chat"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/record"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
@@ -20,18 +23,32 @@ var tools = transcript.Tools{
 // Units makes a unit of each session's log of events, and of the client's index of sessions.
 func Units(files []*model.File) []transcript.Unit {
 	units := transcript.Logs(files, "session-state/{*/events,*}.jsonl", func(r *transcript.Reader, f *model.File) {
-		ReadLog(r, f, sessionOfPath(f), tools)
+		ReadLog(r, f, sessionOfPath(f), "", reduce)
 	})
-	logged := map[[2]string]string{}
-	for _, unit := range units {
-		logged[[2]string{unit.Files[0].Source, sessionOfPath(unit.Files[0])}] = "yes"
-	}
+	hasLog := transcript.SessionsOfFiles(units, sessionOfPath)
 	for _, store := range transcript.Databases(files, "session-store.db", readStore) {
 		// The question is a session's id, and the answer whether the case has its log.
-		store.Answer = func(id string) string { return logged[[2]string{store.Files[0].Source, id}] }
+		store.Answer = func(id string) string { return strconv.FormatBool(hasLog(store.Files[0].Source, id)) }
 		units = append(units, store)
 	}
-	return units
+	older := transcript.Documents(files, "history-session-state/*.json", readOlder)
+	return append(units, transcript.UnlessRepeated(older, func(f *model.File) bool { return hasLog(f.Source, sessionOfOlder(f)) })...)
+}
+
+// sessionOfOlder reads the name session_<id>_<time>.json.
+func sessionOfOlder(f *model.File) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(transcript.Stem(f), "session_"), "_")
+	return id
+}
+
+// readOlder reads a session of the first releases, which kept only the model's messages.
+func readOlder(r *transcript.Reader, f *model.File) {
+	s, doc := new(chat.Client).Start(r, f, sessionOfOlder(f)), r.Document(f)
+	s.Span(doc.Get("startTime").Time())
+	for message := range doc.Get("chatMessages").All() {
+		s.ReadMessage(s.Event(doc.Record(message), "", time.Time{}), message)
+	}
+	s.Finish()
 }
 
 func sessionOfPath(f *model.File) string {
@@ -45,7 +62,7 @@ type log struct {
 	reader     *transcript.Reader
 	context    model.Context
 	agentTypes map[string]string
-	tools      transcript.Tools
+	reduce     Reducer
 	requests   map[string]string // the call that each request for permission is about
 	answers    map[string]answer // by call
 	refused    []answer
@@ -60,10 +77,13 @@ type answer struct {
 	allowed bool
 }
 
+// A Reducer says what one use of a tool does, in the folder cwd.
+type Reducer func(id, name string, args *record.Value, cwd string) model.Call
+
 // ReadLog reads a log of events, which Copilot in VS Code writes too.
-func ReadLog(r *transcript.Reader, f *model.File, session string, tools transcript.Tools) {
+func ReadLog(r *transcript.Reader, f *model.File, session, cwd string, reduce Reducer) {
 	l := log{
-		Builder: r.NewSession(f, model.Ordered), reader: r, tools: tools,
+		Builder: r.NewSession(f, model.Ordered), reader: r, reduce: reduce, context: model.Context{Cwd: cwd},
 		agentTypes: map[string]string{}, requests: map[string]string{}, answers: map[string]answer{},
 	}
 	l.Name(session)

@@ -16,7 +16,7 @@ func readStore(r *transcript.Reader, f *model.File) {
 		return
 	}
 	defer store.Finish("checkpoints", "session_refs", "assistant_usage_events", "forge_*", "dynamic_context_items")
-	isGone := func(id string) bool { return r.Ask(id) == "" }
+	isGone := func(id string) bool { return r.Ask(id) == "false" }
 	store.Index(
 		transcript.Table{Name: "sessions", Session: "id", Wanted: isGone, Columns: []string{"id", "cwd", "summary", "created_at", "updated_at"}},
 		transcript.Table{

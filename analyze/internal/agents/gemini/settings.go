@@ -13,7 +13,7 @@ var Rules = []config.Rule{
 	{Pattern: "{,.gemini/,**/gemini-cli/,**/geminicli/}{settings,system-defaults}.json", Read: readSettings},
 	{Pattern: "trustedfolders.json", Read: readTrust},
 	{Pattern: "{,.gemini/,**/gemini-cli/,**/geminicli/}policies/*.toml", Read: readPolicy},
-	{Pattern: "tmp/*/logs.json", Read: readLog},
+	{Pattern: "tmp/*/logs.json", Read: ReadPromptLog},
 }
 
 var switches = []config.Switch{
@@ -57,7 +57,8 @@ func readPolicy(d *config.Doc) {
 	}
 }
 
-func readLog(d *config.Doc) {
+// ReadPromptLog reads the prompts of a project, which Qwen Code keeps in the same way.
+func ReadPromptLog(d *config.Doc) {
 	for entry := range d.Parse().All() {
 		if message := entry.Get("message"); entry.Get("type").Is("user") {
 			d.Prompt(model.HistoryPrompt{
