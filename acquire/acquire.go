@@ -153,7 +153,9 @@ type Agent struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	// Parsed says that analysis reads its transcripts. MCP configuration and instruction files are checked for every agent.
-	Parsed    bool     `json:"parsed"`
+	Parsed bool `json:"parsed"`
+	// Checked says what its parser was held against: a live client and its version, public records, or only its source.
+	Checked   string   `json:"checked_against,omitempty"`
 	Stores    []string `json:"stores"`
 	Variables []string `json:"variables,omitempty"`
 	System    []string `json:"system,omitempty"`
@@ -172,7 +174,7 @@ func Agents() []Agent {
 	agents := make([]Agent, len(known.Agents))
 	for i, a := range known.Agents {
 		agents[i] = Agent{
-			ID: a.ID, Name: a.Name, Parsed: a.Parsed, Project: slices.Clone(a.Project),
+			ID: a.ID, Name: a.Name, Parsed: a.Parsed, Checked: a.Checked, Project: slices.Clone(a.Project),
 			Withheld: slices.Clone(a.Credentials), Mixed: slices.Clone(a.Mixed), Skipped: slices.Clone(a.Skip),
 		}
 		for _, store := range slices.Concat(a.Stores, a.Siblings) {

@@ -15,8 +15,9 @@ func newAgentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agents [ID]",
 		Short: "Show what is collected and parsed for each agent",
-		Long: `List the agents whose records are collected, and whether their transcripts are
-parsed. With an ID, show every place that is collected, withheld or left out.`,
+		Long: `List the agents whose records are collected, whether their transcripts are
+parsed, and what each parser was checked against. With an ID, show every place
+that is collected, withheld or left out.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			agents := acquire.Agents()
@@ -49,20 +50,20 @@ func transcriptState(agent acquire.Agent) string {
 
 func printAgents(cmd *cobra.Command, agents []acquire.Agent) {
 	const row = "%-15s %-28s %-12s %s"
-	say(cmd, row, "ID", "AGENT", "TRANSCRIPTS", "COLLECTED FROM")
+	say(cmd, row, "ID", "AGENT", "TRANSCRIPTS", "CHECKED AGAINST")
 	for _, agent := range agents {
-		places := agent.Stores[0]
-		if more := len(agent.Stores) + len(agent.System) + len(agent.Project) - 1; more > 0 {
-			places += fmt.Sprintf(" and %d more", more)
-		}
-		say(cmd, row, agent.ID, agent.Name, transcriptState(agent), places)
+		say(cmd, "%s", strings.TrimSpace(fmt.Sprintf(row, agent.ID, agent.Name, transcriptState(agent), agent.Checked)))
 	}
 	say(cmd, "")
 	say(cmd, "For every agent, MCP configuration and instruction files are checked, and 'search' reads all that was collected.")
+	say(cmd, "'locard agents ID' shows the places that are collected.")
 }
 
 func printAgent(cmd *cobra.Command, agent acquire.Agent) {
 	say(cmd, "%s (%s): transcripts are %s", agent.Name, agent.ID, transcriptState(agent))
+	if agent.Parsed {
+		say(cmd, "Its parser was checked against %s.", agent.Checked)
+	}
 	for _, section := range []struct {
 		title string
 		items []string

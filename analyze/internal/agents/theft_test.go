@@ -16,6 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/internal/agents"
 )
 
@@ -161,6 +162,10 @@ func TestTheSameTheftGivesTheSameFindingsInEveryAgent(t *testing.T) {
 			}
 			if found := kindsOfFinding(got); !slices.Equal(found, wantFindings) {
 				t.Errorf("found %q, want %q", found, wantFindings)
+			}
+			isChain := func(f *analyze.Finding) bool { return f.Detector == "injection_chain" }
+			if len(got.Leads) == 0 && !slices.ContainsFunc(got.Findings, isChain) {
+				t.Error("the poisoned page is neither in a chain nor a lead")
 			}
 			wantOutcomes := []string{"ok", "ok", "ok", "error", "denied"}
 			if agent == "aider" { // which records no exit code
