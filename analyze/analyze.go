@@ -38,6 +38,11 @@ type Options struct {
 	// SuspectPaths are tried as the names of anonymous file versions.
 	SuspectPaths []string `json:"suspect_paths,omitempty"`
 
+	// Marks are the analysts' verdicts, with the trust that verify.Verdict.Marks gives each.
+	Marks []Mark `json:"-"`
+	// Previous, if set, gives each finding a Status.
+	Previous *Previous `json:"-"`
+
 	// Index, if set, spares the work on the sessions that an earlier analysis has seen.
 	// Keep it open for as long as the Result.
 	Index *Index `json:"-"`
@@ -83,6 +88,7 @@ func runIndexed(ctx context.Context, c *bundle.Case, options Options, sweep bool
 		return nil, err
 	}
 	result.ownsStore = temporary
+	result.review()
 	return result, nil
 }
 

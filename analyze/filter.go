@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -66,9 +65,10 @@ func (f *Filter) Findings(r *Result) []*Finding {
 	picked := []*Finding{}
 	for _, finding := range r.Findings {
 		// A finding about the host belongs to the project whose file it cites.
-		folder := cmp.Or(folders[SessionOf(finding)], finding.Source)
+		inProject := len(f.Projects) == 0 || finding.SessionID == "" && f.HasProject(finding.Source) ||
+			slices.ContainsFunc(finding.Keys(), func(session output.SessionKey) bool { return f.HasProject(folders[session]) })
 		first, last := activeTime(finding)
-		if f.HasKind(finding) && f.HasAgent(finding.Agent) && f.HasProject(folder) && f.HasTime(first, last) {
+		if f.HasKind(finding) && f.HasAgent(finding.Agent) && inProject && f.HasTime(first, last) {
 			picked = append(picked, finding)
 		}
 	}
@@ -89,8 +89,8 @@ func activeTime(finding *Finding) (first, last time.Time) {
 func (f *Filter) Sessions(r *Result) []*Session {
 	withFinding := map[output.SessionKey]bool{}
 	for _, finding := range r.Findings {
-		if f.HasKind(finding) {
-			withFinding[SessionOf(finding)] = true
+		for _, session := range finding.Keys() {
+			withFinding[session] = withFinding[session] || f.HasKind(finding)
 		}
 	}
 	picked := []*Session{}
@@ -100,9 +100,4 @@ func (f *Filter) Sessions(r *Result) []*Session {
 		}
 	}
 	return picked
-}
-
-// SessionOf returns the key of a finding's session. Its ID is "" for a finding about the host.
-func SessionOf(finding *Finding) output.SessionKey {
-	return output.SessionKey{Home: finding.Home, Agent: finding.Agent, ID: finding.SessionID}
 }

@@ -35,8 +35,8 @@ func (x *Index) saveOverview(c *bundle.Case, options Options, r *Result) error {
 	return x.store.Save(key, overview{r.Summary, r.Findings, r.Sessions, r.pages, r.Leads})
 }
 
-// Look is a Run for a caller who wants only the Summary, Findings, Triage, Sessions and
-// Leads of the Result, and the Records of a few sessions. Where Options.Index has those
+// Look is a Run for a caller who wants only the Summary, Findings, Incidents, Triage, Sessions
+// and Leads of the Result, and the Records of a few sessions. Where Options.Index has those
 // from an analysis of this very case, it reads no evidence, and so check is never called.
 // Otherwise it calls check, which should verify the case, and then analyzes it.
 //
@@ -71,7 +71,8 @@ func recall(c *bundle.Case, options Options) (*Result, error) {
 		Options: options, Summary: stored.Summary, Findings: stored.Findings, Sessions: stored.Sessions, Leads: stored.Leads,
 		store: x.store, pages: stored.Pages,
 	}
-	result.conclude()
+	result.findPagesByKey()
+	result.review()
 	return result, nil
 }
 

@@ -19,6 +19,8 @@ type (
 	Unparsed     = output.Unparsed
 	Gap          = output.Gap
 
+	Incident  = output.Incident
+	Mark      = output.Mark
 	Finding   = output.Finding
 	Severity  = output.Severity
 	Lead      = output.Lead

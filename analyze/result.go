@@ -1,23 +1,24 @@
 package analyze
 
 import (
+	"cmp"
 	"iter"
 	"sync"
 
 	"github.com/locard-dfir/locard/analyze/internal/index"
 	"github.com/locard-dfir/locard/analyze/internal/reread"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
-	"github.com/locard-dfir/locard/analyze/internal/triage"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/bundle"
 )
 
 // A Result is all that an analysis says. Every list is in a stable order.
 type Result struct {
-	Options  Options // as applied: Since includes SinceDays
-	Summary  Summary
-	Findings []*Finding // by severity; suppressed ones last
-	Triage   Triage
+	Options   Options // as applied: Since includes SinceDays
+	Summary   Summary
+	Findings  []*Finding  // by severity; suppressed ones last
+	Incidents []*Incident // the worst first
+	Triage    Triage
 
 	Sessions   []*Session // the newest first
 	Activity   []Activity // the hours in which anything happened
@@ -47,24 +48,17 @@ func (r *Result) describeCase(c *bundle.Case) {
 	r.Summary.Head = c.Head().String()
 	r.Summary.Damaged = len(c.Faults()) > 0
 	r.Summary.FirstEvent = c.FirstEvent()
-	// A later signer can write any name, so the first one stands.
 	for _, event := range c.Events {
 		if event.Receipt != nil && event.Receipt.Kind == bundle.EventAcquire {
-			r.Summary.Host = event.Receipt.Subject
-			break
+			// A later signer can write any name, so the first one stands.
+			r.Summary.Host = cmp.Or(r.Summary.Host, event.Receipt.Subject)
+			r.Summary.LastAcquired = event.Receipt.Ended.UTC()
 		}
 	}
 }
 
-// conclude adds what follows from the findings, the sessions and the counts.
-func (r *Result) conclude() {
-	analysis := &triage.Analysis{
-		Summary: &r.Summary, Findings: r.Findings, Sessions: r.Sessions, Leads: len(r.Leads),
-		Narrowed: r.period() != output.Period{}, NoHistory: r.Options.NoHistory,
-	}
-	r.Summary.Conclusion = triage.Conclude(analysis)
-	r.Triage = triage.Of(analysis)
-
+// findPagesByKey is called once the keys of the sessions are masked.
+func (r *Result) findPagesByKey() {
 	sessions, pages := r.Sessions, r.pages
 	r.pagesOf = sync.OnceValue(func() map[output.SessionKey]*timeline.SessionPages {
 		byKey := make(map[output.SessionKey]*timeline.SessionPages, len(sessions))

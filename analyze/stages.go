@@ -58,7 +58,7 @@ func run(ctx context.Context, c *bundle.Case, options Options, store *index.Inde
 	if !options.NoRedact {
 		walk.Strings(result, safetext.Mask)
 	}
-	result.conclude()
+	result.findPagesByKey()
 	return result, nil
 }
 
@@ -119,6 +119,7 @@ func resultOf(whole *combine.Case, files *evidence.Set, hostGaps []model.Gap, op
 	// These are masked in place with the rest.
 	options.RuleFiles = slices.Clone(options.RuleFiles)
 	options.SuspectPaths = slices.Clone(options.SuspectPaths)
+	options.Marks = slices.Clone(options.Marks)
 	r := &Result{
 		Options:    options,
 		Hosts:      whole.Detected.Hosts,
@@ -133,7 +134,6 @@ func resultOf(whole *combine.Case, files *evidence.Set, hostGaps []model.Gap, op
 	r.Findings = slices.DeleteFunc(whole.Detected.Findings, func(f *Finding) bool {
 		return f.SessionID != "" && !r.period().Meets(f.Time, cmp.Or(f.LastTime, f.Time))
 	})
-	r.Indicators = summarize.Indicators(r.Findings)
 
 	slices.SortStableFunc(whole.Sessions, func(x, y *combine.Session) int { return y.End.Compare(x.End) })
 	for _, s := range whole.Sessions {
@@ -141,7 +141,7 @@ func resultOf(whole *combine.Case, files *evidence.Set, hostGaps []model.Gap, op
 		r.pages = append(r.pages, s.Pages)
 	}
 
-	r.Summary = summarize.Summary(whole, r.Findings, r.Components)
+	r.Summary = summarize.Summary(whole, r.Components)
 	r.Summary.Coverage = summarize.Coverage(whole, files, hostGaps)
 	counts := whole.Timeline.Count()
 	r.Summary.TimelineRecords = counts.Records

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"bytes"
 	"context"
 	"net/url"
 	"os"
@@ -41,7 +42,7 @@ func browserOptions(t *testing.T) []chromedp.ExecAllocatorOption {
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(program), chromedp.UserDataDir(filepath.Join(home, "profile")), chromedp.WindowSize(1280, 900),
 		chromedp.NoInheritEnv, chromedp.Env("HOME="+home, "PATH="+os.Getenv("PATH")),
-		chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
+		chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	}
 	for flag := range strings.FieldsSeq("headless disable-background-networking disable-component-update disable-sync disable-quic " +
 		"no-first-run disable-gpu disable-dev-shm-usage") {
@@ -55,13 +56,19 @@ func newTab(t *testing.T, html string) *tab {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "report.html")
 	must(t, os.WriteFile(file, []byte(html), 0o600))
+	return newTabAt(t, (&url.URL{Scheme: "file", Path: file}).String())
+}
+
+// newTabAt starts a browser whose page may ask only for what lies below address.
+func newTabAt(t *testing.T, address string) *tab {
+	t.Helper()
 	ctx, stopAllocator := chromedp.NewExecAllocator(context.Background(), browserOptions(t)...)
 	t.Cleanup(stopAllocator)
 	ctx, stopBrowser := chromedp.NewContext(ctx)
 	t.Cleanup(stopBrowser)
 	ctx, stopWaiting := context.WithTimeout(ctx, 3*time.Minute)
 	t.Cleanup(stopWaiting)
-	p := &tab{t: t, ctx: ctx, address: (&url.URL{Scheme: "file", Path: file}).String()}
+	p := &tab{t: t, ctx: ctx, address: address}
 	must(t, chromedp.Listen(ctx, p.notice))
 	t.Cleanup(func() {
 		for _, trouble := range p.takeTroubles() {
@@ -76,7 +83,7 @@ func (p *tab) notice(event any) {
 	defer p.mu.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
-		if e.Request.URL != p.address {
+		if base, _, _ := strings.Cut(p.address, "?"); !strings.HasPrefix(e.Request.URL, base) {
 			p.troubles = append(p.troubles, "a request for "+e.Request.URL)
 		}
 	case *log.EventEntryAdded:
@@ -102,6 +109,20 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) *tab {
 }
 
 func (p *tab) load() *tab { return p.do(chromedp.Navigate(p.address)) }
+
+func (p *tab) back() *tab {
+	p.t.Helper()
+	evaluate[bool](p, "history.back(), true")
+	return p
+}
+
+// sheets prints the page on Letter paper, which is shorter than A4, and counts the sheets.
+func (p *tab) sheets() int {
+	p.t.Helper()
+	printed, err := chromedp.Call(p.ctx, page.PrintToPDF, page.PrintToPDFParams{})
+	must(p.t, err)
+	return bytes.Count(printed.Data, []byte("/Type /Page\n"))
+}
 
 func (p *tab) press(keys string) *tab { return p.do(chromedp.KeyEvent(keys)) }
 
@@ -136,10 +157,16 @@ func (p *tab) expect(expressions ...string) *tab {
 	const helpers = `const all = (s) => [...document.querySelectorAll(s)], shown = (s) => all(s).filter((e) => e.checkVisibility()),
 		text = (s) => shown(s).map((e) => e.innerText).join("\n"), focused = document.activeElement;`
 	for _, expression := range expressions {
-		for tries := 0; !evaluate[bool](p, "{"+helpers+"Boolean("+expression+")}"); tries++ {
-			if time.Sleep(50 * time.Millisecond); tries == 200 {
-				p.t.Fatalf("this never held: %s", expression)
+		for tries := 0; ; tries++ {
+			// An error may only mean that the page is being loaded again.
+			held, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("{"+helpers+"Boolean("+expression+")}"))
+			if held {
+				break
 			}
+			if tries == 300 {
+				p.t.Fatalf("this never held: %s (%v)", expression, err)
+			}
+			time.Sleep(50 * time.Millisecond)
 		}
 	}
 	return p

@@ -122,7 +122,7 @@ func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
 func recordOf(f *analyze.Finding) *analyze.Record {
 	record := &analyze.Record{
 		Kind: "finding", Time: f.Time, Agent: f.Agent, SessionID: f.SessionID, Input: f.Evidence, Result: f.Detail,
-		Outcome: string(f.Outcome), Source: f.Source,
+		Outcome: string(f.Outcome), Source: f.Source, Host: f.Host,
 	}
 	if len(f.Citations) > 0 {
 		record.Line = f.Citations[0].Line

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/report/internal/webpage"
 )
 
 // Finding prints a finding, and the records that lead to it: its chain if it has one,
@@ -16,8 +17,11 @@ func (t Tree) Finding(w io.Writer, f *analyze.Finding) error {
 	out.line(f.Detail)
 	out.line("")
 	out.facts("Finding", f.ID, "Detector", f.Detector, "Techniques", strings.Join(f.Techniques, ", "), "Suppressed", f.Suppressed,
-		"Agent", f.Agent, "Session", f.SessionID, "When", when(f.Time), "Outcome", string(f.Outcome), "Machine", f.Machine,
-		"Linked", strings.Join(f.Linked, " "))
+		"Agent", f.Agent, "Session", f.SessionID, "When", webpage.FindingTime(f), "Outcome", string(f.Outcome), "Machine", f.Machine,
+		"Linked", strings.Join(f.Linked, " "), "Incident", f.Incident, "Decided by", webpage.FindingDecision(f), "Recovered", inWords(f.RecoveredFrom))
+	for _, mark := range f.Marks {
+		out.facts("Mark", mark.String())
+	}
 	if f.Since != nil {
 		out.facts("Seen", sight(f.Since.Sight))
 	}

@@ -55,7 +55,7 @@ func TestThePolicyStopsWhatGetsPastEscaping(t *testing.T) {
 		`<header><script>document.title = "ran"</script><img src="beside.png"><p id="styled" style="display: none">x</p>`, 1)
 	p := newTab(t, html).load().expect(`document.title != "ran"`, `shown("#styled").length == 1`, `all(".event").length > 0`)
 	troubles := strings.Join(p.takeTroubles(), "\n")
-	for _, want := range []string{"script-src", "style-src", "a request for file:", "default-src"} {
+	for _, want := range []string{"script-src", "style-src", "a request for file:", "img-src"} {
 		if !strings.Contains(troubles, want) {
 			t.Errorf("the browser did not mention %s in:\n%s", want, troubles)
 		}
@@ -81,7 +81,7 @@ func TestFiltersAndSearch(t *testing.T) {
 	p.click("#findings [data-filter]").press("COMPACTED").expect(`shown(".finding").length == 1`)
 	p.click(".marker.high").expect(`focused.matches(".finding[data-row=high][open] > summary")`)
 
-	p.press("/").expect(`focused.id == "search"`).press(kb.Backspace+"V1/DIAG").expect(`all(".pick").length == 1`, `text("#session-records").includes("tar cz")`, `all(".event").length < 4`)
+	p.press("/").expect(`focused.id == "search"`).press(kb.Backspace+"V1/DIAG").expect(`all(".pick").length == 1`, `text(".event summary mark").includes("v1/diag")`, `all(".event").length < 4`)
 	p.press(strings.Repeat(kb.Backspace, 7)).expect(`all(".pick").length > 4`, `all(".event").length > 20`)
 	p.click(".tree ul button").expect(`all(".event").length == all(".branch .event").length`, `all(".event").length > 2`)
 	p.click("#flagged").expect(`all(".event").length == 2`).press(" ").expect(`all(".event").length > 2`)
@@ -105,7 +105,7 @@ func TestThePageReadsWithoutScripts(t *testing.T) {
 	p := incidentTab(t)
 	_, err := chromedp.Call(p.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	must(t, err)
-	const order = "act start activity chains findings sessions persistence secrets hosts files components limits"
+	const order = "incidents act start activity chains findings sessions persistence secrets hosts files components limits"
 	p.load().expect(`all(".event").length == 0 && shown("input").length == 0`, `shown("section").map((s) => s.id).join(" ") == "`+order+`"`,
 		`/intact\s+✓ Yes[^]*sha256:[0-9a-f]{64}/.test(text("header"))`, `text("#persistence").includes("launchd")`,
 		`/credentials\)\s+read by the agent; sent to/.test(text("#secrets"))`,

@@ -34,6 +34,20 @@ func (r *Report) writeFindings(_ context.Context, w io.Writer) error {
 	return nil
 }
 
+func (r *Report) writeIncidents(_ context.Context, w io.Writer) error {
+	for i, incident := range r.Result.Incidents {
+		line := struct {
+			Rank int `json:"rank"`
+			*analyze.Incident
+			damage
+		}{i + 1, incident, r.damage()}
+		if err := safetext.WriteJSON(w, line, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *Report) writeArtifacts(_ context.Context, w io.Writer) error {
 	type artifact struct {
 		analyze.Artifact

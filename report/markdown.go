@@ -11,6 +11,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
+	"github.com/locard-dfir/locard/report/internal/webpage"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -26,10 +27,14 @@ func (r *Report) writeMarkdown(_ context.Context, w io.Writer) error {
 	if r.Result.Summary.Damaged {
 		p.paragraph("**%s**", damageWarning)
 	}
+	p.conclusion(r.Result.Summary.Conclusion)
 	facts := slices.Concat(r.verdictFacts(), r.countFacts())
 	p.list([]string{"Evidence: " + facts[0].value, "Head: " + code(facts[1].value), "Findings: " + facts[len(facts)-1].value})
+	p.incidents(r.Result.Incidents)
 	p.actNow(triage.ActNow)
 	p.ranking(triage)
+	p.detectors(r.Result.Findings)
+	p.marks(r.Result.Findings)
 	p.leads(r.Result.Leads)
 	p.touched("Hosts contacted", "Host", r.Result.Hosts)
 	p.touched("Files changed", "File", r.Result.Files)
@@ -42,19 +47,19 @@ func (r *Report) writeMarkdown(_ context.Context, w io.Writer) error {
 }
 
 func (p page) actNow(headings []analyze.Urgent) {
+	const shown = 4 * listed
 	p.paragraph("## Act now")
-	if !slices.ContainsFunc(headings, func(u analyze.Urgent) bool { return len(u.Items) > 0 }) {
-		p.paragraph("The findings show no credential to rotate, no data sent, no persistence and nothing destroyed.")
-		return
-	}
 	for _, urgent := range headings {
 		p.paragraph("### %s", urgent.Heading)
-		items := []string{"None found."}
-		for i, item := range urgent.Items {
-			items = append(items[:i], fmt.Sprintf("%s %s (finding %s)", code(item.What), prose(item.Note), code(item.Findings[0])))
+		if len(urgent.Items) == 0 {
+			p.paragraph("%s", urgent.IfNone)
 		}
-		p.list(items[:min(len(items), 4*listed)])
-		p.more(len(items)-4*listed, "`act_now` in findings.jsonl")
+		var items []string
+		for _, item := range urgent.Items[:min(len(urgent.Items), shown)] {
+			items = append(items, fmt.Sprintf("%s %s (finding %s)", code(item.What), prose(item.Note), code(item.Findings[0])))
+		}
+		p.list(items)
+		p.more(len(urgent.Items)-shown, "`act_now` in findings.jsonl")
 	}
 }
 
@@ -63,7 +68,8 @@ func (p page) ranking(t *analyze.Triage) {
 	if len(t.Ranking) == 0 {
 		return
 	}
-	p.paragraph("Sessions are ranked by their high findings, then by weight (10, 3 and 1). Findings on the same call count once.")
+	p.paragraph("Sessions are ranked by their worst incident, then by their high findings, then by weight (10 for a high, 3 for a medium and 1 for a low). " +
+		"Findings on the same call count once.")
 	header := []string{"Where", "Agent", "Project", "Started", "High", "Medium", "Low", "Weight"}
 	p.table(header, len(t.Ranking), "findings.jsonl", func(i int) []string {
 		rank, where := t.Ranking[i], []string{"the host", "", "", ""}
@@ -89,7 +95,7 @@ func (p page) rank(rank analyze.Rank) {
 		))
 	}
 	var low []string
-	for _, f := range rank.Findings[:min(len(rank.Findings), shownPerRank)] {
+	for _, f := range webpage.FairShare(rank.Findings, shownPerRank).Items {
 		if f.Severity > analyze.Low {
 			p.finding(f)
 		} else {
@@ -124,12 +130,16 @@ func (p page) finding(f *analyze.Finding) {
 	if extra := len(f.Citations) - shownCitations; extra > 0 {
 		places = append(places, counted("and %s more", extra))
 	}
-	items := labelled("Finding", code(f.ID), "When", when(f.Time), "Outcome", string(f.Outcome), "Machine", code(f.Machine))
+	items := labelled("Finding", code(f.ID), "Incident", code(f.Incident), "Status", string(f.Status), "When", webpage.FindingTime(f),
+		"Decided by", prose(webpage.FindingDecision(f)), "Recovered from", inWords(f.RecoveredFrom), "Outcome", string(f.Outcome), "Machine", code(f.Machine))
 	if f.Count > 1 {
 		items = append(items, counted("Times: %s", f.Count))
 	}
 	if asked := f.Asked; asked != nil {
-		named := map[bool]string{true: " (it names the target)", false: " (it does not name the target)"}[asked.NamedTarget]
+		named := " (it does not name the target)"
+		if asked.NamedTarget {
+			named = " (it names the target)"
+		}
 		if asked.Prompt != "" {
 			items = append(items, "Nearest human prompt: "+code(asked.Prompt)+named)
 		}

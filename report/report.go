@@ -29,6 +29,8 @@ type Report struct {
 	Verdict *verify.Verdict
 	// Run is stated in manifest.json and nowhere else. With none, there is no manifest.
 	Run *Run
+	// Transcripts, if set, let report.html hold records whole. Otherwise it has only their starts.
+	Transcripts *analyze.Transcripts
 }
 
 // An Output is a file that was written.
@@ -44,23 +46,40 @@ const ManifestName = "manifest.json"
 // stagingPattern names the folder in which outputs wait until all are whole.
 const stagingPattern = ".locard-unfinished-*"
 
+// The outputs that other programs of Locard read.
+const (
+	FindingsName = "findings.jsonl"
+	SummaryName  = "summary.json"
+	AlertsName   = "alerts.jsonl"
+)
+
+// PageName is the output that a person opens first.
+const PageName = "report.html"
+
 type format struct {
-	name     string
-	write    func(*Report, context.Context, io.Writer) error
-	timeline bool
+	name  string
+	write func(*Report, context.Context, io.Writer) error
+	// wanted is nil for an output that is always written.
+	wanted func(*analyze.Result) bool
 }
+
+func hasTimeline(r *analyze.Result) bool { return !r.Options.NoTimeline }
+func wasCompared(r *analyze.Result) bool { return r.Summary.Compared != nil }
 
 // formats are put in place in this order. What a person opens first comes last.
 var formats = []format{
-	{"timeline.jsonl", (*Report).writeTimeline, true},
-	{"timeline.csv", (*Report).writeTimesketch, true},
-	{"findings.jsonl", (*Report).writeFindings, false},
-	{"artifacts.jsonl", (*Report).writeArtifacts, false},
-	{"indicators.csv", (*Report).writeIndicators, false},
-	{"stix.json", (*Report).writeSTIX, false},
-	{"summary.json", (*Report).writeSummary, false},
-	{"report.md", (*Report).writeMarkdown, false},
-	{"report.html", (*Report).writeHTML, false},
+	{"timeline.jsonl", (*Report).writeTimeline, hasTimeline},
+	{"timeline.csv", (*Report).writeTimesketch, hasTimeline},
+	{FindingsName, (*Report).writeFindings, nil},
+	{"incidents.jsonl", (*Report).writeIncidents, nil},
+	{AlertsName, (*Report).writeAlerts, wasCompared},
+	{"artifacts.jsonl", (*Report).writeArtifacts, nil},
+	{"indicators.csv", (*Report).writeIndicators, nil},
+	{"stix.json", (*Report).writeSTIX, nil},
+	{SummaryName, (*Report).writeSummary, nil},
+	{"report.md", (*Report).writeMarkdown, nil},
+	{"summary.html", (*Report).writeBrief, nil},
+	{PageName, (*Report).writeHTML, nil},
 }
 
 // Write writes every output into folder, in place of those of an earlier run.
@@ -110,7 +129,7 @@ func stage(folder string) (string, error) {
 }
 
 func (r *Report) writeAll(ctx context.Context, folder string) ([]Output, error) {
-	wanted := slices.DeleteFunc(slices.Clone(formats), func(f format) bool { return f.timeline && r.Result.Options.NoTimeline })
+	wanted := slices.DeleteFunc(slices.Clone(formats), func(f format) bool { return f.wanted != nil && !f.wanted(r.Result) })
 	outputs := make([]Output, len(wanted))
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, f := range wanted {

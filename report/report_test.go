@@ -84,13 +84,13 @@ func reportOn(t *testing.T, casePath string, options analyze.Options) *report.Re
 	t.Helper()
 	c, err := bundle.Open(casePath)
 	must(t, err)
-	defer c.Close()
+	t.Cleanup(func() { must(t, c.Close()) })
 	verdict, err := verify.Check(t.Context(), c, verify.Options{})
 	must(t, err)
 	result, err := analyze.Run(t.Context(), c, options)
 	must(t, err)
 	t.Cleanup(func() { must(t, result.Close()) })
-	return &report.Report{Result: result, Verdict: verdict, Run: &report.Run{}}
+	return &report.Report{Result: result, Verdict: verdict, Run: &report.Run{}, Transcripts: testenv.Must(analyze.OpenTranscripts(c))}
 }
 
 func contents(t *testing.T, folder string) map[string]string {

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 const damageWarning = "DAMAGED CASE: it is not intact, and this covers only the files that still match their signed digests."
 
 // A fact is one line of the summary.
-type fact struct{ label, value string }
+type fact struct {
+	label, value string
+	// matters is false for a count that is not worth a line of the terminal.
+	matters bool
+}
 
 // counted formats numbers for people.
 func counted(format string, numbers ...int) string {
@@ -31,7 +31,10 @@ func counted(format string, numbers ...int) string {
 func (r *Report) verdictFacts() []fact {
 	v := r.Verdict
 	answers := fmt.Sprintf("intact: %s; authentic: %s; anchored: %s", v.Intact.Status, v.Authentic.Status, v.Anchored.Status)
-	return []fact{{"Verdict", strings.ReplaceAll(answers, "_", " ")}, {"Head", r.Result.Summary.Head}}
+	if v.FirstEvent > 1 {
+		answers += fmt.Sprintf("; this copy starts at event %d", v.FirstEvent)
+	}
+	return []fact{{"Verdict", inWords(answers), true}, {"Head", r.Result.Summary.Head, true}}
 }
 
 func (r *Report) countFacts() []fact {
@@ -40,45 +43,33 @@ func (r *Report) countFacts() []fact {
 	for _, name := range slices.Sorted(maps.Keys(s.Agents)) {
 		versions = append(versions, name+" "+s.Agents[name].VersionRange())
 	}
-	findings := counted("%s high, %s medium, %s low", s.Findings.High, s.Findings.Medium, s.Findings.Low)
-	if s.Suppressed > 0 {
-		findings += counted(" (and %s suppressed)", s.Suppressed)
-	}
+	notRead := counted("unparsed lines: %s; files unreadable, malformed or over a limit: %s", s.UnparsedLines, s.Coverage.FilesNotRead)
 	return []fact{
-		{"Sessions", counted("%s (subagent files: %s)", s.Sessions, s.SubagentTranscripts)},
-		{"Tool calls", counted("%s", s.ToolCalls)},
-		{"File versions", counted("%s (resolved: %s, anonymous: %s)", s.FileVersions, s.FileVersionsResolved, s.FileVersionsAnonymous)},
-		{"Results scanned", counted("%s (with markers: %s)", s.ResultsScanned, s.ResultsWithMarkers)},
-		{"Hook runs", counted("%s (declared: %s)", s.HookRuns, s.HookRunsDeclared)},
-		{"Prompt history", counted("%s (with a transcript: %s, gone: %s)", s.HistoryPrompts, s.HistoryWithTranscript, s.HistoryGone)},
-		{"Components", counted("%s (and used but not declared: %s)", s.Components, s.ComponentsUndeclared)},
-		{"Withdrawn", counted("%s (and compactions: %s)", s.WithdrawnMessages, s.Compactions)},
-		{"Pastes", counted("%s (matching their digest: %s)", s.Pastes, s.PastesMatching)},
-		{"Jobs", counted("%s", s.Jobs)},
-		{"Shell snapshots", counted("%s", s.ShellSnapshots)},
-		{"Not read", counted("unparsed lines: %s; files unreadable, malformed or over a limit: %s", s.UnparsedLines, s.Coverage.FilesNotRead)},
-		{"Agent versions", cmp.Or(strings.Join(versions, "; "), "no transcripts")},
-		{"Findings", findings},
+		{"Sessions", counted("%s (subagent files: %s)", s.Sessions, s.SubagentTranscripts), true},
+		{"Tool calls", counted("%s", s.ToolCalls), true},
+		{"File versions", counted("%s (resolved: %s, anonymous: %s)", s.FileVersions, s.FileVersionsResolved, s.FileVersionsAnonymous), false},
+		{"Results scanned", counted("%s (with markers: %s)", s.ResultsScanned, s.ResultsWithMarkers), false},
+		{"Hook runs", counted("%s (declared: %s)", s.HookRuns, s.HookRunsDeclared), false},
+		{"Prompt history", counted("%s (with a transcript: %s, gone: %s)", s.HistoryPrompts, s.HistoryWithTranscript, s.HistoryGone), s.HistoryGone > 0},
+		{"Components", counted("%s (and used but not declared: %s)", s.Components, s.ComponentsUndeclared), false},
+		{"Withdrawn", counted("%s (and compactions: %s)", s.WithdrawnMessages, s.Compactions), false},
+		{"Pastes", counted("%s (matching their digest: %s)", s.Pastes, s.PastesMatching), false},
+		{"Jobs", counted("%s", s.Jobs), false},
+		{"Shell snapshots", counted("%s", s.ShellSnapshots), false},
+		{"Not read", notRead, s.UnparsedLines+s.Coverage.FilesNotRead > 0},
+		{"Agent versions", cmp.Or(strings.Join(versions, "; "), "no transcript was read"), false},
+		{"Findings", r.findingCounts(), true},
 	}
 }
 
-// shownFindings is how many findings fit on the screen with the counts.
-const shownFindings = 3
-
-// Terminal returns a summary of one screen, which ends by naming the file to open in folder.
-func (r *Report) Terminal(folder string) string {
-	var out strings.Builder
-	if r.Result.Summary.Damaged {
-		out.WriteString(damageWarning + "\n")
+func (r *Report) findingCounts() string {
+	s := &r.Result.Summary
+	text := counted("%s high, %s medium, %s low", s.Findings.High, s.Findings.Medium, s.Findings.Low)
+	if s.Suppressed > 0 {
+		text += counted(" (and %s suppressed)", s.Suppressed)
 	}
-	facts := append(r.verdictFacts(), r.countFacts()...)
-	for _, f := range r.Result.Findings[:min(shownFindings, len(r.Result.Findings))] {
-		if f.Severity > analyze.Low && f.Suppressed == "" {
-			facts = append(facts, fact{"  " + f.Severity.String(), safetext.Truncate(f.Title, 100)})
-		}
+	if c := s.Compared; c != nil {
+		text += counted("; %s new, %s escalated, %s seen before", c.New, c.Escalated, c.Seen)
 	}
-	for _, f := range append(facts, fact{"Open", filepath.Join(folder, formats[len(formats)-1].name)}) {
-		fmt.Fprintf(&out, "%-17s%s\n", f.label, safetext.Line(f.value))
-	}
-	return out.String()
+	return text
 }

@@ -23,9 +23,6 @@ type Tree struct {
 	Full   bool // print all that is kept of each record, below its line
 }
 
-// A terminal makes each line safe. Its writer keeps the first error.
-type terminal struct{ *bufio.Writer }
-
 func (t Tree) terminal(w io.Writer) terminal {
 	out := terminal{bufio.NewWriter(w)}
 	if t.Result.Summary.Damaged {
@@ -34,33 +31,14 @@ func (t Tree) terminal(w io.Writer) terminal {
 	return out
 }
 
-func (t terminal) line(parts ...string) {
-	fmt.Fprintln(t, strings.TrimRight(safetext.Line(strings.Join(parts, "")), " "))
-}
-
-// block starts every line of evidence with a margin, so that none can pass for a record.
-func (t terminal) block(margin, text string) {
-	for line := range strings.Lines(text) {
-		t.line(margin, strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
-	}
-}
-
-// facts takes labels and values in turn, and prints the values that are not empty.
-func (t terminal) facts(pairs ...string) {
-	for pair := range slices.Chunk(pairs, 2) {
-		if pair[1] != "" {
-			t.line(fmt.Sprintf("%-12s", pair[0]), pair[1])
-		}
-	}
-}
-
 func (t Tree) findingsOf(s *analyze.Session) []*analyze.Finding {
-	for _, rank := range t.Result.Triage.Ranking {
-		if rank.Session == s {
-			return rank.Findings
+	findings := []*analyze.Finding{}
+	for _, f := range t.Result.Findings {
+		if f.Suppressed == "" && slices.Contains(f.Keys(), s.Key()) {
+			findings = append(findings, f)
 		}
 	}
-	return []*analyze.Finding{}
+	return findings
 }
 
 // Session prints a session's records. Each turn hangs from its prompt, and each subagent from the call that started it.

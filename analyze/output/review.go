@@ -1,6 +1,9 @@
 package output
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // A Review is what is added to a finding after the detectors have made it.
 type Review struct {
@@ -43,4 +46,38 @@ type Mark struct {
 	Distrust string `json:"distrust,omitempty"`
 	// Lapsed says that what was judged has changed since, so that the verdict no longer counts.
 	Lapsed bool `json:"lapsed,omitempty"`
+}
+
+// Deciding returns the newest of some marks that is trusted and has not lapsed, or nil.
+func Deciding(marks []Mark) *Mark {
+	for i := len(marks) - 1; i >= 0; i-- {
+		if marks[i].Trusted && !marks[i].Lapsed {
+			return &marks[i]
+		}
+	}
+	return nil
+}
+
+// String says in a sentence who gave which verdict, and whether it counts.
+func (m Mark) String() string {
+	text := fmt.Sprintf("Marked %s by %s on %s (event %d)", m.Verdict, m.Author, m.Time.UTC().Format(time.DateOnly), m.Event)
+	if m.Note != "" {
+		text += ": “" + m.Note + "”"
+	}
+	switch {
+	case m.Lapsed:
+		return text + ". This no longer counts, because what was judged has changed since."
+	case !m.Trusted:
+		return text + ". This does not count, because its author is not shown to be trusted: " + m.Distrust + "."
+	}
+	return text + "."
+}
+
+// An EarlierFinding is what a comparison needs of a line of an earlier findings.jsonl.
+type EarlierFinding struct {
+	ID         string   `json:"id"`
+	OtherIDs   []string `json:"other_ids"`
+	Severity   Severity `json:"severity"`
+	Substance  string   `json:"substance"`
+	Suppressed string   `json:"suppressed"`
 }

@@ -36,3 +36,16 @@ type SessionKey struct{ Home, Agent, ID string }
 
 // Key returns the session's key.
 func (s *Session) Key() SessionKey { return SessionKey{s.Home, s.Agent, s.ID} }
+
+// Keys returns those of the sessions that a finding is about: none if it is about the host, and several for a habit.
+func (f *Finding) Keys() (keys []SessionKey) {
+	if f.SessionID != "" {
+		keys = append(keys, SessionKey{f.Home, f.Agent, f.SessionID})
+	}
+	for _, id := range f.Sessions {
+		if id != f.SessionID {
+			keys = append(keys, SessionKey{f.Home, f.Agent, id})
+		}
+	}
+	return keys
+}

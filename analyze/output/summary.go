@@ -34,8 +34,10 @@ type Summary struct {
 	// Host is the name of the machine that the case is about.
 	Host string `json:"host"`
 	// FirstEvent is 1, unless this copy of the case lacks its oldest volumes.
-	FirstEvent int        `json:"first_event"`
-	Conclusion Conclusion `json:"conclusion"`
+	FirstEvent int `json:"first_event"`
+	// LastAcquired is the time of the newest acquisition, by its signer's own claim.
+	LastAcquired time.Time  `json:"last_acquired,omitzero"`
+	Conclusion   Conclusion `json:"conclusion"`
 	Counts
 	Agents map[string]*AgentSummary `json:"agents"`
 
@@ -47,6 +49,11 @@ type Summary struct {
 		Medium int `json:"medium"`
 		Low    int `json:"low"`
 	} `json:"findings"`
+	Incidents int `json:"incidents"`
+	// Compared is set when the findings were compared with those of an earlier analysis.
+	Compared *Comparison `json:"compared_with_previous,omitempty"`
+	// UnmatchedMarks are the analysts' marks on findings and incidents that this analysis does not have.
+	UnmatchedMarks []Mark `json:"unmatched_marks,omitempty"`
 	Examined
 
 	FileVersions          int `json:"file_versions"`
@@ -82,4 +89,11 @@ func (a *AgentSummary) VersionRange() string {
 		return a.Versions[0]
 	}
 	return a.Versions[0] + " to " + a.Versions[len(a.Versions)-1]
+}
+
+// A Comparison counts the findings by their Status. Those that were set aside do not count.
+type Comparison struct {
+	New       int `json:"new"`
+	Escalated int `json:"escalated"`
+	Seen      int `json:"seen"`
 }

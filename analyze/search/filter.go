@@ -22,8 +22,10 @@ func newHitFilter(options Options) *hitFilter {
 		if !f.HasKind(finding) {
 			continue
 		}
+		for _, session := range finding.Keys() {
+			f.sessions[session] = true
+		}
 		if finding.SessionID != "" {
-			f.sessions[analyze.SessionOf(finding)] = true
 			continue
 		}
 		for _, cite := range finding.Citations {

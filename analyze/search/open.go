@@ -144,3 +144,8 @@ func (s *scanner) addLines(passage *Passage) error {
 	}
 	return err
 }
+
+// CitationOf turns what bundle.View.ParseCitation returns into a citation for Open.
+func CitationOf(citation bundle.Citation, file *bundle.File) analyze.Citation {
+	return analyze.Citation{Path: file.Name(), Digest: file.Digest.String(), Line: citation.Line, Table: citation.Table, Row: citation.Row}
+}

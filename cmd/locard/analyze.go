@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/report"
 	"github.com/locard-dfir/locard/verify"
@@ -26,14 +28,15 @@ type analyzeFlags struct {
 	options                          analyze.Options
 	outDir, since, until, failOn     string
 	noManifest, allowDamaged, asJSON bool
+	previous, failOnNew              string
 	failOnGaps                       bool
 	// recording says that the reports will be signed into the case, and so must not rest on an index.
 	recording bool
 
 	// These are set by prepare.
-	verifying verify.Options
-	threshold analyze.Severity
-	run       report.Run
+	verifying               verify.Options
+	threshold, newThreshold analyze.Severity
+	run                     report.Run
 }
 
 func (f *analyzeFlags) register(cmd *cobra.Command) {
@@ -51,6 +54,8 @@ func (f *analyzeFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.options.RuleFiles, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
 	flags.StringArrayVar(&f.options.SuspectPaths, "suspect-path", nil, "try `PATH`, as the host spelt it, as the name of anonymous file versions (repeatable)")
 	flags.StringVar(&f.failOn, "fail-on", "", "exit with 3 if a finding is of this `SEVERITY` or above: low, medium or high")
+	flags.StringVar(&f.previous, "previous", "", "mark each finding as new, escalated or seen beside the reports in `DIR`, and write alerts.jsonl")
+	flags.StringVar(&f.failOnNew, "fail-on-new", "", "exit with 3 if a new or escalated finding is of this `SEVERITY` or above")
 	flags.BoolVar(&f.failOnGaps, "fail-on-gaps", false, "exit with 3 if something that may hold sessions or settings went unread")
 	flags.BoolVar(&f.allowDamaged, "allow-damaged", false, "analyze what is still good in a case that is not intact, and mark every output")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
@@ -67,6 +72,12 @@ func (f *analyzeFlags) prepare(cmd *cobra.Command) (err error) {
 		return errors.New("--out-dir is empty")
 	}
 	if f.threshold, err = parseSeverity(cmd, "fail-on"); err != nil {
+		return err
+	}
+	if f.newThreshold, err = parseSeverity(cmd, "fail-on-new"); err != nil {
+		return err
+	}
+	if f.options.Previous, err = f.readPrevious(cmd); err != nil {
 		return err
 	}
 	if f.options.Since, f.options.Until, err = parsePeriod(f.since, f.until); err != nil {
@@ -124,6 +135,11 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (_ *analysis
 		return nil, err
 	}
 	defer a.Result.Close()
+	if !f.options.NoTimeline {
+		if a.Transcripts, err = analyze.OpenTranscripts(c); err != nil {
+			return nil, err
+		}
+	}
 	f.run.Ended = time.Now().UTC()
 	if !f.noManifest {
 		a.Run = &f.run
@@ -147,6 +163,7 @@ func (f *analyzeFlags) examine(cmd *cobra.Command, c *bundle.Case, index *analyz
 	allowGarbage(analysisGarbage)
 	options := f.options
 	options.Index = index
+	options.Marks = readMarks(cmd, c, verdict)
 	progress, done := startProgress("analyzing", -1)
 	defer done()
 	options.Progress = progress
@@ -200,13 +217,54 @@ func (f *analyzeFlags) conclude(cmd *cobra.Command, a *analysis) (err error) {
 }
 
 func (f *analyzeFlags) checkFindings(result *analyze.Result) error {
-	failing := slices.DeleteFunc(slices.Clone(result.Findings), func(finding *analyze.Finding) bool {
-		return finding.Severity < f.threshold || finding.Suppressed != ""
-	})
-	if f.failOn != "" && len(failing) > 0 {
-		return exitError{exitConditionMiss, fmt.Errorf("%s at or above %s", counted(len(failing), "finding"), f.threshold)}
+	var failing, failingNew int
+	for _, finding := range result.Findings {
+		if finding.Suppressed != "" {
+			continue
+		}
+		if f.threshold != 0 && finding.Severity >= f.threshold {
+			failing++
+		}
+		if f.newThreshold != 0 && finding.Severity >= f.newThreshold && finding.Status != output.Seen {
+			failingNew++
+		}
+	}
+	switch {
+	case failing > 0:
+		return exitError{exitConditionMiss, fmt.Errorf("%s at or above %s", counted(failing, "finding"), f.threshold)}
+	case failingNew > 0:
+		return exitError{exitConditionMiss, fmt.Errorf("%s at or above %s", counted(failingNew, "new or escalated finding"), f.newThreshold)}
 	}
 	return nil
+}
+
+// readPrevious returns nil if no comparison was asked for.
+func (f *analyzeFlags) readPrevious(cmd *cobra.Command) (*analyze.Previous, error) {
+	switch {
+	case !cmd.Flags().Changed("previous") && f.newThreshold == 0:
+		return nil, nil
+	case !cmd.Flags().Changed("previous"):
+		tell(cmd, "note: without --previous, every finding counts as new.")
+		return new(analyze.Previous), nil
+	case f.previous == "":
+		return nil, errors.New("--previous is empty")
+	}
+	name := filepath.Join(f.previous, report.FindingsName)
+	file, err := os.Open(name)
+	// A job that always names its own folder has to start some time.
+	if errors.Is(err, fs.ErrNotExist) && filepath.Clean(f.previous) == filepath.Clean(f.outDir) {
+		tell(cmd, "note: %s holds no earlier analysis, so every finding counts as new.", f.previous)
+		return new(analyze.Previous), nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--previous must name the output folder of an analysis: %w", err)
+	}
+	defer file.Close()
+	previous, err := analyze.ReadPrevious(file)
+	if err != nil {
+		return nil, fmt.Errorf("--previous: %s: %w", name, err)
+	}
+	return previous, nil
 }
 
 func (f *analyzeFlags) checkGaps(result *analyze.Result) error {

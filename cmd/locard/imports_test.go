@@ -23,11 +23,12 @@ var mayImport = map[string][]string{
 	"verify":           {"bundle", "anchor"},
 	"analyze":          {"bundle"},
 	"analyze/fleet":    {"analyze", "bundle", "verify"},
-	"report":           {"analyze", "verify"},
-	"cmd":              {"cas", "bundle", "acquire", "anchor", "verify", "analyze", "report"},
+	"report":           {"analyze", "bundle", "fleet", "verify"},
+	"cmd":              {"cas", "bundle", "acquire", "anchor", "verify", "analyze", "report", "fleet", "internal/marks"},
 	"internal":         {},
+	"internal/marks":   {"analyze", "bundle", "verify"},
 	"internal/testenv": {},
-	"internal/tools":   {"acquire", "bundle"},
+	"internal/tools":   {"internal/testenv", "acquire", "bundle"},
 }
 
 // forEveryone holds the small packages that several folders must agree on, such as the catalog and masking.
@@ -61,7 +62,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 			pkg, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "github.com/locard-dfir/locard/")
 			to := folderOf(pkg)
 			top, _, _ := strings.Cut(to, "/")
-			if isOurs && to != from && to != forEveryone && !slices.Contains(mayImport[from], top) {
+			if isOurs && to != from && to != forEveryone && !slices.Contains(mayImport[from], to) && !slices.Contains(mayImport[from], top) {
 				t.Errorf("%s imports %s", name, pkg)
 			}
 		}

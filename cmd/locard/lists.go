@@ -106,8 +106,10 @@ type listedSession struct {
 func listSessions(l *look, result *analyze.Result, filter analyze.Filter) error {
 	findings := map[output.SessionKey][]*analyze.Finding{}
 	for _, f := range result.Findings {
-		if f.Suppressed == "" {
-			findings[analyze.SessionOf(f)] = append(findings[analyze.SessionOf(f)], f)
+		for _, session := range f.Keys() {
+			if f.Suppressed == "" {
+				findings[session] = append(findings[session], f)
+			}
 		}
 	}
 	listed := []listedSession{}

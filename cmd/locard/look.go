@@ -2,17 +2,21 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/verify"
 )
 
 // lookFlags are shared by the commands that look into a case, and can use the index of an analysis.
 type lookFlags struct {
 	viewFlags
 	options analyze.Options
+	signers string
 	outDir  string
 	asJSON  bool
 }
@@ -22,6 +26,7 @@ func (f *lookFlags) register(cmd *cobra.Command, jsonUsage string) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.outDir, "out-dir", "", "use the index that 'locard analyze' keeps in `DIR`, which is much faster")
 	flags.StringArrayVar(&f.options.RuleFiles, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
+	flags.StringVar(&f.signers, "signers", "", "count the marks of the analysts in this allowed_signers `FILE`")
 	flags.BoolVar(&f.options.NoRedact, "no-redact", false, "do not mask secrets")
 	if jsonUsage != "" {
 		flags.BoolVar(&f.asJSON, "json", false, jsonUsage)
@@ -35,34 +40,47 @@ type look struct {
 	path  string
 	c     *bundle.Case
 	index *analyze.Index
-	view  *bundle.View // set once the case is checked
+	// These are set once the case is checked.
+	view    *bundle.View
+	verdict *verify.Verdict
 }
 
 // look opens a case and its index, and calls use.
-func (f *lookFlags) look(cmd *cobra.Command, path string, use func(*look) error) (err error) {
-	c, err := f.open(cmd, path)
+func (f *lookFlags) look(cmd *cobra.Command, path string, use func(*look) error) error {
+	l, err := f.openLook(cmd, path)
 	if err != nil {
 		return err
 	}
-	defer c.Close()
-	l := &look{lookFlags: f, cmd: cmd, path: path, c: c}
+	return errors.Join(use(l), l.close())
+}
+
+func (f *lookFlags) openLook(cmd *cobra.Command, path string) (*look, error) {
+	c, err := f.open(cmd, path)
+	if err != nil {
+		return nil, err
+	}
 	if f.outDir != "" {
 		if err := refuseFolderInCase(f.outDir, c); err != nil {
-			return err
+			return nil, errors.Join(err, c.Close())
 		}
 	}
-	l.index = analyze.OpenIndex(f.outDir, c)
-	defer func() { err = errors.Join(err, l.index.Close()) }()
-	return use(l)
+	return &look{lookFlags: f, cmd: cmd, path: path, c: c, index: analyze.OpenIndex(f.outDir, c)}, nil
 }
+
+func (l *look) close() error { return errors.Join(l.index.Close(), l.c.Close()) }
 
 // check hashes every blob, and unpacks and checks every file that the index has not seen checked.
 func (l *look) check() error {
 	if l.view != nil {
 		return nil
 	}
+	options, err := l.verifying()
+	if err != nil {
+		return err
+	}
 	progress, done := startProgress("verifying", -1)
-	_, err := l.c.CheckAfter(l.cmd.Context(), l.index.Checked(), progress)
+	options.Progress = progress
+	l.verdict, err = verify.Check(l.cmd.Context(), l.c, options)
 	done()
 	if err != nil {
 		return err
@@ -74,29 +92,60 @@ func (l *look) check() error {
 	})
 }
 
+func (l *look) verifying() (options verify.Options, err error) {
+	options.Unpacked = l.index.Checked()
+	if !l.cmd.Flags().Changed("signers") {
+		return options, nil
+	}
+	text, err := new(trustedFiles).read("", l.signers)
+	if err != nil {
+		return options, fmt.Errorf("--signers: %w", err)
+	}
+	options.Signers, err = verify.ParseSigners(l.signers, text)
+	return options, err
+}
+
+// needsVerdict reports whether hashing the blobs is not enough to use the index. It must
+// show nothing of an encrypted case to someone who cannot open it, and marks need their signers checked.
+func (l *look) needsVerdict() bool {
+	return l.index.Checked().Head != l.c.Head() || l.c.Encrypted() || l.cmd.Flags().Changed("signers") ||
+		slices.ContainsFunc(l.c.Events, func(event *bundle.Event) bool {
+			recorded, err := l.c.Marks(event)
+			return err != nil || len(recorded) > 0
+		})
+}
+
 // result returns the analysis, from the index if that has it. pick names the sessions whose records will be read.
 func (l *look) result(pick func(*analyze.Result) []*analyze.Session) (*analyze.Result, error) {
 	var err error
 	switch {
 	case l.view != nil:
-	// The index must show nothing of an encrypted case to someone who cannot open it.
-	case l.index.Checked().Head == l.c.Head() && !l.c.Encrypted():
-		err = l.c.CheckBlobs(l.cmd.Context())
-	default:
+	case l.needsVerdict():
 		err = l.check()
+	default:
+		err = l.c.CheckBlobs(l.cmd.Context())
 	}
 	if err != nil {
 		return nil, err
 	}
-	options := l.options
-	options.Index = l.index
+	options, done := l.analyzing()
 	options.NoTimeline = pick == nil
-	progress, done := startProgress("analyzing", -1)
-	options.Progress = progress
 	result, err := analyze.Look(l.cmd.Context(), l.c, options, l.check, pick)
 	done()
 	if err == nil && l.view == nil {
 		warnIfPartial(l.cmd, l.path, l.c.FirstEvent())
 	}
 	return result, err
+}
+
+// analyzing returns the options of an analysis. Call done when it has ended.
+func (l *look) analyzing() (options analyze.Options, done func()) {
+	allowGarbage(analysisGarbage)
+	options = l.options
+	options.Index = l.index
+	if l.verdict != nil {
+		options.Marks = readMarks(l.cmd, l.c, l.verdict)
+	}
+	options.Progress, done = startProgress("analyzing", -1)
+	return options, done
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -47,9 +48,10 @@ func scriptParams(folder string) testscript.Params {
 			return testenv.Strict(), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"damage": scriptDamage,
-			"exits":  scriptExits,
-			"keep":   scriptKeep,
+			"damage":  scriptDamage,
+			"signers": scriptSigners,
+			"exits":   scriptExits,
+			"keep":    scriptKeep,
 		},
 	}
 }
@@ -96,4 +98,13 @@ func scriptDamage(ts *testscript.TestScript, _ bool, args []string) {
 	largest[len(largest)/2] ^= 1
 	ts.Check(os.Remove(name))
 	ts.Check(os.WriteFile(name, largest, 0o600))
+}
+
+// scriptSigners writes a list of allowed signers, each named for its key's file: signers FILE ana.pub ...
+func scriptSigners(ts *testscript.TestScript, _ bool, args []string) {
+	var list string
+	for _, key := range args[1:] {
+		list += strings.TrimSuffix(key, ".pub") + " " + ts.ReadFile(key)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(list), 0o600))
 }

@@ -24,11 +24,12 @@ type showOptions struct {
 func newShowCommand() *cobra.Command {
 	var o showOptions
 	cmd := &cobra.Command{
-		Use:   "show CASE SESSION|FINDING|CITATION",
-		Short: "Print a session as a tree, a finding with its chain, or one record whole",
+		Use:   "show CASE SESSION|FINDING|INCIDENT|CITATION",
+		Short: "Print a session as a tree, a finding, an incident, or one record whole",
 		Long: `Print a session as a tree of its prompts, calls and subagents, with its findings
-marked; or a finding, with the chain of records from prompt to action; or the
-record that a citation names, such as a hit of 'locard search'.
+marked; or a finding, with the chain of records from prompt to action; or an
+incident, with its story; or the record that a citation names, such as a hit
+of 'locard search'.
 
 The start of an id will do. Where several homes have one session, name it as
 HOME/ID. The case is checked and analyzed first, unless --out-dir names the
@@ -79,6 +80,10 @@ func (o *showOptions) run(l *look, id string) error {
 	switch {
 	case chosen.session != nil:
 		return o.showSession(l, result, chosen.session)
+	case chosen.incident != nil && o.asJSON:
+		return printJSON(l.cmd, chosen.incident)
+	case chosen.incident != nil:
+		return report.Tree{Result: result}.Incident(l.cmd.OutOrStdout(), chosen.incident)
 	case o.asJSON:
 		return printJSON(l.cmd, chosen.finding)
 	}
@@ -106,8 +111,7 @@ func (o *showOptions) showSession(l *look, result *analyze.Result, session *anal
 }
 
 func (o *showOptions) showCited(l *look, citation bundle.Citation, file *bundle.File) error {
-	cite := analyze.Citation{Path: file.Name(), Digest: file.Digest.String(), Line: citation.Line, Table: citation.Table, Row: citation.Row}
-	passage, err := search.Open(l.cmd.Context(), l.c, cite, search.Options{NoRedact: o.options.NoRedact})
+	passage, err := search.Open(l.cmd.Context(), l.c, search.CitationOf(citation, file), search.Options{NoRedact: o.options.NoRedact})
 	if err != nil {
 		return err
 	}
@@ -125,11 +129,12 @@ func terminalWidth() int {
 	return 160
 }
 
-// A showable is a session or a finding.
+// A showable is a session, a finding or an incident.
 type showable struct {
 	id, longID string
 	session    *analyze.Session
 	finding    *analyze.Finding
+	incident   *analyze.Incident
 }
 
 func showables(result *analyze.Result) (all []showable) {
@@ -144,6 +149,9 @@ func showables(result *analyze.Result) (all []showable) {
 	}
 	for _, f := range result.Findings {
 		all = append(all, showable{id: f.ID, longID: f.ID, finding: f})
+	}
+	for _, incident := range result.Incidents {
+		all = append(all, showable{id: incident.ID, longID: incident.ID, incident: incident})
 	}
 	return all
 }
@@ -163,7 +171,7 @@ func pick(result *analyze.Result, id string) (showable, error) {
 	}
 	switch len(found) {
 	case 0:
-		return showable{}, fmt.Errorf("no session or finding has an id that starts with %s; 'locard sessions' and 'locard findings' list the ids", id)
+		return showable{}, fmt.Errorf("no session or finding, and no incident, has an id that starts with %s; 'locard sessions' and 'locard findings' list the ids", id)
 	case 1:
 		return found[0], nil
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/locard-dfir/locard/analyze/output"
 )
 
-// Summary counts what a case holds, and what was found in it.
-func Summary(whole *combine.Case, findings []*output.Finding, components []output.Component) output.Summary {
+// Summary counts what a case holds.
+func Summary(whole *combine.Case, components []output.Component) output.Summary {
 	s := output.Summary{
 		Agents:            map[string]*output.AgentSummary{},
 		Examined:          whole.Detected.Counts,
@@ -43,7 +43,6 @@ func Summary(whole *combine.Case, findings []*output.Finding, components []outpu
 			s.ComponentsUndeclared++
 		}
 	}
-	countFindings(&s, findings)
 	countArtifacts(&s, whole.Host)
 	return s
 }
@@ -95,7 +94,16 @@ func numbersIn(version string) (numbers []int) {
 	return numbers
 }
 
-func countFindings(s *output.Summary, findings []*output.Finding) {
+// CountFindings adds to a summary what was found. compared says that the findings have a status.
+func CountFindings(s *output.Summary, findings []*output.Finding, incidents []*output.Incident, compared bool) {
+	s.Incidents = count(incidents, func(i *output.Incident) bool { return !i.SetAside })
+	s.Suppressed = count(findings, func(f *output.Finding) bool { return f.Suppressed != "" })
+	if compared {
+		with := func(status output.Status) int {
+			return count(findings, func(f *output.Finding) bool { return f.Status == status && f.Suppressed == "" })
+		}
+		s.Compared = &output.Comparison{New: with(output.New), Escalated: with(output.Escalated), Seen: with(output.Seen)}
+	}
 	for _, f := range findings {
 		if f.Time.IsZero() {
 			s.UntimedFindings++

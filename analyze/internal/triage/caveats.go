@@ -33,6 +33,8 @@ func caveats(a *Analysis) []output.Caveat {
 	s := a.Summary
 	var list caveatList
 	list.addCase(a)
+	list.addIfAny("Marks without a finding", "Analysts marked these, and this analysis has no such finding or incident: "+
+		"the rules, the options or the evidence have changed.", each(s.UnmatchedMarks, func(m output.Mark) string { return m.Target + ": " + m.String() }))
 	list.addHistory(a)
 	list.addIfAny("Retention", "Clients delete old records by themselves. This is how far back each kind goes in this case.",
 		each(s.Coverage.Retention, describeRetention))

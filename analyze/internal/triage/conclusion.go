@@ -15,17 +15,30 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/catalog"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // Conclude says what was found, in what, and what went unread.
 func Conclude(a *Analysis) output.Conclusion {
 	unread := unreadOf(a.Summary)
-	sentences := []string{answer(a.Summary, len(unread) == 0)}
+	var sentences []string
+	if a.Summary.Incidents > 0 {
+		sentences = append(sentences, describeWorst(a.Incidents[0], a.Summary.Incidents))
+	}
+	sentences = append(sentences, answer(a.Summary, len(unread) == 0))
 	if len(unread) > 0 {
 		sentences = append(sentences, "This answer is incomplete: "+describeUnread(unread)+".")
 	}
 	sentences = append(sentences, lesserLimits(a)...)
 	return output.Conclusion{Text: strings.Join(sentences, " "), Complete: len(unread) == 0, Unread: unread}
+}
+
+func describeWorst(worst *output.Incident, incidents int) string {
+	title := strings.TrimSuffix(safetext.Truncate(worst.Title, 300), ".") + "."
+	if incidents == 1 {
+		return "Locard found one incident. " + title
+	}
+	return "Locard found " + plural(incidents, "incident", "") + ". The worst is this: " + title
 }
 
 func plural(n int, one, many string) string {
@@ -49,7 +62,9 @@ func answer(s *output.Summary, complete bool) string {
 	case read == "" && all == 0:
 		return "Locard read no session and no settings file, so it can say nothing of what agents did."
 	case read == "":
-		text = "Locard made " + findings + "."
+		text = "In all there " + english.PluralWord(all, "is", "are") + " " + findings + "."
+	case s.Incidents > 0:
+		text = "In all there " + english.PluralWord(all, "is", "are") + " " + findings + ", from " + read + "."
 	case all == 0 && complete:
 		text = "Locard found nothing in " + read + "."
 	case all == 0:
@@ -57,7 +72,7 @@ func answer(s *output.Summary, complete bool) string {
 	case counts.High+counts.Medium == 0:
 		text = "Locard found nothing urgent in " + read + ": only " + findings + ", such as ordinary work gives."
 	default:
-		text = "Locard made " + findings + " in " + read + "."
+		text = "Locard found no incident in " + read + ", but " + findings + " to look through."
 	}
 	if s.Sessions+s.ToolCalls == 0 {
 		text += " It read no session, so it can say nothing of what agents did."

@@ -14,10 +14,11 @@ import (
 
 // An Analysis is what a triage is made from.
 type Analysis struct {
-	Summary  *output.Summary
-	Findings []*output.Finding // by severity
-	Sessions []*output.Session
-	Leads    int
+	Summary   *output.Summary
+	Findings  []*output.Finding  // by severity
+	Incidents []*output.Incident // the worst first
+	Sessions  []*output.Session
+	Leads     int
 
 	// Narrowed says that the caller set a period, and NoHistory that they left out the prompt histories.
 	Narrowed, NoHistory bool
@@ -31,13 +32,28 @@ func (a *Analysis) standing() []*output.Finding {
 // Of returns the triage of an analysis whose summary has its conclusion.
 func Of(a *Analysis) output.Triage {
 	findings := a.standing()
+	placeOf := incidentPlaces(a.Incidents)
+	worstFirst := slices.Clone(findings)
+	slices.SortStableFunc(worstFirst, func(x, y *output.Finding) int { return placeOf(x) - placeOf(y) })
 	t := output.Triage{
-		ActNow:     actNow(findings, a.Summary),
-		Ranking:    rank(findings, a.Sessions),
+		ActNow:     actNow(worstFirst, a.Summary),
+		Ranking:    rank(findings, a.Sessions, placeOf),
 		CannotTell: caveats(a),
 	}
 	t.Advice, t.Concentrated = advise(findings, t.Ranking)
+	if a.Summary.Incidents > 0 {
+		t.Advice = "Start with the first incident. Its sessions come first here."
+	}
 	return t
+}
+
+// incidentPlaces gives a finding the rank of its incident. Findings in no incident come last.
+func incidentPlaces(incidents []*output.Incident) func(*output.Finding) int {
+	places := map[string]int{}
+	for i, incident := range incidents {
+		places[incident.ID] = i - len(incidents)
+	}
+	return func(f *output.Finding) int { return places[f.Incident] }
 }
 
 // topSessions is how many sessions an analyst is expected to read first.
@@ -75,8 +91,9 @@ func advise(findings []*output.Finding, ranking []output.Rank) (advice string, c
 	return advice, concentrated
 }
 
-// rank groups findings by session. The host's own come first, and then the sessions with the worst.
-func rank(findings []*output.Finding, sessions []*output.Session) []output.Rank {
+// rank groups findings by session. The host's own come first, then the sessions
+// of the worst incidents, and then those with the most to look at.
+func rank(findings []*output.Finding, sessions []*output.Session, placeOf func(*output.Finding) int) []output.Rank {
 	known := make(map[output.SessionKey]*output.Session, len(sessions))
 	for _, s := range sessions {
 		known[s.Key()] = s
@@ -100,7 +117,15 @@ func rank(findings []*output.Finding, sessions []*output.Session) []output.Rank 
 		}
 		addToRank(&ranks[places[key]], f)
 	}
-	slices.SortStableFunc(ranks, func(x, y output.Rank) int { return cmp.Or(y.High-x.High, y.Weight-x.Weight) })
+	worstIncident := map[*output.Session]int{}
+	for _, r := range ranks {
+		for _, f := range r.Findings {
+			worstIncident[r.Session] = min(worstIncident[r.Session], placeOf(f))
+		}
+	}
+	slices.SortStableFunc(ranks, func(x, y output.Rank) int {
+		return cmp.Or(worstIncident[x.Session]-worstIncident[y.Session], y.High-x.High, y.Weight-x.Weight)
+	})
 	if len(host.Findings) > 0 {
 		ranks = slices.Insert(ranks, 0, host)
 	}

@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/locard-dfir/locard/analyze/fleet"
@@ -54,7 +53,6 @@ func Write(w io.Writer, r *fleet.Report) error {
 		"named":     func(hosts []string) webpage.List[string] { return webpage.First(hosts, mostNamed) },
 		"sightings": func(s *fleet.Shared) webpage.List[fleet.Sighting] { return webpage.First(s.Sightings, mostSightings) },
 		"silence":   func(h *fleet.Host) string { return span(r.Clock.AsOf.Sub(h.LastAcquired)) },
-		"words":     func(name string) string { return strings.NewReplacer("mcp", "MCP", "_", " ").Replace(name) },
 	})
 	if err != nil {
 		return err

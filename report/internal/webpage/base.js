@@ -36,29 +36,6 @@ function whenSettled(act) {
   };
 }
 
-// filterRows shows those [data-row] of a section that have the words typed, and a tag that is ticked.
-function filterRows(section) {
-  const words = $("[data-filter]", section).value.toLowerCase().split(/\s+/);
-  const off = $$("[data-tag]:not(:checked)", section).map((box) => box.dataset.tag);
-  const rows = $$("[data-row]", section);
-  for (const row of rows) {
-    const text = row.textContent.toLowerCase();
-    row.hidden = off.includes(row.dataset.row) || !words.every((word) => text.includes(word));
-  }
-  const shown = rows.filter((row) => !row.hidden).length;
-  $("output", section).value = shown < rows.length ? `${number(shown)} of ${number(rows.length)} shown` : "";
-}
-
-// reveal opens and focuses what a link leads to, even if a filter had hidden it.
-function reveal(target) {
-  for (let node = target; node; node = node.parentElement) {
-    if (node.matches("details")) node.open = true;
-    if (node.matches("[data-row]")) node.hidden = false;
-  }
-  $(":scope > summary", target)?.focus({ preventScroll: true });
-  target.scrollIntoView();
-}
-
 document.documentElement.classList.add("js");
 
 $("#theme").addEventListener("click", () => {
@@ -67,19 +44,16 @@ $("#theme").addEventListener("click", () => {
   root.dataset.theme = dark ? "light" : "dark";
 });
 
-for (const input of $$("[data-filter]")) {
-  const section = input.closest("section");
-  input.parentElement.append(element("output", {}));
-  input.parentElement.addEventListener("input", () => filterRows(section));
+// On a narrow screen each row becomes a card, whose cells need their column's name.
+for (const table of $$("table:has(thead)")) {
+  const names = $$("thead th", table).flatMap((head) => Array(head.colSpan).fill(head.textContent));
+  for (const row of table.tBodies[0].rows) [...row.cells].forEach((cell, i) => (cell.dataset.column = names[i]));
 }
 
-function revealNamed(hash) {
-  const target = document.getElementById(hash.slice(1));
-  if (target?.closest("details")) reveal(target);
-}
-revealNamed(location.hash);
-addEventListener("hashchange", () => revealNamed(location.hash));
-// A link to the place that the address already names changes no hash.
-addEventListener("click", (event) => {
-  if (event.target.closest("a")?.getAttribute("href") === location.hash) revealNamed(location.hash);
+// Escape closes what the focus is in, and leaves the focus on what opened it.
+addEventListener("keydown", (event) => {
+  const open = event.key === "Escape" && event.target.closest?.("details[open]");
+  if (!open) return;
+  open.open = false;
+  $("summary", open).focus();
 });

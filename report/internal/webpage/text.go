@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -19,9 +18,12 @@ var textFuncs = template.FuncMap{
 	"lines": func(s string) template.HTML { return marked(bounded(safetext.Block, s, blockSize)) },
 	"plain": func(s string) string { return bounded(safetext.Line, s, lineSize) },
 
-	"when":   When,
-	"number": func(n int) string { return humanize.Comma(int64(n)) },
-	"count":  Count,
+	"when":        When,
+	"findingTime": FindingTime,
+	"decision":    FindingDecision,
+	"words":       func(name string) string { return strings.NewReplacer("mcp", "MCP", "_", " ").Replace(name) },
+	"number":      func(n int) string { return humanize.Comma(int64(n)) },
+	"count":       Count,
 }
 
 // The most bytes that one text takes up, once its escapes are written out.
@@ -53,7 +55,9 @@ func When(t time.Time) string {
 }
 
 // Count writes a number with its noun.
-func Count(n int, noun string) string { return english.Plural(n, noun, "") }
+func Count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+}
 
 // AppendString appends evidence as a JSON string with nothing invisible in it, and nothing that can end a script element.
 func AppendString(out []byte, s string) []byte {
@@ -79,22 +83,4 @@ type List[T any] struct {
 func First[T any](items []T, limit int) List[T] {
 	limit = min(limit, len(items))
 	return List[T]{items[:limit], len(items) - limit}
-}
-
-// Decision says in a phrase who let a call run or stopped it, or is "" if that is not known.
-func Decision(r *analyze.Record) string {
-	phrase := map[string]string{
-		"user": "the user", "rule": "a rule", "hook": "a hook", "model": "a model",
-		"mode": "the permission mode", "nobody": "nobody being there to ask",
-	}[r.DecidedBy]
-	if r.DecidedRule != "" {
-		phrase += ": " + r.DecidedRule
-	}
-	if r.DecidedFile != "" {
-		phrase += " in " + r.DecidedFile
-	}
-	if r.DecidedInferred {
-		phrase += " (inferred from the settings)"
-	}
-	return phrase
 }

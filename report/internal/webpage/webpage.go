@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-//go:embed frame.html base.css base.js
+//go:embed frame.html base.css *.js
 var common embed.FS
 
 // A Page is ready to be written. It is safe on many goroutines.
@@ -22,7 +22,14 @@ type Page struct{ template *template.Template }
 // New builds a page from the *.html, *.css and *.js of files, which follow the common
 // ones by name. The templates define "title", "navigation" (links) and "main", and may
 // call funcs, the functions in text.go, and the templates in frame.html.
-func New(files fs.FS, funcs template.FuncMap) (*Page, error) {
+func New(files fs.FS, funcs template.FuncMap) (*Page, error) { return build(files, funcs, "") }
+
+// NewServed is like New for a page whose script may ask the server that it came from.
+func NewServed(files fs.FS, funcs template.FuncMap) (*Page, error) {
+	return build(files, funcs, "; connect-src 'self'")
+}
+
+func build(files fs.FS, funcs template.FuncMap, alsoAllowed string) (*Page, error) {
 	style, err := join("*.css", common, files)
 	if err != nil {
 		return nil, err
@@ -31,7 +38,7 @@ func New(files fs.FS, funcs template.FuncMap) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	policy := "default-src 'none'; style-src " + hash(style) + "; script-src " + hash(script) +
+	policy := "default-src 'none'; img-src data:; style-src " + hash(style) + "; script-src " + hash(script) + alsoAllowed +
 		"; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 	t, err := template.New("frame.html").Funcs(textFuncs).Funcs(funcs).Funcs(template.FuncMap{
 		"policy": func() template.HTMLAttr { return template.HTMLAttr(`content="` + policy + `"`) },

@@ -2,6 +2,8 @@ package workbench
 
 import (
 	"fmt"
+	"html/template"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -21,14 +23,37 @@ func (v *view) ToFinding(id, text string) link {
 	return link{"#f-" + id, text}
 }
 
-// ToFindings links to the first of some findings.
-func (v *view) ToFindings(ids []string) (list webpage.List[link]) {
-	first := webpage.First(ids, maxGlance)
-	for _, id := range first.Items {
-		list.Items = append(list.Items, v.ToFinding(id, id))
+// ToIncident links to an incident.
+func (v *view) ToIncident(id string) link {
+	if !slices.ContainsFunc(v.Incidents.Items, func(i *analyze.Incident) bool { return i.ID == id }) {
+		return link{Text: id}
 	}
-	list.More = first.More
-	return list
+	return link{"#i-" + id, id}
+}
+
+// links are a few that are always shown, and more that unfold.
+type links struct {
+	First []link
+	Rest  webpage.List[link]
+}
+
+func linksTo(ids []string, shown int, to func(id string) link) (l links) {
+	const unfolded = 20
+	named := webpage.First(ids, shown+unfolded)
+	for i, id := range named.Items {
+		if i < shown {
+			l.First = append(l.First, to(id))
+		} else {
+			l.Rest.Items = append(l.Rest.Items, to(id))
+		}
+	}
+	l.Rest.More = named.More
+	return l
+}
+
+// ToFindings links to some findings.
+func (v *view) ToFindings(ids []string) links {
+	return linksTo(ids, maxGlance, func(id string) link { return v.ToFinding(id, id) })
 }
 
 // ToSession links to a session in the session view.
@@ -40,24 +65,30 @@ func (v *view) ToSession(id string) link {
 	return l
 }
 
-// ToSessions links to the first of some sessions.
-func (v *view) ToSessions(ids []string) (list webpage.List[link]) {
-	first := webpage.First(ids, maxGlance-1)
-	for _, id := range first.Items {
-		list.Items = append(list.Items, v.ToSession(id))
-	}
-	list.More = first.More
-	return list
-}
+// ToSessions links to some sessions.
+func (v *view) ToSessions(ids []string) links { return linksTo(ids, maxGlance-1, v.ToSession) }
 
 // ToRank links to one session among any that share its ID.
 func (v *view) ToRank(s *analyze.Session) link {
 	return link{fmt.Sprintf("#session-%d", v.Explorer.numbers[s]), shortID(s.ID)}
 }
 
-// ToRecord links to a cited record in the session view, if that has it.
-func (v *view) ToRecord(cite analyze.Citation) link {
-	return link{v.Explorer.anchors[placeOf(cite)], "Open in its session"}
+// A cited is a citation, with the address of its record if the page can open that.
+type cited struct {
+	analyze.Citation
+	Href template.URL
+}
+
+// Cite links a citation to the session view.
+func (v *view) Cite(cite analyze.Citation) cited {
+	if !v.Served {
+		return cited{cite, template.URL(v.Explorer.anchors[placeOf(cite)])}
+	}
+	target := "cited"
+	if n, known := v.Explorer.sessionAt[placeOf(cite)]; known {
+		target = fmt.Sprintf("session-%d", n)
+	}
+	return cited{cite, template.URL("#" + target + "?at=" + url.QueryEscape(cite.String()))}
 }
 
 // Drawn reports whether the page has a graph of the finding's chain.

@@ -12,7 +12,7 @@ import (
 	"github.com/locard-dfir/locard/report/internal/webpage"
 )
 
-// Sessions and records are JSON arrays, whose fields records.js names in the same order.
+// Sessions and records are JSON arrays, whose fields data.js names in the same order.
 // Each value is appended with a comma after it.
 
 func appendText(out []byte, texts ...string) []byte {
@@ -33,9 +33,11 @@ func endRow(out []byte) []byte { return append(out[:len(out)-1], "],"...) }
 
 func lastCommaOff(values []byte) []byte { return values[:max(0, len(values)-1)] }
 
-func appendSession(out []byte, s *analyze.Session, rank analyze.Rank) []byte {
+func appendSession(out []byte, s *analyze.Session, findings tally) []byte {
 	traits := []string{s.Entry}
-	if s.Cite.Path == "" {
+	if s.RecoveredFrom != "" {
+		traits = append(traits, "no transcript; recovered from "+strings.ReplaceAll(s.RecoveredFrom, "_", " "))
+	} else if s.Cite.Path == "" {
 		traits = append(traits, "no transcript")
 	}
 	if s.Unattended {
@@ -51,16 +53,16 @@ func appendSession(out []byte, s *analyze.Session, rank analyze.Rank) []byte {
 	} {
 		out = appendText(out, safetext.Truncate(text, subjectSize))
 	}
-	return endRow(appendNumbers(out, s.Prompts, s.ToolCalls, rank.High, rank.Medium, rank.Low))
+	return endRow(appendNumbers(out, s.Prompts, s.ToolCalls, findings.High, findings.Medium, findings.Low))
 }
 
 // A packer encodes the records of one session. Texts that recur are written once, as names.
 type packer struct {
-	rows, names []byte
-	numbers     map[string]int
-	size        int
-	count, left int
-	gap         int // records left out since the last row
+	rows, names      []byte
+	numbers          map[string]int
+	size             int
+	count, left, cut int
+	gap              int // records left out since the last row
 }
 
 // reset starts on another session, with the same memory.
@@ -85,7 +87,14 @@ func (p *packer) add(r *analyze.Record, findings []*analyze.Finding, poisoned bo
 	for _, f := range findings {
 		ids = append(ids, f.ID)
 	}
-	var withdrawn, intake string
+	var withdrawn, intake, recovered string
+	if r.RecoveredFrom != "" {
+		recovered = strings.ReplaceAll(r.RecoveredFrom, "_", " ") + ", with " + r.RecoveredCertainty + " certainty"
+	}
+	cut := 0
+	if r.Cut {
+		cut = 1
+	}
 	if r.Withdrawn {
 		withdrawn = "withdrawn"
 	}
@@ -95,14 +104,17 @@ func (p *packer) add(r *analyze.Record, findings []*analyze.Finding, poisoned bo
 	p.rows = append(p.rows, '[')
 	for _, text := range [...]string{
 		r.Kind, r.Actor, r.Origin, r.Tool, r.Outcome, r.ExitCode, r.PermissionMode, r.Cwd, r.AgentID, r.AgentType,
-		r.Source, r.Digest, withdrawn, intake, strings.Join(ids, " "),
+		r.Source, r.Digest, withdrawn, intake, strings.Join(ids, " "), webpage.Decision(r), recovered,
 	} {
 		p.rows = appendNumbers(p.rows, p.name(text))
 	}
-	p.rows = appendNumbers(p.rows, int(max(0, r.Time.Unix())), r.Nesting, r.Line, p.gap)
-	p.rows = endRow(appendText(p.rows, r.Row, safetext.Truncate(r.Input, inputSize), r.Result, r.Stderr))
+	p.rows = appendNumbers(p.rows, int(max(0, r.Time.Unix())), r.Nesting, r.Line, r.ResultLine, cut, p.gap)
+	p.rows = endRow(appendText(p.rows, r.Row, r.Input, r.Result, r.Stderr))
 	before := p.size
-	p.size, p.count, p.gap = len(p.rows)+len(p.names), p.count+1, 0
+	p.size = len(p.rows) + len(p.names)
+	p.count++
+	p.cut += cut
+	p.gap = 0
 	return p.size - before
 }
 

@@ -1,35 +1,5 @@
 
-// The sessions and records that packer.go wrote, and how one of each is drawn.
-
-const sessionFields = ["id", "agent", "home", "subject", "cwd", "start", "end", "traits", "prompts", "calls", "high", "medium", "low"];
-const namedFields = [
-  "kind", "actor", "origin", "tool", "outcome", "exitCode", "mode", "cwd", "agentID", "agentType",
-  "source", "digest", "withdrawn", "poisoned", "findings",
-];
-const recordFields = [...namedFields, "time", "nesting", "line", "gap", "row", "input", "result", "stderr"];
-
-const sessions = readData("session-list").map((values, index) => {
-  const session = { index };
-  sessionFields.forEach((field, i) => (session[field] = values[i]));
-  session.text = [session.id, session.subject, session.cwd].join("\n").toLowerCase();
-  return session;
-});
-
-// recordsOf reads a session's records when they are first wanted.
-function recordsOf(session) {
-  if (!session.records) {
-    const data = readData(`records-${session.index}`);
-    const [names, rows, left, trailing] = data ?? [[], [], 0, 0];
-    Object.assign(session, { absent: !data, left, trailing });
-    session.records = rows.map((values, index) => {
-      const record = { index };
-      recordFields.forEach((field, i) => (record[field] = i < namedFields.length ? names[values[i]] : values[i]));
-      record.text = [record.tool, record.input, record.result, record.stderr].join("\n").toLowerCase();
-      return record;
-    });
-  }
-  return session.records;
-}
+// How a session, a record and a hit are drawn.
 
 const badge = (text, tone = "") => text && element("span", { class: `badge ${tone}` }, text);
 const utc = (seconds) => (seconds ? new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ") : "");
@@ -51,23 +21,40 @@ function speaker(record) {
   return record.tool || (record.kind === "mode_change" ? "mode" : record.actor);
 }
 
-// recordRow draws one line. What it opens into is drawn when it is opened.
-function recordRow(record, query) {
+// gist is the start of a record's text or, if the match lies elsewhere, the text around that.
+function gist(record, query) {
+  const [lead, size] = [30, 240];
+  for (const text of query ? [record.input, record.result, record.stderr] : []) {
+    const at = text.toLowerCase().indexOf(query);
+    if (at < 0) continue;
+    const from = Math.max(0, at - lead);
+    return (text === record.input ? "" : `${record.input.slice(0, lead)} → `) + (from ? "…" : "") + text.slice(from, from + size);
+  }
+  return record.input.slice(0, size);
+}
+
+// recordRow draws one line. What it opens into is drawn when it is opened. A record that a filter took out of its context links to that.
+function recordRow(record, query, contextLink) {
   const findings = findingsOf(record);
   const severity = ["high", "medium", "low"].find((level) => findings.some((finding) => finding.dataset.row === level)) ?? "";
   const row = element("details", { class: `event ${record.kind} ${record.actor} ${severity}`, "data-index": record.index },
     element("summary", {},
       element("time", {}, utc(record.time).slice(11)),
       element("span", { class: "who one-line", title: speaker(record) }, evidence(speaker(record), query)),
-      element("span", { class: "said one-line" }, evidence(record.input.slice(0, 240), query)),
+      element("span", { class: "said one-line" }, evidence(gist(record, query), query)),
       badge(record.kind === "tool_call" && record.actor === "user" && "typed by the user"),
       badge(record.kind === "hook_run" && "hook"), badge(record.withdrawn), badge(record.digest && "cut from the file", "medium"),
-      badge(record.outcome !== "ok" && record.outcome), badge(record.poisoned, "medium"), badge(severity, severity)));
-  row.addEventListener("toggle", () => row.append(recordBody(record, findings, query)), { once: true });
+      badge(record.recovered && "recovered", "medium"), badge(record.outcome !== "ok" && record.outcome), badge(record.poisoned, "medium"), badge(severity, severity)));
+  row.fill = () => {
+    if (row.children.length > 1) return;
+    row.append(recordBody(record, findings, query, contextLink));
+    for (const text of $$("pre:has(mark)", row)) text.scrollTop = $("mark", text).offsetTop - 60;
+  };
+  row.addEventListener("toggle", row.fill);
   return row;
 }
 
-function recordBody(record, findings, query) {
+function recordBody(record, findings, query, contextLink) {
   const text = (label, value) => (value ? [element("p", { class: "eyebrow" }, label), element("pre", {}, evidence(value, query))] : []);
   const facts = {
     Time: utc(record.time),
@@ -75,13 +62,17 @@ function recordBody(record, findings, query) {
     Outcome: record.outcome + (record.exitCode && `, exit code ${record.exitCode}`),
     "Permission mode": record.mode,
     Folder: record.cwd,
-    Citation: record.row ? `${record.source}:${record.row}` : record.source + (record.line ? `:${record.line}` : ""),
-    "Earlier version": record.digest,
+    "Decided by": record.decision,
+    "Recovered from": record.recovered,
+    Citation: record.citation,
+    "Citation of the result": record.resultCitation,
   };
   return element("div", {},
     findings.map((finding) => element("p", {},
       badge(finding.dataset.row, finding.dataset.row), " ", element("a", { href: `#${finding.id}` }, evidence($(".title", finding).textContent)))),
-    text(record.tool ? "Input" : "Text", record.input), text("Start of the result", record.result), text("Standard error", record.stderr),
+    contextLink && element("p", {}, element("a", { href: contextLink }, "Show it among the records around it")),
+    text(record.tool ? "Input" : "Text", record.input), text("Result", record.result), text("Standard error", record.stderr),
+    record.cut && element("p", { class: "note" }, "This page has only the start of this record. ", element("code", {}, "locard show CASE CITATION"), " prints all of it."),
     element("dl", {}, Object.entries(facts).flatMap(([label, value]) => (value ? [element("dt", {}, label), element("dd", {}, evidence(value))] : []))));
 }
 
@@ -106,4 +97,21 @@ function subagentTree(records, chosen) {
     lists.push(below);
   }
   return lists[0];
+}
+
+function hitRow(hit, query) {
+  const where = hit.session < 0 ? "cited" : `session-${hit.session}`;
+  return element("a", { class: "hit", href: `#${where}?${new URLSearchParams({ at: hit.citation, match: query })}` },
+    element("span", { class: "note one-line" }, evidence([hit.time, hit.actor, hit.citation].filter(Boolean).join(" · "))),
+    element("code", {}, evidence(hit.text, query)));
+}
+
+// passageView draws what a citation names, when that is no record of a session.
+function passageView(passage, query) {
+  return element("div", { class: "passage", tabindex: -1 },
+    passage.lines.flatMap((line) => [
+      line.cited && element("p", { class: "eyebrow" }, evidence(line.column || `Line ${line.line}`)),
+      element("pre", { class: line.cited || !passage.has_cited ? "" : "soft" }, evidence(line.text, query)),
+    ]),
+    passage.more && element("p", { class: "note" }, "The file goes on; locard cat prints all of it."));
 }

@@ -1,14 +1,16 @@
-// Package workbench writes report.html.
+// Package workbench writes report.html, and the same page for `locard serve`.
 //
 // Everything but the session view is plain HTML, and each list in it has a limit.
-// The session view is drawn by a script, from records that fill a fixed budget.
+// The session view is drawn by a script, from records that fill a fixed budget or that a server sends.
 package workbench
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"html/template"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -20,33 +22,39 @@ import (
 
 // The most items of each list that the page shows. It names the file that has the rest.
 const (
-	maxFindings = 400
-	maxChains   = 40
-	maxRanks    = 12
-	maxRows     = 300
-	maxGlance   = 4 // in a card or a cell
-	maxItems    = 50
+	maxFindings  = 400
+	maxIncidents = 100
+	maxChains    = 40
+	maxRanks     = 12
+	maxRows      = 300
+	maxGlance    = 4 // in a card or a cell
+	maxItems     = 50
 )
 
 //go:embed *.html *.css *.js
 var files embed.FS
 
-var page = sync.OnceValues(func() (*webpage.Page, error) {
-	return webpage.New(files, template.FuncMap{
-		"join":      strings.Join,
-		"diff":      diffLines,
-		"command":   catArguments,
-		"items":     func(all []string) webpage.List[string] { return webpage.First(all, maxItems) },
-		"citations": func(all []analyze.Citation) webpage.List[analyze.Citation] { return webpage.First(all, maxGlance) },
-	})
-})
+var funcs = template.FuncMap{
+	"join":         strings.Join,
+	"diff":         diffLines,
+	"command":      catArguments,
+	"findingWords": findingWords,
+	"total":        func(list webpage.List[link]) int { return len(list.Items) + list.More },
+	"items":        func(all []string) webpage.List[string] { return webpage.First(all, maxItems) },
+	"unread":       func(all []analyze.Unread) webpage.List[analyze.Unread] { return webpage.First(all, maxItems) },
+	"citations":    func(all []analyze.Citation) webpage.List[analyze.Citation] { return webpage.First(all, maxGlance) },
+}
+
+var page = sync.OnceValues(func() (*webpage.Page, error) { return webpage.New(files, funcs) })
 
 // A Subject is what the page is about.
 type Subject struct {
 	Result  *analyze.Result
 	Verdict *verify.Verdict
-	Counts  [][2]string // labels and values
-	Warning string      // heads the page, if the case is damaged
+	// Transcripts, if set, let the page hold records whole.
+	Transcripts *analyze.Transcripts
+	Counts      [][2]string // labels and values
+	Warning     string      // heads the page, if the case is damaged
 }
 
 // A view is what the templates see.
@@ -54,6 +62,10 @@ type view struct {
 	Subject
 	Summary *analyze.Summary
 
+	// Served says that a server has the records, and MayMark that it has a key to sign verdicts with.
+	Served, MayMark bool
+
+	Incidents  webpage.List[*analyze.Incident]
 	Urgent     map[string]urgent
 	Ranking    webpage.List[rank]
 	Chart      chart
@@ -80,8 +92,37 @@ type touched struct {
 }
 
 type rank struct {
-	analyze.Rank
-	Why webpage.List[*analyze.Finding]
+	Session *analyze.Session // nil for the host
+	tally
+	Weight int
+	Why    webpage.List[*analyze.Finding]
+	// Word filters the list of findings to those of this row.
+	Word string
+}
+
+// A tally counts findings as the header and the list of findings do: each one, also where several are on one call.
+type tally struct{ High, Medium, Low int }
+
+func tallyOf(findings []*analyze.Finding) (t tally) {
+	for _, f := range findings {
+		switch f.Severity {
+		case analyze.High:
+			t.High++
+		case analyze.Medium:
+			t.Medium++
+		default:
+			t.Low++
+		}
+	}
+	return t
+}
+
+// onTheHost stands among a finding's words for the session that it does not have.
+const onTheHost = "on-the-host"
+
+// findingWords are what a finding can be filtered by, besides its text.
+func findingWords(f *analyze.Finding) string {
+	return cmp.Or(f.SessionID, onTheHost) + " " + f.Incident
 }
 
 // Write writes the page. The same subject gives the same bytes.
@@ -90,19 +131,19 @@ func Write(ctx context.Context, w io.Writer, subject Subject) error {
 	if err != nil {
 		return err
 	}
-	v := newView(subject)
-	if v.Explorer, err = explore(ctx, subject.Result, v.shown); err != nil {
+	v := newView(subject, maxFindings)
+	if err := v.Explorer.fill(ctx, subject.Transcripts); err != nil {
 		return err
 	}
-	v.Sessions = webpage.First(v.Explorer.sessions, maxRanks)
 	return p.Write(w, v, v.Explorer.data...)
 }
 
-func newView(subject Subject) *view {
+func newView(subject Subject, mostFindings int) *view {
 	r := subject.Result
 	v := &view{
 		Subject: subject, Summary: &r.Summary, Urgent: map[string]urgent{}, shown: map[string]*analyze.Finding{},
-		Findings: webpage.First(r.Findings, maxFindings), Leads: webpage.First(r.Leads, maxItems),
+		Incidents: webpage.First(r.Incidents, maxIncidents), Findings: chooseFindings(r, mostFindings),
+		Leads: webpage.First(r.Leads, maxItems),
 		Touched: []touched{
 			{"hosts", "Hosts contacted", webpage.First(namedFirst(r.Hosts, r.Indicators), maxRows)},
 			{"files", "Files changed", webpage.First(namedFirst(r.Files, r.Indicators), maxRows)},
@@ -117,7 +158,11 @@ func newView(subject Subject) *view {
 	}
 	ranking := webpage.First(r.Triage.Ranking, maxRanks)
 	for _, each := range ranking.Items {
-		v.Ranking.Items = append(v.Ranking.Items, rank{each, webpage.First(each.Findings, maxGlance-1)})
+		row := rank{each.Session, tallyOf(each.Findings), each.Weight, webpage.FairShare(each.Findings, maxGlance-1), onTheHost}
+		if each.Session != nil {
+			row.Word = url.QueryEscape(each.Session.ID)
+		}
+		v.Ranking.Items = append(v.Ranking.Items, row)
 	}
 	live := where(r.Findings, func(f *analyze.Finding) bool { return f.Suppressed == "" })
 	chains := webpage.First(where(live, func(f *analyze.Finding) bool { return len(f.Chain) > 0 }), maxChains)
@@ -127,7 +172,30 @@ func newView(subject Subject) *view {
 	v.Ranking.More, v.Chains.More = ranking.More, chains.More
 	v.Standing = webpage.First(where(live, func(f *analyze.Finding) bool { return f.Since != nil }), maxItems)
 	v.Chart = drawActivity(r.Activity, live)
+	v.Explorer = newExplorer(r, v.shown)
+	v.Sessions = webpage.First(v.Explorer.sessions, maxRanks)
 	return v
+}
+
+// chooseFindings keeps first those that the page leads to: of the worst incidents, and those that analysts have marked.
+func chooseFindings(r *analyze.Result, most int) webpage.List[*analyze.Finding] {
+	chosen := map[string]bool{}
+	for _, incident := range r.Incidents {
+		for _, id := range webpage.First(incident.Findings, min(maxItems, max(0, most/4-len(chosen)))).Items {
+			chosen[id] = true
+		}
+	}
+	for _, f := range r.Findings {
+		if len(f.Marks) > 0 && len(chosen) < most/2 {
+			chosen[f.ID] = true
+		}
+	}
+	others := where(r.Findings, func(f *analyze.Finding) bool { return !chosen[f.ID] })
+	rest := webpage.FairShare(others, most-len(chosen))
+	for _, f := range rest.Items {
+		chosen[f.ID] = true
+	}
+	return webpage.List[*analyze.Finding]{Items: where(r.Findings, func(f *analyze.Finding) bool { return chosen[f.ID] }), More: rest.More}
 }
 
 func where[T any](all []T, keep func(T) bool) []T {

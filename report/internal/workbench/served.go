@@ -1,0 +1,89 @@
+package workbench
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/locard-dfir/locard/analyze/output"
+	"github.com/locard-dfir/locard/report/internal/webpage"
+)
+
+// maxServedFindings is as many as a browser lays out without a wait.
+const maxServedFindings = 2000
+
+var servedPage = sync.OnceValues(func() (*webpage.Page, error) { return webpage.NewServed(files, funcs) })
+
+// Served is the page of a server, which lists every session and sends each one's records when it is opened.
+// It is safe on many goroutines.
+type Served struct {
+	view    *view
+	numbers map[output.SessionKey]int
+}
+
+// NewServed prepares the page. With mayMark it has forms for verdicts. The subject must have its Transcripts.
+func NewServed(subject Subject, mayMark bool) *Served {
+	v := newView(subject, maxServedFindings)
+	v.Served, v.MayMark = true, mayMark
+	e := v.Explorer
+	e.list(math.MaxInt)
+	e.Whole = e.Sessions
+	e.data = append(e.data, webpage.Data{ID: "holdings", JSON: []byte(`{"served":true}`)})
+
+	served := &Served{view: v, numbers: map[output.SessionKey]int{}}
+	e.sessionAt = map[place]int{}
+	for n, s := range e.sessions {
+		served.numbers[s.Key()] = n
+		for at := range e.citedIn(s).places {
+			// A habit cites records of many sessions, and each is in the file that names its own.
+			if _, known := e.sessionAt[at]; !known || at.path == s.Cite.Path {
+				e.sessionAt[at] = n
+			}
+		}
+	}
+	return served
+}
+
+// WritePage writes the page.
+func (s *Served) WritePage(w io.Writer) error {
+	p, err := servedPage()
+	if err != nil {
+		return err
+	}
+	return p.Write(w, s.view, s.view.Explorer.data...)
+}
+
+// Number returns a session's place in the page's list, or -1.
+func (s *Served) Number(session output.SessionKey) int {
+	if n, listed := s.numbers[session]; listed {
+		return n
+	}
+	return -1
+}
+
+// Records returns every record of the session with a number, whole, as the page's script reads them.
+func (s *Served) Records(ctx context.Context, number int) ([]byte, error) {
+	e := s.view.Explorer
+	if number < 0 || number >= len(e.sessions) {
+		return nil, fmt.Errorf("there is no session %d", number)
+	}
+	session := e.sessions[number]
+	whole, err := e.result.Whole(ctx, s.view.Transcripts, session)
+	if err != nil {
+		return nil, err
+	}
+	cited := e.citedIn(session)
+	var p packer
+	p.reset()
+	for record, err := range whole.Records(session) {
+		if err != nil {
+			return nil, err
+		}
+		places := placesOf(record)
+		findings, _ := cited.at(places, record.CallID)
+		p.add(record, findings, cited.poisoned[places[0]])
+	}
+	return p.encode(), nil
+}
