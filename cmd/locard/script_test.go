@@ -36,6 +36,10 @@ func scriptParams(folder string) testscript.Params {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".scratch-home")
+			// .ci/platforms runs the scripts with a "locard" that was built for another processor.
+			if folder := os.Getenv("LOCARD_TEST_PROGRAM_FOLDER"); folder != "" {
+				env.Setenv("PATH", folder+string(filepath.ListSeparator)+env.Getenv("PATH"))
+			}
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
 			env.Setenv("TESTDATA", filepath.Join(testenv.Checkout(), "testdata"))
