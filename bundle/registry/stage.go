@@ -57,7 +57,7 @@ func openStage(ctx context.Context, r *repository, folder string, progress func(
 func (s *stage) close(done bool) error {
 	err := s.lock.Close()
 	if done || s.refused || s.isEmpty() {
-		err = errors.Join(err, os.RemoveAll(s.path))
+		_ = os.RemoveAll(s.path) // the pull stands, and the next one clears what is left
 	}
 	return err
 }

@@ -78,8 +78,8 @@ func changesOfCase(s string) int {
 	return count
 }
 
-// secrets returns the secrets in text, whether known or recognised.
-func (m *Masker) secrets(text string) []Secret {
+// Secrets returns the secrets in text, whether known or recognised.
+func (m *Masker) Secrets(text string) []Secret {
 	found := Secrets(text)
 	if m == nil {
 		return found
@@ -100,7 +100,7 @@ func (m *Masker) secrets(text string) []Secret {
 }
 
 // Mask is like the function Mask.
-func (m *Masker) Mask(s string) string { return replace(s, m.secrets(s), 0, len(s)) }
+func (m *Masker) Mask(s string) string { return replace(s, m.Secrets(s), 0, len(s)) }
 
 // Excerpt is like the function Excerpt.
 func (m *Masker) Excerpt(s string, size int) string { return m.maskRange(s, 0, size, 0) }
@@ -119,5 +119,5 @@ func (m *Masker) maskRange(s string, from, size, lookBack int) string {
 	to := runeStart(s, from+size)
 	base := max(from-lookBack, 0)
 	window := s[base:min(to+contextSize, len(s))]
-	return ellipsis(from > 0) + replace(window, m.secrets(window), from-base, to-base) + ellipsis(to < len(s))
+	return ellipsis(from > 0) + replace(window, m.Secrets(window), from-base, to-base) + ellipsis(to < len(s))
 }

@@ -15,11 +15,9 @@ import (
 	"strings"
 	"time"
 
-	_ "modernc.org/sqlite" // the driver
-	"modernc.org/sqlite/vfs"
-
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/record"
+	"github.com/locard-dfir/locard/internal/sqlcopy"
 )
 
 // maxExpansion bounds what is read from a database, as a multiple of its size.
@@ -46,9 +44,7 @@ type Supervisor interface {
 type DB struct {
 	file       *model.File
 	supervisor Supervisor // may be nil
-	copy       privateCopy
-	system     *vfs.FS
-	sql        *sql.DB
+	sql        *sqlcopy.DB
 	columns    map[string][]string
 	statements map[string]*sql.Stmt
 	left       int64
@@ -66,61 +62,44 @@ func Open(files model.Files, f *model.File) (*DB, error) {
 	if main == nil {
 		return nil, errors.New("the case lacks the database that this is the log of")
 	}
-	db := &DB{file: main, copy: privateCopy{}, columns: map[string][]string{}, statements: map[string]*sql.Stmt{}}
+	db := &DB{file: main, columns: map[string][]string{}, statements: map[string]*sql.Stmt{}}
 	db.supervisor, _ = files.(Supervisor)
 	db.left = 1<<20 + maxExpansion*main.Size
 	if log != nil {
 		db.left += maxExpansion * log.Size
 	}
 	err := db.open(main, log)
-	if errors.Is(err, ErrNoTemporaryFile) && db.supervisor != nil {
+	if errors.Is(err, sqlcopy.ErrNoTemporaryFile) && db.supervisor != nil {
 		db.supervisor.Fail(fmt.Errorf("%s: %w", f.Name, err))
 	}
 	if err != nil {
-		db.Close()
 		return nil, err
 	}
 	return db, nil
 }
 
 func (db *DB) open(main, log *model.File) error {
-	if err := db.copy.add(mainName, main); err != nil {
-		return err
-	}
-	if err := db.copy.add(logName, log); err != nil {
-		return err
-	}
-	systemName, system, err := vfs.Register(db.copy)
+	content, err := main.Open()
 	if err != nil {
 		return err
 	}
-	db.system = system
-	// Only a connection that has a database to itself can read its log without shared memory.
-	const settings = "mode=ro&_pragma=locking_mode(exclusive)&_pragma=trusted_schema(0)&_pragma=cell_size_check(1)"
-	db.sql, err = sql.Open("sqlite", "file:"+mainName+"?"+settings+"&vfs="+systemName)
-	if err != nil {
-		return err
+	var logContent io.Reader
+	if log != nil {
+		if logContent, err = log.Open(); err != nil {
+			return err
+		}
 	}
-	db.sql.SetMaxOpenConns(1)
-	return db.sql.QueryRow("SELECT count(*) FROM sqlite_schema").Scan(new(int))
+	db.sql, err = sqlcopy.Open(content, logContent)
+	return err
 }
 
 // Bytes returns the database's own file, without its log, for reading at any offset until Close.
 func (db *DB) Bytes() *io.SectionReader {
-	return io.NewSectionReader(db.copy[mainName], 0, db.file.Size)
+	return io.NewSectionReader(db.sql.Main(), 0, db.file.Size)
 }
 
 // Close frees the copy.
-func (db *DB) Close() {
-	// Nothing was written, so nothing can be lost.
-	if db.sql != nil {
-		_ = db.sql.Close()
-	}
-	if db.system != nil {
-		_ = db.system.Close()
-	}
-	db.copy.close()
-}
+func (db *DB) Close() { db.sql.Close() }
 
 // A Row is the columns that were asked for. One that the table lacks is "".
 type Row struct {

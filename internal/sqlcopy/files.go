@@ -1,4 +1,4 @@
-package database
+package sqlcopy
 
 import (
 	"errors"
@@ -9,13 +9,13 @@ import (
 
 	"modernc.org/sqlite/vfs"
 
-	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/internal/scratch"
 )
 
 // The names under which SQLite asks for the two files of a copy.
 const (
 	mainName = "copy"
-	logName  = mainName + LogSuffix
+	logName  = mainName + "-wal"
 )
 
 // ErrNoTemporaryFile means that this machine could not hold the copy of a database. It says nothing of the evidence.
@@ -26,21 +26,17 @@ var ErrNoTemporaryFile = errors.New("a database could not be copied into the tem
 // file system that SQLite sees, so a hostile database can name no other file.
 type privateCopy map[string]*os.File
 
-// add copies f. A nil f gives an empty file.
-func (c privateCopy) add(name string, f *model.File) error {
-	file, err := createUnlisted()
+// add copies content. With nil, the file is empty.
+func (c privateCopy) add(name string, content io.Reader) error {
+	file, err := scratch.Unlisted("")
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoTemporaryFile, err)
 	}
 	c[name] = file
-	if f == nil {
+	if content == nil {
 		return nil
 	}
-	content, err := f.Open()
-	if err != nil {
-		return err
-	}
-	_, err = io.CopyBuffer(copyFile{file}, content, make([]byte, min(f.Size+1, 1<<20)))
+	_, err = io.CopyBuffer(copyFile{file}, content, make([]byte, 256<<10))
 	return err
 }
 
