@@ -43,6 +43,9 @@ type Options struct {
 	// Previous, if set, gives each finding a Status.
 	Previous *Previous `json:"-"`
 
+	// KeepCase promises that the case stays open for as long as the Result. Result.Whole needs that,
+	// and with it report.html holds records whole, and not only their starts.
+	KeepCase bool `json:"-"`
 	// Index, if set, spares the work on the sessions that an earlier analysis has seen.
 	// Keep it open for as long as the Result.
 	Index *Index `json:"-"`

@@ -71,6 +71,7 @@ func recall(c *bundle.Case, options Options) (*Result, error) {
 		Options: options, Summary: stored.Summary, Findings: stored.Findings, Sessions: stored.Sessions, Leads: stored.Leads,
 		store: x.store, pages: stored.Pages,
 	}
+	result.keepCase(c, nil)
 	result.findPagesByKey()
 	result.review()
 	return result, nil

@@ -11,6 +11,7 @@ type (
 	Counts       = output.Counts
 	Drift        = output.Drift
 	Examined     = output.Examined
+	Comparison   = output.Comparison
 	Conclusion   = output.Conclusion
 	Unread       = output.Unread
 	Coverage     = output.Coverage

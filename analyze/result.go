@@ -34,8 +34,9 @@ type Result struct {
 	ownsStore bool
 	timeline  *timeline.Timeline
 	// pages has where the records of each of Sessions are, and pagesOf finds them by the session's key.
-	pages   []timeline.SessionPages
-	pagesOf func() map[output.SessionKey]*timeline.SessionPages
+	pages       []timeline.SessionPages
+	pagesOf     func() map[output.SessionKey]*timeline.SessionPages
+	transcripts func() (*reread.Case, error)
 	// uncut has the texts of the sessions that Whole was asked for.
 	uncut map[output.SessionKey]reread.Texts
 }

@@ -53,6 +53,7 @@ func run(ctx context.Context, c *bundle.Case, options Options, store *index.Inde
 	options.Since = choice.Period.First
 	result := resultOf(whole, files, hostGaps, options)
 	result.store = store
+	result.keepCase(c, files)
 	result.describeCase(c)
 	markEarlierVersions(result, files)
 	if !options.NoRedact {

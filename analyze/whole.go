@@ -2,6 +2,8 @@ package analyze
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	"github.com/locard-dfir/locard/analyze/internal/evidence"
 	"github.com/locard-dfir/locard/analyze/internal/reread"
@@ -10,28 +12,38 @@ import (
 	"github.com/locard-dfir/locard/bundle"
 )
 
-// Transcripts are those of an open case, ready to be read again. They are safe on many goroutines.
-type Transcripts struct{ files *reread.Case }
+// keepCase lets Whole read a case again. files may be nil, and are then listed when they are first needed.
+func (r *Result) keepCase(c *bundle.Case, files *evidence.Set) {
+	if !r.Options.KeepCase {
+		return
+	}
+	r.transcripts = sync.OnceValues(func() (_ *reread.Case, err error) {
+		if files == nil {
+			if files, err = evidence.Open(c); err != nil {
+				return nil, err
+			}
+		}
+		return reread.New(files), nil
+	})
+}
 
-// OpenTranscripts lists the transcripts of a case, which must stay open.
-func OpenTranscripts(c *bundle.Case) (*Transcripts, error) {
-	files, err := evidence.Open(c)
+// Whole reads some of r.Sessions from their transcripts again, which needs Options.KeepCase. It returns
+// a Result like r, whose Records of those sessions have their texts uncut. Only r need be closed.
+func (r *Result) Whole(ctx context.Context, sessions ...*Session) (*Result, error) {
+	if r.transcripts == nil {
+		return nil, errors.New("whole records need an analysis with KeepCase")
+	}
+	transcripts, err := r.transcripts()
 	if err != nil {
 		return nil, err
 	}
-	return &Transcripts{reread.New(files)}, nil
-}
-
-// Whole reads some of r.Sessions from their transcripts again. It returns a Result like r,
-// whose Records of those sessions have their texts uncut. Only r need be closed.
-func (r *Result) Whole(ctx context.Context, from *Transcripts, sessions ...*Session) (*Result, error) {
 	origins := map[output.SessionKey][]timeline.Origin{}
 	for _, s := range sessions {
 		if pages := r.pagesOf()[s.Key()]; pages != nil {
 			origins[s.Key()] = pages.Origins
 		}
 	}
-	texts, err := from.files.NewReader(ctx, !r.Options.NoRedact).Texts(origins, r.store.Secret())
+	texts, err := transcripts.NewReader(ctx, !r.Options.NoRedact).Texts(origins, r.store.Secret())
 	if err != nil {
 		return nil, err
 	}

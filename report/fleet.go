@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/analyze/fleet"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/report/internal/fleetpage"
 	"github.com/locard-dfir/locard/verify"

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/analyze/fleet"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/report"
 )
 
@@ -29,6 +29,11 @@ func TestTheFleetPageInABrowser(t *testing.T) {
 		name := fmt.Sprintf("laptop-%04d", n)
 		r.Hosts, r.Cases, r.Quiet = append(r.Hosts, &fleet.Host{Name: name}), append(r.Cases, &fleet.Case{Name: name}), append(r.Quiet, name)
 	}
+	everywhere := &fleet.Component{Identity: fleet.Identity{Name: "common"}, Removed: 1}
+	for _, h := range r.Hosts[1:40] {
+		everywhere.Hosts = append(everywhere.Hosts, h.Name)
+	}
+	r.Components = append(r.Components, everywhere)
 	var page strings.Builder
 	must(t, report.Fleet{}.WriteHTML(&page, r))
 
@@ -40,5 +45,8 @@ func TestTheFleetPageInABrowser(t *testing.T) {
 	p.expect(`shown("#hosts [data-item]").length == 25`, `text("#hosts output") == "25 of 10,000 shown"`)
 	p.click("#hosts button").expect(`shown("#hosts [data-item]").length == 100`)
 	p.click("#hosts input").press("LAPTOP-999").expect(`shown("#hosts [data-item]").length == 10`, `shown("#hosts button").length == 0`)
-	p.emulate("print", "dark").expect(`shown("nav, input, button").length == 0`, `text("#hosts output") == "10 of 10 matching shown"`)
+	// A row that names five machines is found by any of the others.
+	p.click("#components input").press("laptop-0033").expect(`shown("#components [data-item]").length == 1`, `text("#components").includes("removed from 1 host")`)
+	p.click("#components .unfold").expect(`text("#components").includes("laptop-0039")`)
+	p.emulate("print", "dark").expect(`shown("nav, input, button").length == 0`, `text("#hosts").includes("Filtered: ")`, `text("#hosts output") == "10 of 10 matching shown"`)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *Report) subject() workbench.Subject {
-	subject := workbench.Subject{Result: r.Result, Verdict: r.Verdict, Transcripts: r.Transcripts}
+	subject := workbench.Subject{Result: r.Result, Verdict: r.Verdict}
 	for _, f := range r.countFacts() {
 		subject.Counts = append(subject.Counts, [2]string{f.label, f.value})
 	}

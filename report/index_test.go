@@ -127,6 +127,7 @@ func (l *life) step() {
 func (l *life) outputs(indexFolder string, options analyze.Options) string {
 	c := testenv.Must(bundle.Open(l.casePath))
 	defer c.Close()
+	options.KeepCase = true
 	var checking verify.Options
 	if indexFolder != "" {
 		options.Index = analyze.OpenIndex(indexFolder, c)
@@ -139,7 +140,7 @@ func (l *life) outputs(indexFolder string, options analyze.Options) string {
 	}
 	result := testenv.Must(analyze.Run(l.Context(), c, options))
 	defer result.Close()
-	written := testenv.Must((&report.Report{Result: result, Verdict: verdict, Transcripts: testenv.Must(analyze.OpenTranscripts(c))}).Write(l.Context(), l.TempDir()))
+	written := testenv.Must((&report.Report{Result: result, Verdict: verdict}).Write(l.Context(), l.TempDir()))
 	return strings.ReplaceAll(fmt.Sprint(written), "} {", "\n")
 }
 

@@ -29,8 +29,6 @@ type Report struct {
 	Verdict *verify.Verdict
 	// Run is stated in manifest.json and nowhere else. With none, there is no manifest.
 	Run *Run
-	// Transcripts, if set, let report.html hold records whole. Otherwise it has only their starts.
-	Transcripts *analyze.Transcripts
 }
 
 // An Output is a file that was written.

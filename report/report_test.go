@@ -87,10 +87,11 @@ func reportOn(t *testing.T, casePath string, options analyze.Options) *report.Re
 	t.Cleanup(func() { must(t, c.Close()) })
 	verdict, err := verify.Check(t.Context(), c, verify.Options{})
 	must(t, err)
+	options.KeepCase = true
 	result, err := analyze.Run(t.Context(), c, options)
 	must(t, err)
 	t.Cleanup(func() { must(t, result.Close()) })
-	return &report.Report{Result: result, Verdict: verdict, Run: &report.Run{}, Transcripts: testenv.Must(analyze.OpenTranscripts(c))}
+	return &report.Report{Result: result, Verdict: verdict, Run: &report.Run{}}
 }
 
 func contents(t *testing.T, folder string) map[string]string {

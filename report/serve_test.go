@@ -32,8 +32,8 @@ func served(t *testing.T, casePath string) string {
 		c := testenv.Must(bundle.Open(casePath))
 		verdict := testenv.Must(verify.Check(ctx, c, verify.Options{}))
 		recorded, _ := marks.Of(c, verdict)
-		result := testenv.Must(analyze.Run(ctx, c, analyze.Options{Marks: recorded}))
-		r := &report.Report{Result: result, Verdict: verdict, Transcripts: testenv.Must(analyze.OpenTranscripts(c))}
+		result := testenv.Must(analyze.Run(ctx, c, analyze.Options{Marks: recorded, KeepCase: true}))
+		r := &report.Report{Result: result, Verdict: verdict}
 		return &serve.Case{Bundle: c, Report: r, Close: func() error { return errors.Join(result.Close(), c.Close()) }}, nil
 	}
 	mark := func(open *serve.Case, id, verdict, note string) error {

@@ -1,148 +1,59 @@
-// Package fleet verifies and analyzes many cases, and correlates them.
+// Package fleet is another name for github.com/locard-dfir/locard/fleet.
 //
-// The work has two steps. Each case is examined by itself, into a record. The
-// records are then correlated, which reads no case and asks the machine for
-// nothing. That is why shards can be merged into the very Report that one run gives.
-//
-// Every string in a Report may be evidence. Secrets in it are masked, but it
-// must still be escaped for wherever it is shown.
+// Deprecated: import that package. This one goes on working, and gains nothing new.
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"runtime"
-	"sync"
-	"time"
 
-	"filippo.io/age"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/bundle/registry"
-	"github.com/locard-dfir/locard/verify"
+	"github.com/locard-dfir/locard/fleet"
 )
 
-// DefaultQuietAfter lets a host miss one of the events that a schedule writes every day.
-const DefaultQuietAfter = 48 * time.Hour
-
-// Settings are what all shards of one run must agree on.
-type Settings struct {
-	// Label tells apart runs that are otherwise alike, such as today's and yesterday's.
-	Label string `json:"label,omitempty"`
-	// Version names the build of Locard. An analysis by any other is not reused.
-	Version string `json:"version"`
-	// Trust has the digests of the files that Options.Verify was made from.
-	Trust []string `json:"trust,omitempty"`
-	// Require lists the claims that a case fails without: "intact", "authentic" or "anchored".
-	Require []string `json:"require,omitempty"`
-	// FailOn is only carried to the Report, so that a merge can end as one run would.
-	FailOn analyze.Severity `json:"fail_on,omitzero"`
-	// A host is quiet when its last acquisition is more than QuietAfter before
-	// AsOf. They default to DefaultQuietAfter and the fleet's newest receipt.
-	AsOf       time.Time     `json:"as_of,omitzero"`
-	QuietAfter time.Duration `json:"quiet_after,omitzero"`
-}
-
-// A Renderer writes the files of an output folder. Package report has one.
-type Renderer interface {
-	// WriteCase writes one case's reports into a folder. It is called on many goroutines.
-	WriteCase(ctx context.Context, folder string, result *analyze.Result, verdict *verify.Verdict) error
-	WriteJSON(w io.Writer, r *Report) error
-	WriteHTML(w io.Writer, r *Report) error
-}
-
-// Options adjust a run. Only Renderer is required.
-type Options struct {
-	Settings
-	Renderer   Renderer
-	Verify     verify.Options
-	Identities []age.Identity
-	RuleFiles  []string
-	Registry   *registry.Client
-	Shard      Shard
-
-	// Previous is the output folder of an earlier run, and may be this run's own.
-	Previous string
-	// Forget names cases of that run that are no longer to be compared with.
-	Forget []string
-
-	// Jobs is how many cases are examined at once; by default, one for each core.
-	Jobs int
-	// Progress is told of each case that is done, one call at a time.
-	Progress func(done, total int)
-}
-
-// Run examines the cases of the sources, and writes the reports into a folder. A
-// source is a folder of cases, a case, a registry repository or one reference.
+// These are the types of the other package.
 //
-// A case that fails is part of the Report. An error means that there is no Report.
-func Run(ctx context.Context, sources []string, folder string, options Options) (_ *Report, err error) {
-	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
-	options.QuietAfter = cmp.Or(options.QuietAfter, DefaultQuietAfter)
-	options.Registry = cmp.Or(options.Registry, registry.NewClient(registry.Options{}))
-	e := &examiner{Options: options}
-	s := &survey{Format: surveyFormat, Shard: options.Shard}
-	if err := options.Shard.check(); err != nil {
-		return nil, err
-	}
-	if e.rules, err = digestRules(options.RuleFiles); err != nil {
-		return nil, err
-	}
-	if s.Earlier, e.previous, err = readPrevious(options); err != nil {
-		return nil, err
-	}
-	if e.out, err = openOutput(folder); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, e.out.close()) }()
+//nolint:revive // each has its comment where it is defined
+type (
+	Alarm        = fleet.Alarm
+	Analysis     = fleet.Analysis
+	Case         = fleet.Case
+	Clock        = fleet.Clock
+	Component    = fleet.Component
+	Contacted    = fleet.Contacted
+	Gone         = fleet.Gone
+	Headline     = fleet.Headline
+	Host         = fleet.Host
+	Identity     = fleet.Identity
+	MergeOptions = fleet.MergeOptions
+	Options      = fleet.Options
+	Outcome      = fleet.Outcome
+	Remark       = fleet.Remark
+	Renderer     = fleet.Renderer
+	Report       = fleet.Report
+	Settings     = fleet.Settings
+	Shard        = fleet.Shard
+	Shared       = fleet.Shared
+	Sighting     = fleet.Sighting
+)
 
-	e.listing = list(ctx, options.Registry, sources)
-	s.Run = run{Settings: options.Settings, Sources: sourceNames(sources), Rules: e.rules, Compared: options.Previous != ""}
-	if err := e.examineAll(ctx, s); err != nil {
-		return nil, err
-	}
-	r, err := e.out.finish(s, options.Renderer)
-	if err == nil {
-		r.Reused = int(e.reused.Load())
-	}
-	return r, err
+// These are the constants of the other package.
+const (
+	Analyzed          = fleet.Analyzed
+	Damaged           = fleet.Damaged
+	Encrypted         = fleet.Encrypted
+	UnknownFormat     = fleet.UnknownFormat
+	Unreadable        = fleet.Unreadable
+	NotExamined       = fleet.NotExamined
+	DefaultQuietAfter = fleet.DefaultQuietAfter
+	JSONName          = fleet.JSONName
+	HTMLName          = fleet.HTMLName
+)
+
+// Run calls [fleet.Run].
+func Run(ctx context.Context, sources []string, folder string, options Options) (*Report, error) {
+	return fleet.Run(ctx, sources, folder, options)
 }
 
-// examineAll fills the survey with what is this shard's.
-func (e *examiner) examineAll(ctx context.Context, s *survey) error {
-	var mine []target
-	for _, t := range e.listing.targets {
-		if s.Listed = append(s.Listed, t.name); e.Shard.owns(t.name) {
-			mine = append(mine, t)
-		}
-	}
-	s.Records, s.Skipped = e.listing.failed, e.listing.skipped
-	var mu sync.Mutex
-	var done int
-	var group errgroup.Group
-	group.SetLimit(e.Jobs)
-	for _, t := range mine {
-		group.Go(func() error {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			r, skipped := e.examine(ctx, t)
-			mu.Lock()
-			defer mu.Unlock()
-			if skipped != "" {
-				s.Skipped = append(s.Skipped, Remark{t.name, skipped})
-			} else if r != nil {
-				s.Records = append(s.Records, r)
-			}
-			if done++; e.Progress != nil {
-				e.Progress(done, len(mine))
-			}
-			return nil
-		})
-	}
-	// A case that an interruption cut short must not pass for one that failed.
-	return cmp.Or(group.Wait(), ctx.Err())
+// Merge calls [fleet.Merge].
+func Merge(ctx context.Context, shardFolders []string, folder string, options MergeOptions) (*Report, error) {
+	return fleet.Merge(ctx, shardFolders, folder, options)
 }

@@ -40,3 +40,13 @@ type Caveat struct {
 	Text  string   // in sentences
 	Items []string // what it is about: evidence, one thing each
 }
+
+// ToRotate returns the items under "Credentials to rotate".
+func (t *Triage) ToRotate() []UrgentItem {
+	for _, heading := range t.ActNow {
+		if heading.Kind == string(Rotate) {
+			return heading.Items
+		}
+	}
+	return nil
+}

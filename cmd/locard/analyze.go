@@ -135,11 +135,6 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (_ *analysis
 		return nil, err
 	}
 	defer a.Result.Close()
-	if !f.options.NoTimeline {
-		if a.Transcripts, err = analyze.OpenTranscripts(c); err != nil {
-			return nil, err
-		}
-	}
 	f.run.Ended = time.Now().UTC()
 	if !f.noManifest {
 		a.Run = &f.run
@@ -163,6 +158,7 @@ func (f *analyzeFlags) examine(cmd *cobra.Command, c *bundle.Case, index *analyz
 	allowGarbage(analysisGarbage)
 	options := f.options
 	options.Index = index
+	options.KeepCase = true
 	options.Marks = readMarks(cmd, c, verdict)
 	progress, done := startProgress("analyzing", -1)
 	defer done()

@@ -1,47 +1,59 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/analyze/fleet"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/report"
 )
 
 // fleetReportFlags are shared by fleet and fleet merge.
 type fleetReportFlags struct {
-	outDir, asOf, failOn string
-	asJSON               bool
+	outDir, asOf string
+	failOnGaps   bool
+	asJSON       bool
 }
 
 func (f *fleetReportFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.outDir, "out-dir", "locard-fleet", "write the reports into `DIR`")
 	flags.StringVar(&f.asOf, "as-of", "", "count silence up to this `TIME`, a date or an RFC 3339 time (default: the fleet's newest receipt)")
-	flags.StringVar(&f.failOn, "fail-on", "", "exit with 3 if a host has a finding of this `SEVERITY` or above: low, medium or high")
+	flags.String("fail-on", "", "exit with 3 if a host has a finding of this `SEVERITY` or above: low, medium or high")
+	flags.String("fail-on-new", "", "exit with 3 if a host has a new or escalated finding of this `SEVERITY` or above")
+	flags.BoolVar(&f.failOnGaps, "fail-on-gaps", false, "exit with 3 if some of a host's evidence went unread")
 	flags.BoolVar(&f.asJSON, "json", false, "print what fleet.json holds")
 }
 
-func (f *fleetReportFlags) parse(cmd *cobra.Command) (asOf time.Time, failOn analyze.Severity, err error) {
-	// An empty value, as from an unset shell variable, must not switch a check off.
-	for _, name := range []string{"out-dir", "as-of", "previous", "sources"} {
+// parse fills in the time and the conditions.
+func (f *fleetReportFlags) parse(cmd *cobra.Command, settings *fleet.Settings) (err error) {
+	if err := refuseEmpty(cmd, "out-dir", "as-of", "previous", "sources"); err != nil {
+		return err
+	}
+	settings.FailOnGaps = f.failOnGaps
+	if settings.FailOn, err = parseSeverity(cmd, "fail-on"); err != nil {
+		return err
+	}
+	if settings.FailOnNew, err = parseSeverity(cmd, "fail-on-new"); err != nil {
+		return err
+	}
+	settings.AsOf, err = parseMoment("--as-of", f.asOf, 0)
+	return err
+}
+
+// refuseEmpty keeps an empty value, as from an unset shell variable, from switching a check off.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
-			return asOf, failOn, fmt.Errorf("--%s is empty", name)
+			return fmt.Errorf("--%s is empty", name)
 		}
 	}
-	if cmd.Flags().Changed("fail-on") {
-		if err := failOn.UnmarshalText([]byte(strings.ToLower(f.failOn))); err != nil {
-			return asOf, failOn, fmt.Errorf("--fail-on: %w", err)
-		}
-	}
-	asOf, err = parseMoment("--as-of", f.asOf, 0)
-	return asOf, failOn, err
+	return nil
 }
 
 type fleetFlags struct {
@@ -60,7 +72,7 @@ func (f *fleetFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.sourcesFile, "sources", "", "read further sources from `FILE`, one to a line")
 	flags.StringArrayVar(&f.options.RuleFiles, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
 	flags.DurationVar(&f.options.QuietAfter, "quiet-after", fleet.DefaultQuietAfter, "call a host quiet after this `DURATION` with no acquisition")
-	flags.StringVar(&f.options.Previous, "previous", "", "compare with the run in `DIR`, and reuse its analyses of unchanged cases")
+	flags.StringVar(&f.options.Previous, "previous", "", "compare with the run in `DIR`, mark what is new, and reuse its work and its pulled cases")
 	flags.StringArrayVar(&f.options.Forget, "forget", nil, "drop what earlier runs saw of the case `NAME`, which ends its alarm (repeatable)")
 	flags.StringVar(&f.shard, "shard", "", "examine only share `I/N` of the cases; I counts from 0")
 	flags.StringVar(&f.options.Label, "label", "", "name this run `TEXT`, so that a merge refuses the shards of any other")
@@ -73,7 +85,7 @@ func (f *fleetFlags) prepare(cmd *cobra.Command) (options fleet.Options, err err
 	if options.QuietAfter <= 0 || cmd.Flags().Changed("jobs") && options.Jobs < 1 {
 		return options, errors.New("--quiet-after and --jobs must be more than 0")
 	}
-	if options.AsOf, options.FailOn, err = f.parse(cmd); err != nil {
+	if err := f.parse(cmd, &options.Settings); err != nil {
 		return options, err
 	}
 	if cmd.Flags().Changed("shard") {
@@ -103,9 +115,10 @@ func (f *fleetFlags) prepare(cmd *cobra.Command) (options fleet.Options, err err
 	return options, err
 }
 
-func (f *fleetFlags) sources(cmd *cobra.Command, args []string) ([]string, error) {
-	if f.sourcesFile != "" {
-		more, err := readLines(f.sourcesFile)
+// readSources joins the arguments with the lines of --sources.
+func readSources(cmd *cobra.Command, args []string, sourcesFile string) ([]string, error) {
+	if sourcesFile != "" {
+		more, err := readLines(sourcesFile)
 		if err != nil {
 			return nil, fmt.Errorf("--sources: %w", err)
 		}
@@ -143,7 +156,7 @@ be read, else 3 for a condition that you set.`,
 			if err != nil {
 				return err
 			}
-			sources, err := flags.sources(cmd, args)
+			sources, err := readSources(cmd, args, flags.sourcesFile)
 			if err != nil {
 				return err
 			}
@@ -168,27 +181,30 @@ func newFleetMergeCommand() *cobra.Command {
 		Short: "Join the shards of one run into the reports of the whole fleet",
 		Long: `Join the output folders of 'locard fleet --shard' into the fleet.json and
 fleet.html that one unsharded run would write. It reads no case, and ends with
-the exit code of that run. --as-of and --fail-on default to those of the shards.
+the exit code of that run. --as-of and the conditions default to those of the shards.
 
 A shard that is missing or unfinished is named, in the reports too, and gives
 exit code 2. Shards of different runs are refused.`,
 		Example: "  locard fleet merge shard-* --out-dir monday",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			asOf, failOn, err := flags.parse(cmd)
-			if err != nil {
+			var given fleet.Settings
+			if err := flags.parse(cmd, &given); err != nil {
 				return err
 			}
 			r, err := fleet.Merge(cmd.Context(), args, flags.outDir, fleet.MergeOptions{
-				Renderer: report.Fleet{}, AsOf: asOf,
+				Renderer: report.Fleet{}, AsOf: given.AsOf,
 				Unfinished: func(folder string) { tell(cmd, "warning: %s holds no finished shard, and was left out", folder) },
 			})
 			if err != nil {
 				return err
 			}
-			if failOn != 0 {
-				r.FailOn = failOn
+			if given.FailOnNew != 0 && !r.Compared && r.FailOnNew == 0 {
+				return errors.New("--fail-on-new needs shards that were run with --previous or --fail-on-new")
 			}
+			r.FailOn = cmp.Or(given.FailOn, r.FailOn)
+			r.FailOnNew = cmp.Or(given.FailOnNew, r.FailOnNew)
+			r.FailOnGaps = given.FailOnGaps || r.FailOnGaps
 			return flags.conclude(cmd, r)
 		},
 	}

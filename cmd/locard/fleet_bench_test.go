@@ -20,9 +20,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/locard-dfir/locard/acquire"
-	"github.com/locard-dfir/locard/analyze/fleet"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/bundle/registry"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )

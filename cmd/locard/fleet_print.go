@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/locard-dfir/locard/analyze/fleet"
+	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/fleet"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // conclude prints a fleet's summary, and returns the error that gives the exit code.
@@ -45,7 +48,10 @@ func printFleet(cmd *cobra.Command, r *fleet.Report) {
 		countOutcomes(r)[fleet.Analyzed], reused, len(r.Failed), len(r.Quiet))
 	for _, h := range r.Hosts[:min(len(r.Hosts), ranked)] {
 		if a := h.Analysis; a.Worst() > 0 {
-			say(cmd, "%3d. %s: %d high, %d medium, %d low", h.Rank, h.Name, a.High, a.Medium, a.Low)
+			say(cmd, "%3d. %s: %d high, %d medium, %d low%s", h.Rank, withHostName(h.Name, h.Subject), a.High, a.Medium, a.Low, describeNews(a.Compared))
+		}
+		if i := slices.IndexFunc(r.Incidents, func(incident *fleet.Incident) bool { return incident.Case == h.Name }); i >= 0 {
+			say(cmd, "     Its worst incident: %s", safetext.Truncate(r.Incidents[i].Title, 160))
 		}
 	}
 	for _, s := range r.Shared[:min(len(r.Shared), ranked)] {
@@ -55,6 +61,21 @@ func printFleet(cmd *cobra.Command, r *fleet.Report) {
 		}
 		say(cmd, "The same %s (%s) is on %d hosts%s", s.Kind, s.Fingerprint, s.Count, first)
 	}
+}
+
+// withHostName names a case, and the machine that it says it is of.
+func withHostName(name, subject string) string {
+	if subject == "" || subject == name {
+		return name
+	}
+	return name + " (" + subject + ")"
+}
+
+func describeNews(compared *analyze.Comparison) string {
+	if compared == nil {
+		return ""
+	}
+	return fmt.Sprintf("; %d new, %d escalated", compared.New, compared.Escalated)
 }
 
 func warnOfFleet(cmd *cobra.Command, r *fleet.Report) {
@@ -67,6 +88,13 @@ func warnOfFleet(cmd *cobra.Command, r *fleet.Report) {
 	}
 	tellList(cmd, "note: not taken for a case", described(r.Skipped, remark))
 	tellList(cmd, "note: encrypted, and not analyzed for want of --identity", sealed)
+	var incomplete []string
+	for _, h := range r.Hosts {
+		if h.Analysis != nil && !h.Conclusion.Complete {
+			incomplete = append(incomplete, h.Name+": "+describeFirstUnread(h.Conclusion))
+		}
+	}
+	tellList(cmd, "warning: hosts whose evidence was not all read", incomplete)
 	for _, warning := range r.Clock.Warnings {
 		tell(cmd, "warning: %s", warning)
 	}
@@ -92,7 +120,7 @@ func fleetOutcome(r *fleet.Report) error {
 			code, reasons = cmp.Or(code, exit), append(reasons, counted(n, noun)+" "+text)
 		}
 	}
-	var unmet, above int
+	var unmet, above, aboveNew, incomplete int
 	for _, c := range r.Cases {
 		if len(c.Unmet) > 0 && (c.Outcome == fleet.Analyzed || c.Outcome == fleet.Encrypted) {
 			unmet++
@@ -101,6 +129,12 @@ func fleetOutcome(r *fleet.Report) error {
 	for _, h := range r.Hosts {
 		if h.Analysis.Worst() >= r.FailOn {
 			above++
+		}
+		if h.Analysis != nil && h.Analysis.NewWorst >= r.FailOnNew {
+			aboveNew++
+		}
+		if !h.Conclusion.Complete {
+			incomplete++
 		}
 	}
 	outcomes := countOutcomes(r)
@@ -112,6 +146,13 @@ func fleetOutcome(r *fleet.Report) error {
 	if r.FailOn > 0 {
 		add(exitConditionMiss, above, "host", fmt.Sprintf("with a finding at or above %s", r.FailOn))
 		add(exitConditionMiss, outcomes[fleet.Encrypted], "encrypted case", "for which --fail-on could not be checked")
+	}
+	if r.FailOnNew > 0 {
+		add(exitConditionMiss, aboveNew, "host", fmt.Sprintf("with a new or escalated finding at or above %s", r.FailOnNew))
+		add(exitConditionMiss, outcomes[fleet.Encrypted], "encrypted case", "for which --fail-on-new could not be checked")
+	}
+	if r.FailOnGaps {
+		add(exitConditionMiss, incomplete, "host", "whose evidence was not all read")
 	}
 	if code == 0 {
 		return nil

@@ -48,10 +48,13 @@ func newListCommand(cmd *cobra.Command, kept string, list func(*look, *analyze.R
 }
 
 func describeFirstUnread(conclusion analyze.Conclusion) string {
+	if len(conclusion.Unread) == 0 {
+		return "it was analyzed by an older Locard"
+	}
 	first := conclusion.Unread[0]
 	text := strings.TrimPrefix(first.Path+": "+first.Reason, ": ")
 	if more := len(conclusion.Unread) - 1; more > 0 {
-		text += fmt.Sprintf(" (and %d more, which 'locard analyze' lists)", more)
+		text += fmt.Sprintf(" (and %d more, which the reports list)", more)
 	}
 	return text
 }

@@ -143,6 +143,7 @@ func (l *look) analyzing() (options analyze.Options, done func()) {
 	allowGarbage(analysisGarbage)
 	options = l.options
 	options.Index = l.index
+	options.KeepCase = true
 	if l.verdict != nil {
 		options.Marks = readMarks(l.cmd, l.c, l.verdict)
 	}

@@ -75,15 +75,11 @@ func reportOn(l *look) (*report.Report, error) {
 	if err := l.check(); err != nil {
 		return nil, err
 	}
-	transcripts, err := analyze.OpenTranscripts(l.c)
-	if err != nil {
-		return nil, err
-	}
 	options, done := l.analyzing()
 	defer done()
 	result, err := analyze.Run(l.cmd.Context(), l.c, options)
 	if err != nil {
 		return nil, err
 	}
-	return &report.Report{Result: result, Verdict: l.verdict, Transcripts: transcripts}, nil
+	return &report.Report{Result: result, Verdict: l.verdict}, nil
 }

@@ -95,13 +95,11 @@ func (o *showOptions) showSession(l *look, result *analyze.Result, session *anal
 		if err := l.check(); err != nil {
 			return err
 		}
-		transcripts, err := analyze.OpenTranscripts(l.c)
+		whole, err := result.Whole(l.cmd.Context(), session)
 		if err != nil {
 			return err
 		}
-		if result, err = result.Whole(l.cmd.Context(), transcripts, session); err != nil {
-			return err
-		}
+		result = whole
 	}
 	tree := report.Tree{Result: result, Width: terminalWidth(), Full: o.full}
 	if o.asJSON {

@@ -20,7 +20,7 @@ import (
 	"github.com/locard-dfir/locard/report/internal/workbench"
 )
 
-// A Case is a checked case with its analysis. Its Report must have its Transcripts.
+// A Case is a checked case with its analysis. That must have had analyze.Options.KeepCase.
 type Case struct {
 	Bundle *bundle.Case
 	Report *report.Report

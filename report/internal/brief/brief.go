@@ -5,6 +5,7 @@ import (
 	"embed"
 	"html/template"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/locard-dfir/locard/analyze"
@@ -24,7 +25,8 @@ const (
 
 var page = sync.OnceValues(func() (*webpage.Page, error) {
 	return webpage.New(files, template.FuncMap{
-		"cut": func(size int, text string) string { return safetext.Truncate(safetext.Line(text), size) },
+		"cut":     func(size int, text string) string { return safetext.Truncate(safetext.Line(text), size) },
+		"shorten": shorten,
 		"matters": func(all []analyze.UrgentItem) webpage.List[analyze.UrgentItem] {
 			return webpage.First(all, mattersShown)
 		},
@@ -52,4 +54,16 @@ func Write(w io.Writer, result *analyze.Result, verdict *verify.Verdict) error {
 		v.Others = webpage.First(standing[1:], otherIncidents)
 	}
 	return p.Write(w, v)
+}
+
+// shorten ends a long list after its last whole item.
+func shorten(size int, sentence string) string {
+	sentence = safetext.Line(sentence)
+	if len(sentence) <= size {
+		return sentence
+	}
+	if end := strings.LastIndex(sentence[:size], "; "); end > 0 {
+		return sentence[:end] + "; and more."
+	}
+	return safetext.Truncate(sentence, size)
 }

@@ -112,10 +112,10 @@ func (e *explorer) list(mostBytes int) {
 }
 
 // fill puts into the page as many records as fit, and those whole while they fit.
-func (e *explorer) fill(ctx context.Context, transcripts *analyze.Transcripts) (err error) {
+func (e *explorer) fill(ctx context.Context) (err error) {
 	e.list(maxListed)
-	if transcripts != nil && !e.result.Options.NoTimeline {
-		if e.result, err = e.result.Whole(ctx, transcripts, e.fitWhole()...); err != nil {
+	if e.result.Options.KeepCase && !e.result.Options.NoTimeline {
+		if e.result, err = e.result.Whole(ctx, e.fitWhole()...); err != nil {
 			return err
 		}
 	}

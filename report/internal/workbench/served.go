@@ -23,7 +23,7 @@ type Served struct {
 	numbers map[output.SessionKey]int
 }
 
-// NewServed prepares the page. With mayMark it has forms for verdicts. The subject must have its Transcripts.
+// NewServed prepares the page. With mayMark it has forms for verdicts.
 func NewServed(subject Subject, mayMark bool) *Served {
 	v := newView(subject, maxServedFindings)
 	v.Served, v.MayMark = true, mayMark
@@ -70,7 +70,7 @@ func (s *Served) Records(ctx context.Context, number int) ([]byte, error) {
 		return nil, fmt.Errorf("there is no session %d", number)
 	}
 	session := e.sessions[number]
-	whole, err := e.result.Whole(ctx, s.view.Transcripts, session)
+	whole, err := e.result.Whole(ctx, session)
 	if err != nil {
 		return nil, err
 	}

@@ -51,10 +51,8 @@ var page = sync.OnceValues(func() (*webpage.Page, error) { return webpage.New(fi
 type Subject struct {
 	Result  *analyze.Result
 	Verdict *verify.Verdict
-	// Transcripts, if set, let the page hold records whole.
-	Transcripts *analyze.Transcripts
-	Counts      [][2]string // labels and values
-	Warning     string      // heads the page, if the case is damaged
+	Counts  [][2]string // labels and values
+	Warning string      // heads the page, if the case is damaged
 }
 
 // A view is what the templates see.
@@ -132,7 +130,7 @@ func Write(ctx context.Context, w io.Writer, subject Subject) error {
 		return err
 	}
 	v := newView(subject, maxFindings)
-	if err := v.Explorer.fill(ctx, subject.Transcripts); err != nil {
+	if err := v.Explorer.fill(ctx); err != nil {
 		return err
 	}
 	return p.Write(w, v, v.Explorer.data...)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/locard-dfir/locard/analyze"
 )
 
 // sortedValues returns an empty list, not nil, so that JSON has [].
@@ -14,19 +16,25 @@ func sortedValues[K comparable, V any](m map[K]V, compare func(a, b V) int) []V 
 }
 
 func countComponents(members []*member) []*Component {
-	all, namesakes := map[Identity]*Component{}, map[Identity]int{}
+	all := map[Identity]*Component{}
+	namesakes := map[Identity]int{}
 	for _, m := range members {
-		active, names := map[Identity]bool{}, map[Identity]bool{}
+		onHost := map[Identity]*component{}
+		names := map[Identity]bool{}
 		for _, r := range m.current {
 			for _, c := range r.Profile.Components {
-				active[c.Identity], names[Identity{Type: c.Type, Name: c.Name}] = active[c.Identity] || c.Active, true
+				names[Identity{Type: c.Type, Name: c.Name}] = true
+				if onHost[c.Identity] == nil {
+					onHost[c.Identity] = &c
+				}
+				onHost[c.Identity].join(c)
 			}
 		}
-		for id, on := range active {
-			c := cmp.Or(all[id], &Component{Identity: id})
-			if all[id], c.Hosts = c, append(c.Hosts, m.Name); on {
-				c.Active++
+		for id, state := range onHost {
+			if all[id] == nil {
+				all[id] = &Component{Identity: id}
 			}
+			all[id].addHost(m.Name, state)
 		}
 		for name := range names {
 			namesakes[name]++
@@ -38,6 +46,70 @@ func countComponents(members []*member) []*Component {
 	return sortedValues(all, func(a, b *Component) int {
 		return cmp.Or(a.Count-b.Count, b.Active-a.Active, cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Definition, b.Definition))
 	})
+}
+
+func (c *Component) addHost(name string, state *component) {
+	c.Hosts = append(c.Hosts, name)
+	switch {
+	case state.Active:
+		c.Active++
+	case state.Inactive == removed:
+		c.Removed++
+	case state.Inactive == undeclared:
+		c.Undeclared++
+	default:
+		c.Off++
+	}
+}
+
+// listIncidents takes each host's from the case that stands for it.
+func listIncidents(members []*member) []*Incident {
+	incidents := []*Incident{}
+	for _, m := range members {
+		for _, r := range m.current {
+			for _, incident := range r.Profile.Incidents {
+				if r.Name == m.Name {
+					incidents = append(incidents, &Incident{incident, m.Name, m.Report})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(incidents, func(a, b *Incident) int { return b.Harm - a.Harm })
+	return incidents
+}
+
+// Rotations gathers what is to be rotated on many machines into one list.
+type Rotations struct{ byWhat map[string]*Rotation }
+
+// Add takes in one machine's credentials, as its triage lists them.
+func (r *Rotations) Add(host string, items []analyze.UrgentItem) {
+	if r.byWhat == nil {
+		r.byWhat = map[string]*Rotation{}
+	}
+	for _, item := range items {
+		if r.byWhat[item.What] == nil {
+			r.byWhat[item.What] = &Rotation{What: item.What}
+		}
+		rotation := r.byWhat[item.What]
+		if n := len(rotation.Machines); n == 0 || rotation.Machines[n-1].Host != host {
+			rotation.Machines = append(rotation.Machines, Exposure{host, item.Note, item.Findings[0]})
+		}
+	}
+}
+
+// List returns the credentials, the most widespread first.
+func (r *Rotations) List() []*Rotation {
+	return sortedValues(r.byWhat, func(a, b *Rotation) int { return cmp.Or(len(b.Machines)-len(a.Machines), cmp.Compare(a.What, b.What)) })
+}
+
+func listRotations(members []*member) []*Rotation {
+	var all Rotations
+	for _, m := range members {
+		for _, r := range m.current {
+			all.Add(m.Name, r.Profile.Rotate)
+		}
+	}
+	return all.List()
 }
 
 func countContacted(members []*member) []*Contacted {

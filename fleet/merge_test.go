@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/locard-dfir/locard/analyze/fleet"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 	"github.com/locard-dfir/locard/report"
 )

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/locard-dfir/locard/acquire"
-	"github.com/locard-dfir/locard/analyze/fleet"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 	"github.com/locard-dfir/locard/report"
 	"github.com/locard-dfir/locard/verify"

@@ -46,6 +46,7 @@ func Merge(ctx context.Context, shardFolders []string, folder string, options Me
 			if err := cmp.Or(out.adopt(p.folder, r), ctx.Err()); err != nil {
 				return nil, fmt.Errorf("the reports of shard %s: %w", p.Shard, err)
 			}
+			out.takeOverCopy(p.folder, r.Name)
 		}
 	}
 	s := join(parts)
@@ -101,7 +102,7 @@ func difference(x, y *survey) string {
 		return "the rules"
 	case !slices.Equal(a.Trust, b.Trust):
 		return "the signers or time sources"
-	case !slices.Equal(a.Require, b.Require), a.FailOn != b.FailOn:
+	case !slices.Equal(a.Require, b.Require), a.FailOn != b.FailOn, a.FailOnNew != b.FailOnNew, a.FailOnGaps != b.FailOnGaps:
 		return "the conditions"
 	case !a.AsOf.Equal(b.AsOf), a.QuietAfter != b.QuietAfter:
 		return "when a host counts as quiet"

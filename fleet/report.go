@@ -23,6 +23,11 @@ type Report struct {
 	Quiet []string `json:"quiet"`
 	Gone  []Gone   `json:"gone"`
 
+	// Incidents are the worst few of each host, the most harmful first.
+	Incidents []*Incident `json:"incidents"`
+	// Rotate is every credential that some host's findings show exposed, the most widespread first.
+	Rotate []*Rotation `json:"rotate"`
+
 	Hosts      []*Host      `json:"hosts"`      // the most urgent first
 	Shared     []*Shared    `json:"shared"`     // the most widespread first
 	Components []*Component `json:"components"` // the rarest first
@@ -31,9 +36,32 @@ type Report struct {
 	// Skipped is what lay among the cases and is none.
 	Skipped []Remark `json:"skipped"`
 
-	// Reused counts the analyses that Run took from the previous one, and FailOn is that of the Settings.
-	Reused int              `json:"-"`
-	FailOn analyze.Severity `json:"-"`
+	// Reused counts the analyses that Run took from the previous one, and the others are those of the Settings.
+	Reused     int              `json:"-"`
+	FailOn     analyze.Severity `json:"-"`
+	FailOnNew  analyze.Severity `json:"-"`
+	FailOnGaps bool             `json:"-"`
+}
+
+// An Incident is one of a host's.
+type Incident struct {
+	analyze.Incident
+	// Case is the name of the Host, and Report the path of its own report.
+	Case   string `json:"case"`
+	Report string `json:"report"`
+}
+
+// A Rotation is a credential, or a file of them, and the machines on which it was exposed.
+type Rotation struct {
+	What     string     `json:"what"`
+	Machines []Exposure `json:"machines"`
+}
+
+// An Exposure is how a credential was exposed on one machine.
+type Exposure struct {
+	Host    string `json:"host"`
+	Note    string `json:"note,omitempty"`
+	Finding string `json:"finding"`
 }
 
 // Outcome says how far the work on a case got.
@@ -61,8 +89,9 @@ type Case struct {
 	Unmet []string `json:"unmet,omitempty"`
 	verify.Verdict
 	// Report is the path of its own report, below the output folder.
-	Report   string    `json:"report,omitempty"`
-	Analysis *Analysis `json:"analysis,omitempty"`
+	Report     string             `json:"report,omitempty"`
+	Analysis   *Analysis          `json:"analysis,omitempty"`
+	Conclusion analyze.Conclusion `json:"conclusion"`
 }
 
 // An Analysis sums up one case's.
@@ -72,6 +101,13 @@ type Analysis struct {
 	Low       int        `json:"low"`
 	Weight    int        `json:"weight"`
 	Headlines []Headline `json:"headlines,omitempty"`
+	// Harm is that of the worst of its incidents.
+	Incidents int `json:"incidents"`
+	Harm      int `json:"harm"`
+
+	// These are set when the run was compared with another. NewWorst is the severity of the gravest finding that is new or escalated.
+	Compared *analyze.Comparison `json:"compared_with_previous,omitempty"`
+	NewWorst analyze.Severity    `json:"worst_new,omitzero"`
 
 	Agents       []string `json:"agents,omitempty"`
 	Sessions     int      `json:"sessions"`
@@ -116,6 +152,10 @@ type Host struct {
 	Ahead    bool      `json:"dated_ahead"`
 	Report   string    `json:"report,omitempty"`
 	Analysis *Analysis `json:"analysis,omitempty"`
+	// Conclusion is never complete for a host that was not analyzed.
+	Conclusion analyze.Conclusion `json:"conclusion"`
+	// FirstEvent is above 1 if the case lacks its oldest volumes.
+	FirstEvent int `json:"first_event,omitempty"`
 }
 
 // A Clock is the time from which silence is counted.
@@ -164,6 +204,10 @@ type Component struct {
 	Count int `json:"count"`
 	// Active counts the hosts on which it is still installed and on.
 	Active int `json:"active"`
+	// Of the other hosts, Off have it switched off or not installed, Removed had it, and Undeclared only used it.
+	Off        int `json:"off"`
+	Removed    int `json:"removed"`
+	Undeclared int `json:"undeclared"`
 	// Namesakes counts the hosts that have any component of this type and name.
 	Namesakes int      `json:"count_by_name"`
 	Hosts     []string `json:"hosts"`

@@ -1,15 +1,13 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -18,6 +16,8 @@ import (
 	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/bundle/registry"
+	"github.com/locard-dfir/locard/fleet/internal/sources"
+	"github.com/locard-dfir/locard/internal/marks"
 	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
@@ -27,26 +27,26 @@ type examiner struct {
 	Options
 	rules    []digest.Digest
 	previous map[string]*record
-	listing  listing
+	listing  sources.Listing
 	out      *output
 	reused   atomic.Int64
 }
 
 // examine returns a target's record, or why it is skipped, or neither for a later volume of another target.
-func (e *examiner) examine(ctx context.Context, t target) (r *record, skipped string) {
-	r = unread(t.name, Unreadable, "")
+func (e *examiner) examine(ctx context.Context, t sources.Target) (r *record, skipped string) {
+	r = unread(t.Name, Unreadable, "")
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.fail(Unreadable, fmt.Sprintf("a fault in Locard stopped the work on this case: %v", cause))
 		}
 	}()
-	if e.isLaterVolume(ctx, t) {
+	if e.listing.IsLaterVolume(ctx, e.Registry, t) {
 		return nil, ""
 	}
 	err := e.fetchAndRead(ctx, t, r)
 	switch {
 	case err == nil:
-	case errors.Is(err, registry.ErrNotACase) && t.found:
+	case errors.Is(err, registry.ErrNotACase) && t.Found:
 		return nil, "the tag holds something other than a case"
 	case errors.Is(err, bundle.ErrUnknownFormat):
 		r.fail(UnknownFormat, e.describe(t, err))
@@ -60,82 +60,41 @@ func (e *examiner) examine(ctx context.Context, t target) (r *record, skipped st
 	return r, ""
 }
 
-func (e *examiner) describe(t target, err error) string {
-	return strings.ReplaceAll(t.describe(err), e.out.folder+string(filepath.Separator), "")
+func (e *examiner) describe(t sources.Target, err error) string {
+	return strings.ReplaceAll(t.Describe(err), e.out.folder+string(filepath.Separator), "")
 }
 
-// isLaterVolume reports whether reading the target before this one leads on to it.
-// A name is not enough to go by: 10.0.0.2 may be a host.
-func (e *examiner) isLaterVolume(ctx context.Context, t target) bool {
-	suffix := filepath.Ext(t.place)
-	number, err := strconv.Atoi(strings.TrimPrefix(suffix, "."))
-	before := bundle.VolumeName(strings.TrimSuffix(t.place, suffix), number-1)
-	if err != nil || number < 2 || !e.listing.places[before] {
-		return false
+func (e *examiner) fetchAndRead(ctx context.Context, t sources.Target, r *record) error {
+	if !t.Remote {
+		return e.read(ctx, t.Place, r)
 	}
-	if t.remote {
-		own, err := e.Registry.State(ctx, t.place)
-		if err != nil {
-			return false
-		}
-		whole, err := e.Registry.State(ctx, before)
-		return err == nil && slices.Contains(whole.Indexes[1:], own.Indexes[0])
+	path, err := sources.Pull(ctx, e.Registry, t.Place, e.out.takeOverCopy(e.Previous, t.Name))
+	if errors.Is(err, bundle.ErrDamaged) || errors.Is(err, bundle.ErrUnknownFormat) {
+		state, _ := e.Registry.State(ctx, t.Place) // the head is given where it can be had
+		r.Head = state.Head
 	}
-	c, err := bundle.Open(before)
 	if err != nil {
-		return false
-	}
-	defer c.Close()
-	return slices.ContainsFunc(c.Volumes, func(v *bundle.Volume) bool { return v.Path == t.place })
-}
-
-func (e *examiner) fetchAndRead(ctx context.Context, t target, r *record) error {
-	if !t.remote {
-		return e.read(ctx, t.place, r)
-	}
-	scratch := e.out.scratch(t.name)
-	defer func() { _ = os.RemoveAll(scratch) }() // closing the output tries again, and reports a failure
-	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return err
 	}
-	pulled := filepath.Join(scratch, "case")
-	if _, err := e.Registry.Pull(ctx, t.place, pulled); err != nil {
-		if errors.Is(err, bundle.ErrDamaged) || errors.Is(err, bundle.ErrUnknownFormat) {
-			state, _ := e.Registry.State(ctx, t.place) // the head is given where it can be had
-			r.Head = state.Head
-		}
-		return err
-	}
-	return e.read(ctx, firstVolume(pulled), r)
+	return e.read(ctx, path, r)
 }
 
-// firstVolume finds where a pull began, since a reference may name a later volume.
-func firstVolume(base string) string {
-	entries, _ := os.ReadDir(filepath.Dir(base)) // opening the case reports what is wrong
-	var numbers []int
-	for _, entry := range entries {
-		if entry.Name() == filepath.Base(base) && isCaseFolder(base) {
-			return base
-		} else if n, err := strconv.Atoi(strings.TrimPrefix(entry.Name(), filepath.Base(base)+".")); err == nil {
-			numbers = append(numbers, n)
-		}
-	}
-	if len(numbers) == 0 {
-		return base
-	}
-	return bundle.VolumeName(base, slices.Min(numbers))
-}
-
-// read checks every byte on every run: an unchanged head says nothing of the blobs below it.
+// read hashes every blob on every run: an unchanged head says nothing of the blobs below it.
 func (e *examiner) read(ctx context.Context, path string, r *record) error {
-	c, err := bundle.Open(path, e.Identities...)
-	if _, absent := os.Stat(path); errors.Is(err, fs.ErrNotExist) && absent == nil && isCaseFolder(path) {
-		return fmt.Errorf("the case is %w: its index.json is missing", bundle.ErrDamaged)
-	} else if err != nil {
+	c, err := sources.Open(path, e.Identities)
+	if err != nil {
 		return err
 	}
 	defer c.Close()
-	verdict, err := verify.Check(ctx, c, e.Verify)
+	options := e.Verify
+	if e.Previous != "" {
+		index := analyze.OpenIndex(reportFolder(e.Previous, r.Name), c)
+		options.Unpacked = index.Checked()
+		if err := index.Close(); err != nil {
+			return err
+		}
+	}
+	verdict, err := verify.Check(ctx, c, options)
 	if err != nil {
 		return err
 	}
@@ -174,23 +133,63 @@ func (e *examiner) analyze(ctx context.Context, c *bundle.Case, r *record) error
 		return err
 	}
 	key := digest.FromBytes(inputs)
-	if old := e.previous[r.Name]; old != nil && old.Profile != nil && old.Profile.Key == key && e.out.adopt(e.Previous, old) == nil {
-		r.Outcome, r.Profile = Analyzed, old.Profile
-		e.reused.Add(1)
-		return nil
-	}
-	result, err := analyze.Run(ctx, c, analyze.Options{RuleFiles: e.RuleFiles})
-	if err != nil {
+	old := e.previous[r.Name]
+	unchanged := old != nil && old.Profile != nil && old.Profile.Key == key
+	// Reports that call anything new are out of date once there has been another run.
+	if unchanged && old.Profile.AllSeen && e.out.adopt(e.Previous, old) == nil {
+		r.Profile = old.Profile
+	} else if r.Profile, err = e.writeReports(ctx, c, r); err != nil {
 		return err
 	}
-	defer result.Close()
-	p := profileOf(result)
-	p.Key = key
-	p.Files, err = e.out.writeCase(r.Name, func(folder string) error { return e.Renderer.WriteCase(ctx, folder, result, &r.Verdict) })
-	if err == nil {
-		r.Outcome, r.Profile = Analyzed, p
+	r.Outcome, r.Profile.Key = Analyzed, key
+	if unchanged {
+		e.reused.Add(1)
 	}
-	return err
+	return nil
+}
+
+func (e *examiner) writeReports(ctx context.Context, c *bundle.Case, r *record) (_ *profile, err error) {
+	options := analyze.Options{RuleFiles: e.RuleFiles, Previous: e.previousFindings(r), KeepCase: true}
+	options.Marks, _ = marks.Of(c, &r.Verdict) // a mark that cannot be read sets nothing aside
+	folder, err := e.out.prepareReports(e.Previous, r.Name)
+	if err != nil {
+		return nil, err
+	}
+	options.Index = analyze.OpenIndex(folder, c)
+	defer func() { err = errors.Join(err, options.Index.Close()) }()
+	options.Index.NoteChecked(c)
+	result, err := analyze.Run(ctx, c, options)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	if err := e.Renderer.WriteCase(ctx, folder, result, &r.Verdict); err != nil {
+		return nil, err
+	}
+	p := profileOf(result)
+	p.Files, err = digestReports(folder)
+	return p, err
+}
+
+// previousFindings returns nil if the run compares nothing. Where the previous run has no
+// sound list for the case, every finding is new: an alert too many is better than one too few.
+func (e *examiner) previousFindings(r *record) *analyze.Previous {
+	if e.Previous == "" && e.FailOnNew == 0 {
+		return nil
+	}
+	old := e.previous[r.Name]
+	if old == nil || old.Profile == nil || old.CaseID != r.CaseID {
+		return new(analyze.Previous)
+	}
+	text, err := os.ReadFile(filepath.Join(reportFolder(e.Previous, r.Name), findingsName))
+	if err != nil || digest.FromBytes(text) != old.Profile.Files[findingsName] {
+		return new(analyze.Previous)
+	}
+	previous, err := analyze.ReadPrevious(bytes.NewReader(text))
+	if err != nil {
+		return new(analyze.Previous)
+	}
+	return previous
 }
 
 // unread returns the record of a case of which nothing is known.

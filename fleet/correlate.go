@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -25,6 +26,7 @@ func (s *survey) correlate() *Report {
 	past := s.compare()
 	r := &Report{
 		MissingShards: append([]Shard{}, s.Missing...), Compared: s.Run.Compared, FailOn: s.Run.FailOn,
+		FailOnNew: s.Run.FailOnNew, FailOnGaps: s.Run.FailOnGaps,
 		Alarms: append([]Alarm{}, past.alarms...), Gone: append([]Gone{}, past.gone...), Skipped: append([]Remark{}, s.Skipped...),
 		Failed: []Remark{}, Hosts: []*Host{}, Cases: []*Case{},
 	}
@@ -41,19 +43,39 @@ func (s *survey) correlate() *Report {
 	slices.SortStableFunc(r.Cases, func(a, b *Case) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(r.Failed, compareRemarks)
 	r.Clock, r.Quiet = judgeSilence(members, s.Run.Settings)
-	r.Components, r.Contacted, r.Shared = countComponents(members), countContacted(members), findShared(members)
+	r.Components = countComponents(members)
+	r.Contacted = countContacted(members)
+	r.Shared = findShared(members)
+	r.Incidents = listIncidents(members)
+	r.Rotate = listRotations(members)
 	r.rank(members)
 	return r
 }
 
 func (r *Report) add(m *member, rec *record, require []string) {
-	c := &Case{Name: rec.Name, Host: m.Name, Outcome: rec.Outcome, Problem: rec.Problem, Verdict: rec.Verdict, Report: rec.report(), Analysis: rec.analysis()}
+	c := &Case{
+		Name: rec.Name, Host: m.Name, Outcome: rec.Outcome, Problem: rec.Problem, Verdict: rec.Verdict,
+		Report: rec.report(), Analysis: rec.analysis(), Conclusion: rec.conclusion(),
+	}
+	r.Cases = append(r.Cases, c)
 	var reasons []string
-	if c.Unmet, reasons = rec.unmet(require); rec.Outcome != Analyzed && rec.Outcome != Encrypted {
+	c.Unmet, reasons = rec.unmet(require)
+	if rec.Outcome != Analyzed && rec.Outcome != Encrypted {
 		reasons = []string{rec.Problem}
 	}
-	if r.Cases = append(r.Cases, c); reasons != nil {
-		m.Failed, r.Failed = true, append(r.Failed, Remark{rec.Name, strings.Join(reasons, "; ")})
+	if reasons != nil {
+		m.Failed = true
+		r.Failed = append(r.Failed, Remark{rec.Name, strings.Join(reasons, "; ")})
+	}
+}
+
+func (r *record) conclusion() analyze.Conclusion {
+	if r.Profile != nil {
+		return r.Profile.Conclusion
+	}
+	return analyze.Conclusion{
+		Text:   "This case was not analyzed, so nothing is known of it: " + strings.TrimSuffix(r.Problem, ".") + ".",
+		Unread: []analyze.Unread{{Kind: string(r.Outcome), Reason: r.Problem}},
 	}
 }
 
@@ -77,6 +99,12 @@ func (r *record) unmet(require []string) (claims, reasons []string) {
 		if claim := byName[name]; claim.Status != verify.Yes {
 			claims, reasons = append(claims, name), append(reasons, "not shown to be "+name+": "+claim.Reason)
 		}
+	}
+	// A list of signers alone says nothing of how much history there must be.
+	asksForHistory := slices.Contains(r.Required, verify.CheckStart) || slices.ContainsFunc(require, func(name string) bool { return name != "authentic" })
+	if r.Start != nil && r.Start.Status != verify.Yes && asksForHistory {
+		claims = append(claims, string(verify.CheckStart))
+		reasons = append(reasons, r.Start.Reason)
 	}
 	return claims, reasons
 }
@@ -135,6 +163,7 @@ func (m *member) describe(mustBeAuthentic bool) {
 		lead = slices.MinFunc(m.current, func(a, b *record) int { return graver(a.analysis(), b.analysis()) })
 	}
 	m.Name, m.Subject, m.Report, m.Analysis = lead.Name, lead.Subject, lead.report(), lead.analysis()
+	m.Conclusion, m.FirstEvent = lead.conclusion(), lead.FirstEvent
 	i := slices.IndexFunc(furthest, trusted)
 	if m.dated, m.trusted = furthest[max(i, 0)].Chain, i >= 0; m.dated != nil {
 		m.LastAcquired = m.dated.Tip.Time
@@ -158,17 +187,17 @@ func (r *Report) rank(members []*member) {
 		if high(a) || high(b) {
 			return graver(a.Analysis, b.Analysis)
 		}
-		return cmp.Or(trueFirst(a.Alarm, b.Alarm), trueFirst(a.Failed, b.Failed), graver(a.Analysis, b.Analysis))
+		return cmp.Or(trueFirst(a.Alarm, b.Alarm), trueFirst(a.Failed, b.Failed), trueFirst(!a.Conclusion.Complete, !b.Conclusion.Complete), graver(a.Analysis, b.Analysis))
 	})
 	for i, h := range r.Hosts {
 		h.Rank = i + 1
 	}
 }
 
-// graver orders analyses by their worst finding and then by weight, so that no number of low findings hides a high one.
+// graver orders analyses by their worst finding, their worst incident and then by weight, so that no number of low findings hides a high one.
 func graver(a, b *Analysis) int {
 	a, b = cmp.Or(a, &Analysis{}), cmp.Or(b, &Analysis{})
-	return cmp.Or(cmp.Compare(b.Worst(), a.Worst()), cmp.Compare(b.Weight, a.Weight))
+	return cmp.Or(cmp.Compare(b.Worst(), a.Worst()), cmp.Compare(b.Harm, a.Harm), cmp.Compare(b.Weight, a.Weight))
 }
 
 func trueFirst(a, b bool) int {

@@ -14,9 +14,9 @@ import (
 	"filippo.io/age"
 
 	"github.com/locard-dfir/locard/analyze"
-	"github.com/locard-dfir/locard/analyze/fleet"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/bundle/registry"
+	"github.com/locard-dfir/locard/fleet"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 	"github.com/locard-dfir/locard/report"
@@ -196,11 +196,25 @@ func TestRegistry(t *testing.T) {
 	f.equal("hosts", ranking(r), "none", "cases:a", "cases:b")
 	f.equal("a later volume alone", outcomes(f.run("volume", fleet.Options{Registry: client}, repository+":a.2")), "cases:a.2 analyzed")
 
+	// A later run fetches only new blobs, so it does not meet damage to one that it has. A first run does.
 	f.spoil(server.BlobFile(f.lastLayer("cases/b")))
-	r = f.run("out", fleet.Options{Registry: client, Previous: "out"}, repository)
-	if b := r.Cases[2]; r.Reused != 2 || b.Intact.Status != verify.No || b.Head == "" {
-		t.Errorf("reused %d, and the damaged case is %+v", r.Reused, b)
+	f.acquire("b", staged.NewHome(staged.Linux))
+	push("b")
+	r = f.run("next", fleet.Options{Registry: client, Previous: "out"}, repository)
+	if b := r.Cases[2]; r.Reused != 2 || b.Outcome != fleet.Analyzed || b.Events != 2 {
+		t.Errorf("reused %d, and the case that grew is %+v", r.Reused, b)
 	}
+	r = f.run("afresh", fleet.Options{Registry: client}, repository)
+	if b := r.Cases[2]; b.Intact.Status != verify.No || b.Head == "" {
+		t.Errorf("the damaged case is %+v", b)
+	}
+
+	// Damage to the kept copy is not laid to the host.
+	for _, blob := range must(filepath.Glob("next/cases/*-cases-a-*/case/blobs/sha256/*")) {
+		f.spoil(blob)
+	}
+	r = f.run("next", fleet.Options{Registry: client, Previous: "next"}, repository)
+	f.equal("after damage to the copy", outcomes(r), "cases:a analyzed", "cases:a--ana analyzed", "cases:b analyzed")
 
 	// Without leave to speak plain HTTP, the repository cannot be listed.
 	r = f.run("out", fleet.Options{Previous: "out"}, repository)

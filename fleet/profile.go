@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/locard-dfir/locard/analyze"
-	public "github.com/locard-dfir/locard/analyze/output"
+	values "github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -21,15 +22,48 @@ type profile struct {
 	// Files are the reports, by name.
 	Files map[string]digest.Digest `json:"files"`
 
-	Analysis   Analysis    `json:"analysis"`
-	Components []component `json:"components,omitempty"`
-	Contacted  []contact   `json:"contacted,omitempty"`
-	Traces     []trace     `json:"traces,omitempty"`
+	// AllSeen says that the reports were compared with earlier ones, and call nothing new.
+	AllSeen bool `json:"all_seen,omitempty"`
+
+	Conclusion analyze.Conclusion   `json:"conclusion"`
+	Incidents  []analyze.Incident   `json:"incidents,omitempty"`
+	Rotate     []analyze.UrgentItem `json:"rotate,omitempty"`
+	Analysis   Analysis             `json:"analysis"`
+	Components []component          `json:"components,omitempty"`
+	Contacted  []contact            `json:"contacted,omitempty"`
+	Traces     []trace              `json:"traces,omitempty"`
 }
 
 type component struct {
 	Identity
 	Active bool `json:"active,omitempty"`
+	// Inactive says why it is not active.
+	Inactive inactivity `json:"inactive,omitempty"`
+}
+
+// An inactivity is lower the nearer a component is to being active.
+type inactivity int
+
+const (
+	switchedOff inactivity = iota
+	undeclared
+	removed
+)
+
+func inactivityOf(c analyze.Component) inactivity {
+	switch {
+	case !c.Declared:
+		return undeclared
+	case !c.Sight.Present():
+		return removed
+	}
+	return switchedOff
+}
+
+// join takes in another declaration of the same component.
+func (c *component) join(other component) {
+	c.Active = c.Active || other.Active
+	c.Inactive = min(c.Inactive, other.Inactive)
 }
 
 type contact struct {
@@ -49,6 +83,8 @@ type trace struct {
 const (
 	textSize  = 1000
 	headlines = 3
+	// keptUnread bounds a conclusion's list for each host. Its own summary.json has all of it.
+	keptUnread = 20
 )
 
 func profileOf(result *analyze.Result) *profile {
@@ -58,9 +94,24 @@ func profileOf(result *analyze.Result) *profile {
 		Sessions: summary.Sessions, ToolCalls: summary.ToolCalls, FilesNotRead: summary.Coverage.FilesNotRead,
 		Agents: slices.Sorted(maps.Keys(summary.Agents)),
 	}}
+	p.Conclusion = shortened(summary.Conclusion)
+	p.Analysis.Incidents, p.Analysis.Compared = summary.Incidents, summary.Compared
+	for _, incident := range result.Incidents[:min(summary.Incidents, headlines)] {
+		p.Incidents = append(p.Incidents, *incident)
+		p.Analysis.Harm = max(p.Analysis.Harm, incident.Harm)
+	}
+	p.Rotate = result.Triage.ToRotate()
+	p.AllSeen = summary.Compared != nil
 	told := map[string]bool{}
 	for _, f := range result.Findings {
-		if p.Analysis.Weight += f.Weight; f.Weight > 0 && len(told) < headlines && !told[f.Detector] {
+		if f.Status == values.New || f.Status == values.Escalated {
+			p.AllSeen = false
+			if f.Suppressed == "" {
+				p.Analysis.NewWorst = max(p.Analysis.NewWorst, f.Severity)
+			}
+		}
+		p.Analysis.Weight += f.Weight
+		if f.Weight > 0 && len(told) < headlines && !told[f.Detector] {
 			told[f.Detector] = true
 			p.Analysis.Headlines = append(p.Analysis.Headlines, Headline{f.Severity, safetext.Truncate(f.Title, textSize)})
 		}
@@ -69,6 +120,14 @@ func profileOf(result *analyze.Result) *profile {
 		p.Contacted = append(p.Contacted, contact{safetext.Truncate(host.Name, textSize), host.Calls, host.First})
 	}
 	return p
+}
+
+func shortened(conclusion analyze.Conclusion) analyze.Conclusion {
+	if more := len(conclusion.Unread) - keptUnread; more > 0 {
+		rest := analyze.Unread{Kind: "more", Reason: fmt.Sprintf("and %d more, which the host's own summary.json lists", more)}
+		conclusion.Unread = append(conclusion.Unread[:keptUnread:keptUnread], rest)
+	}
+	return conclusion
 }
 
 // homeFolder matches the start of a path in someone's home, where the path starts a word.
@@ -90,11 +149,13 @@ func componentsOf(result *analyze.Result) (list []component) {
 			continue
 		}
 		id := Identity{c.Type, portable(c.Name), portable(c.Definition)}
+		next := component{id, c.Active, inactivityOf(c)}
 		if i, known := at[id]; known {
-			list[i].Active = list[i].Active || c.Active
-		} else {
-			at[id], list = len(list), append(list, component{id, c.Active})
+			list[i].join(next)
+			continue
 		}
+		at[id] = len(list)
+		list = append(list, next)
 	}
 	return list
 }
@@ -124,7 +185,7 @@ func traceOf(f *analyze.Finding) trace {
 	}
 	// A chain's finding is about the action. The content came in before that.
 	for _, step := range f.Chain {
-		if step.Role == public.RoleContent {
+		if step.Role == values.RoleContent {
 			t.Text, t.Time, t.Citation = step.Text, cmp.Or(step.Time, t.Time), step.Cite
 		}
 	}
