@@ -43,7 +43,9 @@ type Supervisor interface {
 // A DB is an open copy of a database.
 type DB struct {
 	file       *model.File
-	supervisor Supervisor // may be nil
+	log        *model.File // may be nil
+	pages      *pages      // set by Traces
+	supervisor Supervisor  // may be nil
 	sql        *sqlcopy.DB
 	columns    map[string][]string
 	statements map[string]*sql.Stmt
@@ -62,7 +64,7 @@ func Open(files model.Files, f *model.File) (*DB, error) {
 	if main == nil {
 		return nil, errors.New("the case lacks the database that this is the log of")
 	}
-	db := &DB{file: main, columns: map[string][]string{}, statements: map[string]*sql.Stmt{}}
+	db := &DB{file: main, log: log, columns: map[string][]string{}, statements: map[string]*sql.Stmt{}}
 	db.supervisor, _ = files.(Supervisor)
 	db.left = 1<<20 + maxExpansion*main.Size
 	if log != nil {
@@ -108,10 +110,9 @@ type Row struct {
 	Values map[string]string
 }
 
-// Time reads a column of seconds or milliseconds since 1970.
+// Time reads a column that holds a time.
 func (r Row) Time(column string) time.Time {
-	n, _ := strconv.ParseInt(r.Values[column], 10, 64) // what is not a number is no time
-	return record.Epoch(n)
+	return record.ParseTime(r.Values[column])
 }
 
 // Scan calls visit with each row of a table. A table that is not there has none.
@@ -163,12 +164,19 @@ func (db *DB) query(table string, columns []string, visit func(Row), where strin
 		if db.left < 0 {
 			return errExpansion
 		}
-		if db.supervisor != nil && db.supervisor.Err() != nil {
-			return db.supervisor.Err()
+		if err := db.interruption(); err != nil {
+			return err
 		}
 		visit(row)
 	}
 	return rows.Err()
+}
+
+func (db *DB) interruption() error {
+	if db.supervisor == nil {
+		return nil
+	}
+	return db.supervisor.Err()
 }
 
 // prepare compiles each query once, since a parser gets thousands of rows one by one.
@@ -187,8 +195,19 @@ func (db *DB) prepare(query string) (*sql.Stmt, error) {
 func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // Tables returns the names of the stored tables whose rows have IDs, in order.
-func (db *DB) Tables() (names []string, err error) {
-	rows, err := db.sql.Query(`SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND NOT wr ORDER BY name`)
+func (db *DB) Tables() ([]string, error) { return db.tables("AND NOT wr") }
+
+// AllTables is Tables with those that Scan cannot read, since their rows have no IDs.
+func (db *DB) AllTables() ([]string, error) { return db.tables("") }
+
+// HasRows reports whether one of AllTables has any.
+func (db *DB) HasRows(table string) (has bool, err error) {
+	err = db.sql.QueryRow("SELECT EXISTS (SELECT 1 FROM " + quoted(table) + ")").Scan(&has)
+	return has, err
+}
+
+func (db *DB) tables(condition string) (names []string, err error) {
+	rows, err := db.sql.Query("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' " + condition + " ORDER BY name")
 	if err != nil {
 		return nil, err
 	}

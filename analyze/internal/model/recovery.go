@@ -5,6 +5,8 @@ package model
 type Recovery struct {
 	Origin    RecoveryOrigin
 	Certainty Certainty
+	// Routine says that the client overwrites such a session by itself, so that its loss means nothing.
+	Routine bool
 }
 
 // RecoveryOrigin is the kind of second copy that a record was recovered from.

@@ -33,6 +33,8 @@ type Builder struct {
 	spilled map[*model.File]bool
 	mode    model.Mode
 
+	recoveries map[model.Citation]model.Recovery // of the deleted rows that events may cite
+
 	subagent, subagentType string // whose events these are, if the files hold a subagent's alone
 }
 
@@ -173,16 +175,17 @@ func (b *Builder) State(e model.Event, mode model.Mode) *model.Event {
 
 // Finish completes the session and emits it. Events must by now be in their final order.
 func (b *Builder) Finish() {
+	if b.Recovered.Origin != "" && len(b.Events) == 0 {
+		return // clients delete their empty sessions by themselves
+	}
 	var prompt *model.Event // the newest so far
 	for i, e := range b.Events {
 		e.Index = i
 		if e.SessionID == "" {
 			e.SessionID = b.ID
 		}
-		if e.Recovered.Origin == "" {
-			e.Recovered = b.Recovered
-		}
-		if e.Call != nil && e.Recovered.Origin != "" {
+		e.Recovered = cmp.Or(e.Recovered, b.recoveries[e.Cite], b.Recovered)
+		if e.Kind == model.KindCall && e.Recovered.Origin != "" {
 			e.Call.Uncounted = true
 		}
 		switch {
@@ -203,6 +206,11 @@ func (b *Builder) Finish() {
 	b.Unparsed = b.reader.Unparsed
 	b.reader.Unparsed = nil
 	b.reader.Emit(b.Session)
+}
+
+// SortByTime puts in order events that came from more than one source.
+func (b *Builder) SortByTime() {
+	slices.SortStableFunc(b.Events, func(x, y *model.Event) int { return x.Time.Compare(y.Time) })
 }
 
 // Span makes the session's start and end take in these times. A zero time is none.

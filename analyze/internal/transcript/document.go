@@ -71,7 +71,7 @@ func (r *Reader) List(row database.Row, name string) Record {
 		return Record{Cite: row.Cite}
 	}
 	v, err := r.container(text)
-	if err != nil {
+	if err != nil && !row.IsTrace() {
 		r.UnparsedLines++
 		r.Gap(model.GapLine, row.Cite, err)
 		r.keepUnparsed(text, row.Cite)
@@ -103,8 +103,10 @@ func (r *Reader) Beside(f *model.File, name string) *record.Value {
 // PackedColumn is Column for JSON that is compressed with Zstandard.
 func (r *Reader) PackedColumn(row database.Row, name string) Record {
 	text, err := record.Unpack(row.Values[name])
-	if err != nil {
+	if err != nil && !row.IsTrace() {
 		r.Gap(model.GapMalformed, row.Cite, err)
+	}
+	if err != nil {
 		return Record{Cite: row.Cite}
 	}
 	return r.Row(text, row.Cite)

@@ -169,6 +169,10 @@ func (r *Reader) keepUnparsed(text []byte, cite model.Citation) {
 
 // Column is like Whole for JSON in a column of a database.
 func (r *Reader) Column(row database.Row, name string) Record {
+	if row.IsTrace() {
+		v, _ := r.object([]byte(row.Values[name])) // unused space is expected to be damaged, so that is no gap
+		return Record{Value: v, Cite: row.Cite}
+	}
 	return r.Row([]byte(row.Values[name]), row.Cite)
 }
 

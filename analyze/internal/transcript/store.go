@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/locard-dfir/locard/analyze/internal/database"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/internal/catalog"
@@ -26,6 +24,8 @@ type Table struct {
 	Place func(database.Row) (session, parent string)
 	// Order is a column of numbers by which a session's rows are sorted. Without one they are in stored order.
 	Order string
+	// Written is a column of numbers that puts deleted rows in order, where the others need none.
+	Written string
 	// Key is a column in which no two rows are the same, if there is one besides the rows' own IDs.
 	Key string
 	// Wanted, if set, chooses the rows that are read, by their values in the column Session.
@@ -38,6 +38,17 @@ func (t *Table) place(row database.Row) (session, parent string) {
 	}
 	return row.Values[t.Session], row.Values[t.Parent]
 }
+
+func (t *Table) valuesOf(row database.Row) []string {
+	values := make([]string, 0, len(t.Columns)+2)
+	values = append(values, t.Name)
+	for _, column := range t.Columns {
+		values = append(values, row.Values[column])
+	}
+	return values
+}
+
+func (t *Table) keyOf(row database.Row) uint64 { return Hash(t.Name, row.Values[t.Key]) }
 
 // A Store is an open database that holds many sessions.
 //
@@ -80,6 +91,7 @@ func (r *Reader) ReadStore(f *model.File, schema Schema, read func(*Rows)) {
 	}
 	defer store.Finish(schema.Others...)
 	store.Index(schema.Tables...)
+	store.IndexDeleted()
 	store.EachSession(read)
 }
 
@@ -115,28 +127,27 @@ func (s *Store) add(table *Table, row database.Row) {
 	}
 	rows := s.rowsOf(id)
 	rows.Parent = cmp.Or(rows.Parent, parent)
-	values := make([]string, 0, len(table.Columns)+1)
-	values = append(values, table.Name)
-	for _, column := range table.Columns {
-		values = append(values, row.Values[column])
-	}
-	rows.sum.Add(row.ID, values...)
+	rows.isLive = true
+	rows.sum.Add(row.ID, table.valuesOf(row)...)
 	order, _ := strconv.ParseFloat(row.Values[table.Order], 64) // what is not a number keeps its place
-	rows.places[table.Name] = append(rows.places[table.Name], rowPlace{id: row.ID, order: order})
+	rows.places[table.Name] = append(rows.places[table.Name], rowPlace{id: row.ID, order: order, key: table.keyOf(row)})
 }
 
 func (s *Store) rowsOf(id string) *Rows {
 	rows := s.sessions[id]
 	if rows == nil {
-		rows = &Rows{ID: id, store: s, places: map[string][]rowPlace{}}
+		rows = &Rows{ID: id, store: s, places: map[string][]rowPlace{}, traced: map[uint64]*deletedRow{}, recoveries: map[model.Citation]model.Recovery{}}
 		s.sessions[id] = rows
 		s.order = append(s.order, rows)
 	}
 	return rows
 }
 
-// Has reports whether any row that has been indexed belongs to the session.
-func (s *Store) Has(session string) bool { return s.sessions[session] != nil }
+// Has reports whether any row that has been indexed, and was not deleted, belongs to the session.
+func (s *Store) Has(session string) bool { return s.Recalls(session) && s.sessions[session].isLive }
+
+// Recalls is Has for deleted rows too.
+func (s *Store) Recalls(session string) bool { return s.sessions[session] != nil }
 
 // Depend says that the reading of a session also rests on these values, which are in none of its rows.
 func (s *Store) Depend(session string, values ...string) {
@@ -164,7 +175,7 @@ func (s *Store) EachSession(read func(*Rows)) {
 				rows.Root = above.Parent
 			}
 		}
-		rows.sum.Add(0, s.File.Rel, rows.ID, rows.Root)
+		rows.sum.Add(0, s.File.Rel, rows.ID, rows.Parent, rows.Root)
 		s.reader.Part(&rows.sum, func() { read(rows) })
 	}
 }
@@ -179,18 +190,17 @@ var housekeeping = []string{"sqlite_*", "*migration*", "*schema_version*", "*_db
 // indexed, and whose name matches none of the patterns in others.
 func (s *Store) Finish(others ...string) {
 	defer s.Close()
-	names, err := s.Tables()
+	names, err := s.AllTables()
 	s.Check(err)
 	known := slices.Concat(housekeeping, others)
 	for _, name := range names {
 		if s.tables[name] != nil || matchesAny(known, name) || catalog.Load().IsLogin(name, "") {
 			continue
 		}
-		count := 0
-		s.Check(s.Scan(name, nil, func(database.Row) { count++ }))
-		if count > 0 {
-			err := fmt.Errorf("its table %s has %s, and Locard does not know that table", name, english.Plural(count, "row", ""))
-			s.reader.Gap(model.GapTable, s.File.Cite(), err)
+		hasRows, err := s.HasRows(name)
+		s.Check(err)
+		if hasRows {
+			s.reader.Gap(model.GapTable, s.File.Cite(), fmt.Errorf("its table %s has rows, and Locard does not know that table", name))
 		}
 	}
 	if s.err != nil {
@@ -214,11 +224,19 @@ type Rows struct {
 	store  *Store
 	sum    PartSum
 	places map[string][]rowPlace // by table
+	isLive bool
+
+	deleted    []*deletedRow
+	traced     map[uint64]*deletedRow // by key, or by content
+	madeUp     map[int64]*deletedRow
+	liveKeys   map[uint64]bool
+	recoveries map[model.Citation]model.Recovery // of the deleted rows that have been read
 }
 
 type rowPlace struct {
-	id    int64
+	id    int64 // made up, for a deleted row
 	order float64
+	key   uint64
 }
 
 // In yields the session's rows in a table.
@@ -236,6 +254,9 @@ func (rows *Rows) In(table string) iter.Seq[database.Row] {
 
 // Get returns one of the rows that In yields, by its ID.
 func (rows *Rows) Get(table string, id int64) (row database.Row, found bool) {
+	if deleted, found := rows.madeUp[id]; found {
+		return rows.getDeleted(id, deleted.trace)
+	}
 	s := rows.store
 	s.Check(s.DB.Get(table, id, s.tables[table].Columns, func(read database.Row) { row, found = read, true }))
 	return row, found
@@ -254,6 +275,10 @@ func (rows *Rows) NewSession(cite model.Citation) *Builder {
 	b := rows.store.reader.NewSession(rows.store.File, model.Ordered)
 	b.Cite = cmp.Or(cite, b.Cite)
 	b.ID = rows.Root
+	b.recoveries = rows.recoveries
+	if !rows.isLive {
+		b.Recovered = recoveryOf(rows.deleted[0].trace)
+	}
 	if rows.Parent != "" {
 		b.Delegate(rows.ID, "")
 	}

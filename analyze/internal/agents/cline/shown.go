@@ -3,7 +3,6 @@ package cline
 import (
 	"html"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -129,7 +128,7 @@ func (t *task) addShownCalls() {
 		}
 	}
 	if len(t.Events) > count {
-		slices.SortStableFunc(t.Events, func(a, b *model.Event) int { return a.Time.Compare(b.Time) })
+		t.SortByTime()
 	}
 }
 

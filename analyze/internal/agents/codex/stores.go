@@ -50,10 +50,11 @@ func readHistoryStore(r *transcript.Reader, f *model.File) {
 	}
 	defer store.Finish("thread_turns", "thread_history_projection_state", "thread_realtime_items")
 	store.Index(transcript.Table{
-		Name: "thread_items", Session: "thread_id", Order: "rollout_ordinal",
+		Name: "thread_items", Session: "thread_id", Order: "rollout_ordinal", Key: "item_id",
 		Columns: []string{"thread_id", "item_id", "rollout_ordinal", "created_at_ms", "item_json"},
 		Wanted:  func(id string) bool { return r.Ask(rolloutQuestion+id) == "" },
 	})
+	store.IndexDeleted()
 	store.EachSession(func(rows *transcript.Rows) {
 		b := rows.NewSession(model.Citation{})
 		b.Recovered = cmp.Or(b.Recovered, model.Recovery{Origin: model.FromOtherStore, Certainty: model.Certain})

@@ -18,13 +18,14 @@ func readStore(r *transcript.Reader, f *model.File) {
 	defer store.Finish("checkpoints", "session_refs", "assistant_usage_events", "forge_*", "dynamic_context_items")
 	isGone := func(id string) bool { return r.Ask(id) == "false" }
 	store.Index(
-		transcript.Table{Name: "sessions", Session: "id", Wanted: isGone, Columns: []string{"id", "cwd", "summary", "created_at", "updated_at"}},
+		transcript.Table{Name: "sessions", Session: "id", Key: "id", Wanted: isGone, Columns: []string{"id", "cwd", "summary", "created_at", "updated_at"}},
 		transcript.Table{
-			Name: "turns", Session: "session_id", Order: "turn_index", Wanted: isGone,
+			Name: "turns", Session: "session_id", Order: "turn_index", Key: "turn_index", Wanted: isGone,
 			Columns: []string{"session_id", "turn_index", "user_message", "assistant_response", "timestamp"},
 		},
 		transcript.Table{Name: "session_files", Session: "session_id", Wanted: isGone, Columns: []string{"session_id", "file_path", "tool_name", "first_seen_at"}},
 	)
+	store.IndexDeleted()
 	store.EachSession(recoverSession)
 }
 

@@ -35,7 +35,7 @@ func Units(files []*model.File) []transcript.Unit {
 var schema = transcript.Schema{
 	Tables: []transcript.Table{
 		{Name: "sessions", Session: "id", Parent: "parent_session_id", Key: "id", Columns: []string{"id", "parent_session_id", "title", "created_at"}},
-		{Name: "messages", Session: "session_id", Key: "id", Columns: []string{"id", "session_id", "role", "parts", "model", "created_at"}},
+		{Name: "messages", Session: "session_id", Key: "id", Order: "created_at", Columns: []string{"id", "session_id", "role", "parts", "model", "created_at"}},
 	},
 	Others: []string{"files", "read_files"},
 }

@@ -58,6 +58,7 @@ func readEditor(r *transcript.Reader, f *model.File) {
 		Name: keyValues, Columns: []string{"key", "value"}, Key: "key", Session: "key", Place: ed.place,
 		Wanted: func(key string) bool { return sessionOfKey(key) != "" },
 	})
+	store.IndexDeleted()
 	for id, parent := range ed.parents {
 		store.SetParent(id, parent)
 	}
@@ -140,6 +141,9 @@ func (ed *editor) readChat(rows *transcript.Rows) {
 	// A message that the chat no longer lists was edited away.
 	for _, id := range stored {
 		readRow(id, listed != nil)
+	}
+	if listed == nil && stored != nil {
+		s.SortByTime()
 	}
 	s.Finish()
 }

@@ -44,7 +44,10 @@ var schema = transcript.Schema{
 			Name: "sessions", Session: "id", Parent: "parent_session_id", Key: "id",
 			Columns: []string{"id", "name", "description", "session_type", "working_dir", "created_at", "goose_mode", "parent_session_id"},
 		},
-		{Name: "messages", Session: "session_id", Columns: []string{"session_id", "message_id", "role", "content_json", "created_timestamp", "metadata_json"}},
+		{
+			Name: "messages", Session: "session_id", Written: "created_timestamp",
+			Columns: []string{"session_id", "message_id", "role", "content_json", "created_timestamp", "metadata_json"},
+		},
 	},
 	Others: []string{"usage_ledger", "provider_inventory_*", "threads", "thread_messages"},
 }

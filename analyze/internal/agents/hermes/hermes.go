@@ -33,7 +33,10 @@ var tables = []transcript.Table{
 		Name: "sessions", Session: "id", Parent: "parent_session_id", Key: "id",
 		Columns: []string{"id", "parent_session_id", "source", "model", "cwd", "title", "started_at"},
 	},
-	{Name: "messages", Session: "session_id", Columns: []string{"session_id", "role", "content", "tool_call_id", "tool_calls", "timestamp", "active"}},
+	{
+		Name: "messages", Session: "session_id", Written: "timestamp",
+		Columns: []string{"session_id", "role", "content", "tool_call_id", "tool_calls", "timestamp", "active"},
+	},
 }
 
 var otherTables = []string{"state_meta", "*_locks", "*_leases", "session_model_usage", "system_prompts", "gateway_*", "telegram_*", "async_delegations", "delivery_*"}
@@ -46,6 +49,7 @@ func readDatabase(r *transcript.Reader, f *model.File) {
 	}
 	defer store.Finish(otherTables...)
 	store.Index(tables...)
+	store.IndexDeleted()
 	// A session that a compaction or the user ended goes on in a child, which is no subagent.
 	endReasons, parents := map[string]string{}, map[string]string{}
 	store.Check(store.Scan("sessions", []string{"id", "parent_session_id", "end_reason"}, func(row database.Row) {

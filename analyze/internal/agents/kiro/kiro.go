@@ -76,7 +76,7 @@ func conclude(_ *chat.Session, r *transcript.Result, block *record.Value, _ *mod
 var schema = transcript.Schema{
 	Tables: []transcript.Table{
 		{Name: "conversations_v2", Columns: []string{"key", "conversation_id", "value"}, Session: "conversation_id", Key: "conversation_id"},
-		{Name: "conversations", Columns: []string{"key", "value"}, Place: placeOfConversation},
+		{Name: "conversations", Columns: []string{"key", "value"}, Place: placeOfConversation, Key: "key"},
 	},
 	Others: []string{"state", "history", "extracted_kas_versions"},
 }
@@ -93,6 +93,7 @@ func readDatabase(r *transcript.Reader, f *model.File) {
 			row, _ = rows.First("conversations")
 		}
 		s := client.Continue(r, rows.NewSession(row.Cite))
+		s.Recovered.Routine = !found && s.Recovered.Origin != "" // the next chat in the folder takes its row
 		s.Count(s.ID)
 		s.Context.Cwd = row.Values["key"]
 		rec := r.Column(row, "value")

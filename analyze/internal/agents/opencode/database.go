@@ -1,12 +1,15 @@
 package opencode
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/locard-dfir/locard/analyze/internal/database"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/record"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
 
@@ -14,11 +17,11 @@ var headerColumns = []string{"id", "parent_id", "title", "directory", "version",
 
 // OpenCode 2 has session_v2 and session_message in place of the first three.
 var tables = []transcript.Table{
-	{Name: "session", Columns: headerColumns, Session: "id", Parent: "parent_id"},
-	{Name: "message", Columns: []string{"id", "session_id", "data"}, Session: "session_id"},
-	{Name: "part", Columns: []string{"id", "session_id", "message_id", "time_created", "data"}, Session: "session_id", Order: "time_created"},
-	{Name: "session_v2", Columns: headerColumns, Session: "id", Parent: "parent_id"},
-	{Name: "session_message", Columns: []string{"id", "session_id", "type", "seq", "data"}, Session: "session_id", Order: "seq"},
+	{Name: "session", Columns: headerColumns, Session: "id", Parent: "parent_id", Key: "id"},
+	{Name: "message", Columns: []string{"id", "session_id", "data"}, Session: "session_id", Key: "id"},
+	{Name: "part", Columns: []string{"id", "session_id", "message_id", "time_created", "data"}, Session: "session_id", Order: "time_created", Key: "id"},
+	{Name: "session_v2", Columns: headerColumns, Session: "id", Parent: "parent_id", Key: "id"},
+	{Name: "session_message", Columns: []string{"id", "session_id", "type", "seq", "data"}, Session: "session_id", Order: "seq", Key: "id"},
 }
 
 var otherTables = []string{
@@ -57,9 +60,10 @@ func readDatabase(r *transcript.Reader, f *model.File, log *clientLog, stored ma
 		Name: "event", Columns: []string{"aggregate_id", "seq", "data"}, Session: "aggregate_id", Order: "seq",
 		Wanted: func(id string) bool { return strings.HasPrefix(id, "ses") && !store.Has(id) },
 	})
+	store.IndexDeleted()
 	for id, logged := range log.sessions {
-		stored[id] = stored[id] || store.Has(id)
-		store.Depend(id, logged.summary()...)
+		stored[id] = stored[id] || store.Recalls(id)
+		store.Depend(id, logged.summary(!store.Has(id))...)
 	}
 	store.EachSession(func(rows *transcript.Rows) { readRows(r, rows, log.sessions[rows.ID]) })
 	return true
@@ -77,32 +81,52 @@ func readRows(r *transcript.Reader, rows *transcript.Rows, logged *loggedSession
 			permission: v["permission"], created: row.Time("time_created"),
 		})
 	}
-	messages, positions := map[string]message{}, map[string]int{}
+	s.messages = map[string]message{}
+	s.positions = map[string]int{}
+	s.partsRead = map[string]bool{}
+	newestParts := s.readJournal(rows)
 	for row := range rows.In("message") {
-		messages[row.Values["id"]] = messageOf(r.Column(row, "data").Value)
+		s.messages[row.Values["id"]] = messageOf(r.Column(row, "data").Value)
 	}
 	for row := range rows.In("part") {
-		id := row.Values["message_id"]
-		positions[id]++
 		rec := r.Column(row, "data")
-		s.readPart(s.event(rec, row.Values["id"], messages[id], positions[id]), rec.Value, messages[id], row.Time("time_created"))
+		s.readStoredPart(rec, rec.Value, row.Values["id"], row.Values["message_id"], row.Time("time_created"))
 	}
 	for row := range rows.In("session_message") {
 		// An upgrade copies the older tables' messages into this one.
-		if id := row.Values["id"]; positions[id] == 0 {
+		if id := row.Values["id"]; s.positions[id] == 0 {
 			s.readMessage(r.Column(row, "data"), id, row.Values["type"])
 		}
 	}
-	s.recoverFromEvents(rows)
+	for _, id := range slices.Sorted(maps.Keys(newestParts)) { // IDs sort by time
+		if row, found := rows.Get("event", newestParts[id]); found && !s.partsRead[id] {
+			rec := r.Column(row, "data")
+			s.readStoredPart(rec, rec.Get("part"), id, rec.Get("part", "messageID").Str(), rec.Get("time").Time())
+		}
+	}
+	if s.Recovered.Origin != "" {
+		s.recoverLoggedCalls()
+		s.SortByTime()
+	}
 	s.Finish()
 }
 
-// recoverFromEvents reads a session whose own rows are gone from the client's
-// journal, which has every version of each message and part.
-func (s *session) recoverFromEvents(rows *transcript.Rows) {
-	messages, newest := map[string]message{}, map[string]int64{}
+func (s *session) readStoredPart(rec transcript.Record, part *record.Value, id, messageID string, written time.Time) {
+	m, known := s.messages[messageID]
+	if !known {
+		m.user = part.Get("time") == nil // the client times only the model's text
+	}
+	s.positions[messageID]++
+	s.partsRead[id] = true
+	s.readPart(s.event(rec, id, m, s.positions[messageID]), part, m, written)
+}
+
+// readJournal is for a session whose own rows are gone. The client's journal has every version of
+// its header, messages and parts. It reads the first two, and returns the row of each part's newest.
+func (s *session) readJournal(rows *transcript.Rows) map[string]int64 {
+	newest := map[string]int64{}
 	for row := range rows.In("event") {
-		s.Recovered = model.Recovery{Origin: model.FromOtherStore, Certainty: model.Certain}
+		s.Recovered = cmp.Or(s.Recovered, model.Recovery{Origin: model.FromOtherStore, Certainty: model.Certain})
 		rec := s.reader.Column(row, "data")
 		info := rec.Get("info")
 		switch id := info.Get("id").Str(); {
@@ -110,18 +134,10 @@ func (s *session) recoverFromEvents(rows *transcript.Rows) {
 			s.Cite = row.Cite
 			s.describe(headerOf(info))
 		case id != "":
-			messages[id] = messageOf(info)
+			s.messages[id] = messageOf(info)
 		case rec.Get("part") != nil:
 			newest[rec.Get("part", "id").Str()] = row.ID
 		}
 	}
-	positions := map[string]int{}
-	for _, id := range slices.Sorted(maps.Keys(newest)) { // IDs sort by time
-		row, _ := rows.Get("event", newest[id])
-		rec := s.reader.Column(row, "data")
-		part := rec.Get("part")
-		owner := part.Get("messageID").Str()
-		positions[owner]++
-		s.readPart(s.event(rec, id, messages[owner], positions[owner]), part, messages[owner], part.Get("state", "time", "start").Time())
-	}
+	return newest
 }

@@ -103,9 +103,12 @@ func (log *clientLog) remember(s *loggedSession) *loggedSession {
 	return s
 }
 
-// summary is all of the session's log that a reading of its rows uses.
-func (s *loggedSession) summary() []string {
+// summary is all of the session's log that a reading of its rows uses. That of a deleted session cites the log.
+func (s *loggedSession) summary(isDeleted bool) []string {
 	values := []string{s.run}
+	if isDeleted {
+		values = append(values, s.file.Digest)
+	}
 	for _, v := range s.verdicts {
 		values = append(values, fmt.Sprint(v.time.UnixMilli()), v.run, v.tool, v.subject, v.effect, v.rule)
 	}
@@ -173,6 +176,9 @@ func (log *clientLog) recoverSessions(r *transcript.Reader, isStored func(id str
 // recoverLoggedCalls adds what the log has of a deleted session, and its recovered rows lack.
 // The log has each command of a pipeline apart, and nothing of its result.
 func (s *session) recoverLoggedCalls() {
+	if s.logged == nil {
+		return
+	}
 	var inputs strings.Builder
 	for _, e := range s.Events {
 		if e.Kind == model.KindCall {

@@ -46,6 +46,11 @@ type session struct {
 	header header
 	logged *loggedSession // nil if the client's log does not name it
 
+	// These are of a session in a database.
+	messages  map[string]message
+	positions map[string]int // how many parts of each message have been read
+	partsRead map[string]bool
+
 	typedNext bool // the next call is a command that the user typed
 }
 
