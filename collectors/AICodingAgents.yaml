@@ -86,28 +86,81 @@ parameters:
       .copilot.*
       .config/Code*/User/settings.json
       .config/Code*/User/mcp.json
+      .config/VSCodium*/User/settings.json
+      .config/VSCodium*/User/mcp.json
       Library/Application Support/Code*/User/settings.json
       Library/Application Support/Code*/User/mcp.json
+      Library/Application Support/VSCodium*/User/settings.json
+      Library/Application Support/VSCodium*/User/mcp.json
       AppData/Roaming/Code*/User/settings.json
       AppData/Roaming/Code*/User/mcp.json
+      AppData/Roaming/VSCodium*/User/settings.json
+      AppData/Roaming/VSCodium*/User/mcp.json
+      .vscode-server*/data/User/settings.json
+      .vscode-server*/data/User/mcp.json
       .config/Code*/User/prompts
+      .config/VSCodium*/User/prompts
       Library/Application Support/Code*/User/prompts
+      Library/Application Support/VSCodium*/User/prompts
       AppData/Roaming/Code*/User/prompts
+      AppData/Roaming/VSCodium*/User/prompts
+      .vscode-server*/data/User/prompts
       .config/Code*/User/workspaceStorage/*/chatSessions
       .config/Code*/User/workspaceStorage/*/chatEditingSessions
       .config/Code*/User/workspaceStorage/*/workspace.json
+      .config/Code*/User/workspaceStorage/*/state.vscdb*
+      .config/VSCodium*/User/workspaceStorage/*/chatSessions
+      .config/VSCodium*/User/workspaceStorage/*/chatEditingSessions
+      .config/VSCodium*/User/workspaceStorage/*/workspace.json
+      .config/VSCodium*/User/workspaceStorage/*/state.vscdb*
       Library/Application Support/Code*/User/workspaceStorage/*/chatSessions
       Library/Application Support/Code*/User/workspaceStorage/*/chatEditingSessions
       Library/Application Support/Code*/User/workspaceStorage/*/workspace.json
+      Library/Application Support/Code*/User/workspaceStorage/*/state.vscdb*
+      Library/Application Support/VSCodium*/User/workspaceStorage/*/chatSessions
+      Library/Application Support/VSCodium*/User/workspaceStorage/*/chatEditingSessions
+      Library/Application Support/VSCodium*/User/workspaceStorage/*/workspace.json
+      Library/Application Support/VSCodium*/User/workspaceStorage/*/state.vscdb*
       AppData/Roaming/Code*/User/workspaceStorage/*/chatSessions
       AppData/Roaming/Code*/User/workspaceStorage/*/chatEditingSessions
       AppData/Roaming/Code*/User/workspaceStorage/*/workspace.json
+      AppData/Roaming/Code*/User/workspaceStorage/*/state.vscdb*
+      AppData/Roaming/VSCodium*/User/workspaceStorage/*/chatSessions
+      AppData/Roaming/VSCodium*/User/workspaceStorage/*/chatEditingSessions
+      AppData/Roaming/VSCodium*/User/workspaceStorage/*/workspace.json
+      AppData/Roaming/VSCodium*/User/workspaceStorage/*/state.vscdb*
+      .vscode-server*/data/User/workspaceStorage/*/chatSessions
+      .vscode-server*/data/User/workspaceStorage/*/chatEditingSessions
+      .vscode-server*/data/User/workspaceStorage/*/workspace.json
+      .vscode-server*/data/User/workspaceStorage/*/state.vscdb*
+      .config/Code*/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      .config/Code*/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
+      .config/VSCodium*/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      .config/VSCodium*/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
+      Library/Application Support/Code*/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      Library/Application Support/Code*/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
+      Library/Application Support/VSCodium*/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      Library/Application Support/VSCodium*/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
+      AppData/Roaming/Code*/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      AppData/Roaming/Code*/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
+      AppData/Roaming/VSCodium*/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      AppData/Roaming/VSCodium*/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
+      .vscode-server*/data/User/workspaceStorage/*/GitHub.copilot-chat/transcripts
+      .vscode-server*/data/User/workspaceStorage/*/GitHub.copilot-chat/debug-logs
       .config/Code*/User/globalStorage/emptyWindowChatSessions
       .config/Code*/User/globalStorage/state.vscdb*
+      .config/VSCodium*/User/globalStorage/emptyWindowChatSessions
+      .config/VSCodium*/User/globalStorage/state.vscdb*
       Library/Application Support/Code*/User/globalStorage/emptyWindowChatSessions
       Library/Application Support/Code*/User/globalStorage/state.vscdb*
+      Library/Application Support/VSCodium*/User/globalStorage/emptyWindowChatSessions
+      Library/Application Support/VSCodium*/User/globalStorage/state.vscdb*
       AppData/Roaming/Code*/User/globalStorage/emptyWindowChatSessions
       AppData/Roaming/Code*/User/globalStorage/state.vscdb*
+      AppData/Roaming/VSCodium*/User/globalStorage/emptyWindowChatSessions
+      AppData/Roaming/VSCodium*/User/globalStorage/state.vscdb*
+      .vscode-server*/data/User/globalStorage/emptyWindowChatSessions
+      .vscode-server*/data/User/globalStorage/state.vscdb*
       .vscode*/cli/token*.json
       .vscode*/extensions/extensions.json
       .config/github-copilot/apps.json
@@ -123,12 +176,18 @@ parameters:
       .config/Cursor/User/settings.json
       Library/Application Support/Cursor/User/settings.json
       AppData/Roaming/Cursor/User/settings.json
+      .config/cursor/chats
+      .config/cursor/acp-sessions
+      .config/cursor/cli-config.json
       .config/Cursor/User/globalStorage/state.vscdb*
       .config/Cursor/User/globalStorage/conversation-search.db*
+      .config/Cursor/User/globalStorage/anysphere.cursor-commits/checkpoints
       Library/Application Support/Cursor/User/globalStorage/state.vscdb*
       Library/Application Support/Cursor/User/globalStorage/conversation-search.db*
+      Library/Application Support/Cursor/User/globalStorage/anysphere.cursor-commits/checkpoints
       AppData/Roaming/Cursor/User/globalStorage/state.vscdb*
       AppData/Roaming/Cursor/User/globalStorage/conversation-search.db*
+      AppData/Roaming/Cursor/User/globalStorage/anysphere.cursor-commits/checkpoints
       .config/Cursor/User/workspaceStorage/*/state.vscdb*
       .config/Cursor/User/workspaceStorage/*/workspace.json
       Library/Application Support/Cursor/User/workspaceStorage/*/state.vscdb*
@@ -136,6 +195,8 @@ parameters:
       AppData/Roaming/Cursor/User/workspaceStorage/*/state.vscdb*
       AppData/Roaming/Cursor/User/workspaceStorage/*/workspace.json
       .codeium/windsurf
+      .codeium/windsurf-next
+      .codeium/windsurf-insiders
       .codeium/config.json
       .windsurf
       .config/Windsurf/User/settings.json
@@ -181,6 +242,7 @@ parameters:
       Library/Application Support/*/User/globalStorage/kilocode.kilo-code
       AppData/Roaming/*/User/globalStorage/kilocode.kilo-code
       .*-server*/data/User/globalStorage/kilocode.kilo-code
+      .kilocode/cli
       .continue
       .aider
       .aider.conf.yml
@@ -274,6 +336,50 @@ parameters:
       .config/gh/hosts.yml
       AppData/Roaming/GitHub CLI/hosts.yml
       .aws/sso/cache
+      .local/share/Trash/files/*-*-*-*-*.jsonl
+      .local/share/Trash/files/*-*-*-*-*/subagents
+      .local/share/Trash/files/-*/*-*-*-*-*.jsonl
+      .local/share/Trash/files/-*/*-*-*-*-*/subagents
+      .local/share/Trash/files/projects*/*/*-*-*-*-*.jsonl
+      .local/share/Trash/files/projects*/*/*-*-*-*-*/subagents
+      .local/share/Trash/files/.claude*/projects/*/*-*-*-*-*.jsonl
+      .local/share/Trash/files/.claude*/projects/*/*-*-*-*-*/subagents
+      .Trash/*-*-*-*-*.jsonl
+      .Trash/*-*-*-*-*/subagents
+      .Trash/-*/*-*-*-*-*.jsonl
+      .Trash/-*/*-*-*-*-*/subagents
+      .Trash/projects*/*/*-*-*-*-*.jsonl
+      .Trash/projects*/*/*-*-*-*-*/subagents
+      .Trash/.claude*/projects/*/*-*-*-*-*.jsonl
+      .Trash/.claude*/projects/*/*-*-*-*-*/subagents
+      .local/share/Trash/files/rollout-*.jsonl*
+      .local/share/Trash/files/*/rollout-*.jsonl*
+      .local/share/Trash/files/20*/*/*/rollout-*.jsonl*
+      .local/share/Trash/files/sessions*/*/*/*/rollout-*.jsonl*
+      .local/share/Trash/files/.codex*/sessions/*/*/*/rollout-*.jsonl*
+      .Trash/rollout-*.jsonl*
+      .Trash/*/rollout-*.jsonl*
+      .Trash/20*/*/*/rollout-*.jsonl*
+      .Trash/sessions*/*/*/*/rollout-*.jsonl*
+      .Trash/.codex*/sessions/*/*/*/rollout-*.jsonl*
+      .local/share/Trash/files/session-20*.json*
+      .local/share/Trash/files/chats*/session-20*.json*
+      .local/share/Trash/files/*/chats/session-20*.json*
+      .local/share/Trash/files/.gemini*/tmp/*/chats/session-20*.json*
+      .Trash/session-20*.json*
+      .Trash/chats*/session-20*.json*
+      .Trash/*/chats/session-20*.json*
+      .Trash/.gemini*/tmp/*/chats/session-20*.json*
+      .local/share/Trash/files/*-*-*-*-*/events.jsonl
+      .local/share/Trash/files/session-state*/*-*-*-*-*/events.jsonl
+      .local/share/Trash/files/.copilot*/session-state/*-*-*-*-*/events.jsonl
+      .Trash/*-*-*-*-*/events.jsonl
+      .Trash/session-state*/*-*-*-*-*/events.jsonl
+      .Trash/.copilot*/session-state/*-*-*-*-*/events.jsonl
+      .local/share/Trash/files/opencode.db*
+      .local/share/Trash/files/opencode*/opencode.db*
+      .Trash/opencode.db*
+      .Trash/opencode*/opencode.db*
       .profile
       .bashrc
       .bash_profile
@@ -346,13 +452,13 @@ parameters:
       /(\.cache/\.gemini|\.gemini|\.gemini-[^/]*|\.gemini\.[^/]*|\.gemini_[^/]*)/(antigravity[^/]*|bin|cli-browser-profile|extensions/(.*/)?\.git|tmp/bin|worktrees)(/|$)
       /(\.qwen)/(arena|bin|updates|worktrees)(/|$)
       /(\.copilot|\.copilot-[^/]*|\.copilot\.[^/]*|\.copilot_[^/]*)/(pkg|repos)(/|$)
-      /(AppData/Local/github-copilot|AppData/Roaming/Code[^/]*/User|Library/Application Support/Code[^/]*/User|\.config/Code[^/]*/User|\.config/github-copilot|\.vscode[^/]*)/((.*/)?codebase-external\.sqlite[^/]*|globalstorage/[^/]*\.[^/]*/[^/]*|history)(/|$)
-      /(AppData/Roaming/Cursor|AppData/Roaming/Cursor/User|Library/Application Support/Cursor|Library/Application Support/Cursor/User|\.config/Cursor|\.config/Cursor/User|\.cursor)/(extensions|worktrees)(/|$)
-      /(AppData/Roaming/Devin/User|AppData/Roaming/Windsurf/User|Library/Application Support/Devin/User|Library/Application Support/Windsurf/User|\.codeium|\.codeium/windsurf|\.config/Devin/User|\.config/Windsurf/User|\.windsurf)/(bin|extensions|implicit)(/|$)
+      /(AppData/Local/github-copilot|AppData/Roaming/Code[^/]*/User|AppData/Roaming/VSCodium[^/]*/User|Library/Application Support/Code[^/]*/User|Library/Application Support/VSCodium[^/]*/User|\.config/Code[^/]*/User|\.config/VSCodium[^/]*/User|\.config/github-copilot|\.vscode-server[^/]*/data/User|\.vscode[^/]*)/((.*/)?codebase-external\.sqlite[^/]*|globalstorage/[^/]*\.[^/]*/[^/]*|history)(/|$)
+      /(AppData/Roaming/Cursor|AppData/Roaming/Cursor/User|Library/Application Support/Cursor|Library/Application Support/Cursor/User|\.config/Cursor|\.config/Cursor/User|\.config/cursor|\.cursor)/(extensions|worktrees)(/|$)
+      /(AppData/Roaming/Devin/User|AppData/Roaming/Windsurf/User|Library/Application Support/Devin/User|Library/Application Support/Windsurf/User|\.codeium|\.codeium/windsurf|\.codeium/windsurf-insiders|\.codeium/windsurf-next|\.config/Devin/User|\.config/Windsurf/User|\.windsurf)/(bin|extensions|implicit)(/|$)
       /(AppData/Roaming/devin|Library/Application Support/devin|\.config/devin|\.local/share/devin)/(cache|logs|user)(/|$)
       /(AppData/Roaming/[^/]*/User/globalStorage/saoudrizwan\.claude-dev|Documents/Cline|Library/Application Support/[^/]*/User/globalStorage/saoudrizwan\.claude-dev|\.[^/]*-server[^/]*/data/User/globalStorage/saoudrizwan\.claude-dev|\.cline|\.config/[^/]*/User/globalStorage/saoudrizwan\.claude-dev)/((.*/)?checkpoints|(.*/)?worktrees)(/|$)
       /(AppData/Roaming/[^/]*/User/globalStorage/rooveterinaryinc\.roo-cline|Library/Application Support/[^/]*/User/globalStorage/rooveterinaryinc\.roo-cline|\.[^/]*-server[^/]*/data/User/globalStorage/rooveterinaryinc\.roo-cline|\.config/[^/]*/User/globalStorage/rooveterinaryinc\.roo-cline|\.roo|\.vscode-mock/global-storage)/((.*/)?checkpoints|cache)(/|$)
-      /(AppData/Roaming/[^/]*/User/globalStorage/kilocode\.kilo-code|Library/Application Support/[^/]*/User/globalStorage/kilocode\.kilo-code|\.[^/]*-server[^/]*/data/User/globalStorage/kilocode\.kilo-code|\.config/[^/]*/User/globalStorage/kilocode\.kilo-code|\.config/kilo|\.local/share/kilo|\.local/state/kilo)/((.*/)?checkpoints|bin|repos|snapshot|worktree)(/|$)
+      /(AppData/Roaming/[^/]*/User/globalStorage/kilocode\.kilo-code|Library/Application Support/[^/]*/User/globalStorage/kilocode\.kilo-code|\.[^/]*-server[^/]*/data/User/globalStorage/kilocode\.kilo-code|\.config/[^/]*/User/globalStorage/kilocode\.kilo-code|\.config/kilo|\.kilocode/cli|\.local/share/kilo|\.local/state/kilo)/((.*/)?checkpoints|bin|repos|snapshot|worktree)(/|$)
       /(\.continue)/(\.utils|index/[^/]*\.sqlite[^/]*|index/lancedb)(/|$)
       /(\.aider)/(caches)(/|$)
       /(\.config/opencode|\.local/share/opencode|\.local/state/opencode)/(bin|repos|snapshot|worktree)(/|$)
@@ -384,13 +490,13 @@ parameters:
       /(\.cache/\.gemini|\.gemini|\.gemini-[^/]*|\.gemini\.[^/]*|\.gemini_[^/]*)/(\.env|a2a-oauth-tokens\.json|gemini-credentials\.json|mcp-oauth-tokens[^/]*\.json|oauth_creds\.json)$
       /(\.qwen)/(\.env|mcp-oauth-tokens[^/]*\.json|oauth_creds\.json|sessions/[^/]*\.json)$
       /(\.copilot|\.copilot-[^/]*|\.copilot\.[^/]*|\.copilot_[^/]*)/(mcp-oauth-config[^/]*|mcp-oauth-config[^/]*/.*|mcp-secrets/.*|run/[^/]*\.token)$
-      /(AppData/Local/github-copilot|AppData/Roaming/Code[^/]*/User|Library/Application Support/Code[^/]*/User|\.config/Code[^/]*/User|\.config/github-copilot|\.vscode[^/]*)/(apps\.json|cli/token[^/]*\.json|hosts\.json|oauth\.json)$
-      /(AppData/Roaming/Cursor|AppData/Roaming/Cursor/User|Library/Application Support/Cursor|Library/Application Support/Cursor/User|\.config/Cursor|\.config/Cursor/User|\.cursor)/(auth\.json|projects/[^/]*/mcp-auth\.json)$
-      /(AppData/Roaming/Devin/User|AppData/Roaming/Windsurf/User|Library/Application Support/Devin/User|Library/Application Support/Windsurf/User|\.codeium|\.codeium/windsurf|\.config/Devin/User|\.config/Windsurf/User|\.windsurf)/(config\.json)$
+      /(AppData/Local/github-copilot|AppData/Roaming/Code[^/]*/User|AppData/Roaming/VSCodium[^/]*/User|Library/Application Support/Code[^/]*/User|Library/Application Support/VSCodium[^/]*/User|\.config/Code[^/]*/User|\.config/VSCodium[^/]*/User|\.config/github-copilot|\.vscode-server[^/]*/data/User|\.vscode[^/]*)/(apps\.json|cli/token[^/]*\.json|hosts\.json|oauth\.json)$
+      /(AppData/Roaming/Cursor|AppData/Roaming/Cursor/User|Library/Application Support/Cursor|Library/Application Support/Cursor/User|\.config/Cursor|\.config/Cursor/User|\.config/cursor|\.cursor)/(auth\.json|projects/[^/]*/mcp-auth\.json)$
+      /(AppData/Roaming/Devin/User|AppData/Roaming/Windsurf/User|Library/Application Support/Devin/User|Library/Application Support/Windsurf/User|\.codeium|\.codeium/windsurf|\.codeium/windsurf-insiders|\.codeium/windsurf-next|\.config/Devin/User|\.config/Windsurf/User|\.windsurf)/(config\.json)$
       /(AppData/Roaming/devin|Library/Application Support/devin|\.config/devin|\.local/share/devin)/(credentials\.toml)$
       /(AppData/Roaming/[^/]*/User/globalStorage/saoudrizwan\.claude-dev|Documents/Cline|Library/Application Support/[^/]*/User/globalStorage/saoudrizwan\.claude-dev|\.[^/]*-server[^/]*/data/User/globalStorage/saoudrizwan\.claude-dev|\.cline|\.config/[^/]*/User/globalStorage/saoudrizwan\.claude-dev)/(data/secrets\.json|data/settings/providers\.json|secrets\.json|settings/providers\.json)$
       /(AppData/Roaming/[^/]*/User/globalStorage/rooveterinaryinc\.roo-cline|Library/Application Support/[^/]*/User/globalStorage/rooveterinaryinc\.roo-cline|\.[^/]*-server[^/]*/data/User/globalStorage/rooveterinaryinc\.roo-cline|\.config/[^/]*/User/globalStorage/rooveterinaryinc\.roo-cline|\.roo|\.vscode-mock/global-storage)/((.*/)?secrets\.json|cli-credentials\.json)$
-      /(AppData/Roaming/[^/]*/User/globalStorage/kilocode\.kilo-code|Library/Application Support/[^/]*/User/globalStorage/kilocode\.kilo-code|\.[^/]*-server[^/]*/data/User/globalStorage/kilocode\.kilo-code|\.config/[^/]*/User/globalStorage/kilocode\.kilo-code|\.config/kilo|\.local/share/kilo|\.local/state/kilo)/(auth\.json|mcp-auth\.json)$
+      /(AppData/Roaming/[^/]*/User/globalStorage/kilocode\.kilo-code|Library/Application Support/[^/]*/User/globalStorage/kilocode\.kilo-code|\.[^/]*-server[^/]*/data/User/globalStorage/kilocode\.kilo-code|\.config/[^/]*/User/globalStorage/kilocode\.kilo-code|\.config/kilo|\.kilocode/cli|\.local/share/kilo|\.local/state/kilo)/(auth\.json|global/secrets\.json|mcp-auth\.json)$
       /(\.continue)/(\.env|auth[^/]*\.json)$
       /(\.aider)/(oauth-keys\.env)$
       /(\.config/opencode|\.local/share/opencode|\.local/state/opencode)/(auth\.json|mcp-auth\.json)$

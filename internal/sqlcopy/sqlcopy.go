@@ -51,6 +51,9 @@ func (db *DB) open(main, log io.Reader) error {
 // Main returns the database's own file, without its log, for reading until Close.
 func (db *DB) Main() io.ReaderAt { return db.files[mainName] }
 
+// Log returns its write-ahead log in the same way. It is empty if there is none.
+func (db *DB) Log() io.ReaderAt { return db.files[logName] }
+
 // Close frees the copy. Nothing was written, so nothing can be lost.
 func (db *DB) Close() {
 	if db.DB != nil {

@@ -2,6 +2,7 @@
 package agents
 
 import (
+	"cmp"
 	"io"
 	"path"
 	"slices"
@@ -80,8 +81,12 @@ func kiloUnits(files []*model.File) []transcript.Unit {
 
 // Units returns the transcripts among files, in the order in which the case stores them.
 func Units(files []*model.File) []transcript.Unit {
-	byAgent := map[string][]*model.File{}
+	byAgent, trashed := map[string][]*model.File{}, map[*model.File]bool{}
 	for _, f := range files {
+		if f.Agent == trash {
+			f = cmp.Or(asBeforeDeletion(f), f)
+			trashed[f] = true
+		}
 		agent := f.Agent
 		if claude.IsCowork(f) {
 			agent = "claude-desktop"
@@ -94,6 +99,9 @@ func Units(files []*model.File) []transcript.Unit {
 	for name, parser := range Parsers {
 		for _, unit := range parser.Units(byAgent[name]) {
 			unit.Agent = name
+			if trashed[unit.Files[0]] {
+				unit = fromTrash(unit)
+			}
 			units = append(units, unit)
 		}
 	}
@@ -103,15 +111,15 @@ func Units(files []*model.File) []transcript.Unit {
 
 // ReadHost fills host from the files that are in none of the units, and returns what it could not read.
 func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []model.Gap {
-	transcripts := make(map[*model.File]bool, len(files))
+	transcripts := make(map[string]bool, len(files))
 	for _, unit := range units {
 		for _, f := range unit.Files {
-			transcripts[f] = true
+			transcripts[f.Name] = !unit.Shared
 		}
 	}
 	// Files with no agent, such as shell start-up files, are there for detectors to look up.
 	files = slices.DeleteFunc(slices.Clone(files), func(f *model.File) bool {
-		return transcripts[f] || f.Agent == "" || f.Agent == "host" || isAppleDouble(f)
+		return transcripts[f.Name] || f.Agent == "" || f.Agent == "host" || f.Agent == trash || isAppleDouble(f)
 	})
 	c := config.NewCollector(host)
 	for _, f := range files {
@@ -131,14 +139,16 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 // on a foreign disk. The name alone does not decide, or it would hide any record from analysis.
 func isAppleDouble(f *model.File) bool {
 	const magic = "\x00\x05\x16\x07"
-	if !strings.HasPrefix(path.Base(f.Path), "._") {
-		return false
-	}
+	return strings.HasPrefix(path.Base(f.Path), "._") && startOf(f, len(magic)) == magic
+}
+
+// startOf returns up to size bytes of a file. Whatever goes on to read the file reports an error.
+func startOf(f *model.File, size int) string {
 	content, err := f.Open()
 	if err != nil {
-		return false
+		return ""
 	}
-	start := make([]byte, len(magic))
-	_, err = io.ReadFull(content, start)
-	return err == nil && string(start) == magic
+	start := make([]byte, size)
+	n, _ := io.ReadFull(content, start)
+	return string(start[:n])
 }

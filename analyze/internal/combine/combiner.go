@@ -33,6 +33,7 @@ type Combiner struct {
 
 	sessions    map[output.SessionKey]*Session
 	recovered   []part // these wait until all the ordinary transcripts are known
+	aliases     map[output.SessionKey]bool
 	counted     hashset.Set
 	threads     threadFiles
 	versions    fileVersions
@@ -56,6 +57,7 @@ func New(in Inputs) *Combiner {
 			Timeline: &timeline.Timeline{Period: in.Choice.Period},
 		},
 		sessions:    map[output.SessionKey]*Session{},
+		aliases:     map[output.SessionKey]bool{},
 		threads:     newThreadFiles(),
 		versions:    newFileVersions(in.Host.FileVersions),
 		withdrawn:   map[uint64]bool{},
@@ -114,6 +116,9 @@ func (c *Combiner) noteExistence(s *examine.Session, chosen bool) {
 	c.threads.addSubagent(s)
 	for _, prompt := range c.Prompts.Found(s.Summary.Key(), s.History) {
 		c.transcribed[prompt] = true
+	}
+	for _, id := range s.Names.Aliases {
+		c.aliases[output.SessionKey{Home: s.Summary.Home, Agent: s.Summary.Agent, ID: id}] = true
 	}
 	for _, id := range s.Names.Sessions {
 		key := output.SessionKey{Home: s.Summary.Home, Agent: s.Summary.Agent, ID: id}

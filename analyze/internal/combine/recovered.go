@@ -17,7 +17,7 @@ func (c *Combiner) addRecovered() {
 	for _, p := range c.recovered {
 		key := p.Summary.Key()
 		_, named := c.whole.Named[key]
-		ordinary[key] = named || c.sessions[key] != nil
+		ordinary[key] = named || c.sessions[key] != nil || c.aliases[key]
 	}
 	for _, p := range c.recovered {
 		wholeCopy := p.Recovered.Origin == model.FromTrash || p.Recovered.Origin == model.FromSetAside

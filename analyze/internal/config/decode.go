@@ -3,12 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/go-faster/jx"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
@@ -85,54 +82,58 @@ func convert(unmarshal func([]byte, any) error, text string) (*record.Value, err
 		}
 		return nil, err
 	}
-	var e jx.Encoder
-	if err := encode(&e, tree, 1); err != nil {
+	room := 2 * maxConverted
+	plain, err := plainTree(tree, 1, &room)
+	if err != nil {
 		return nil, err
 	}
-	return record.Parse(e.Bytes())
+	return record.Of(plain)
 }
 
-func encode(e *jx.Encoder, tree any, depth int) error {
-	switch {
-	case depth > record.MaxDepth:
-		return record.ErrDepth
-	case len(e.Bytes()) > 2*maxConverted:
-		return errConverted
+// plainTree copies a tree with only what JSON can hold. It takes the size of each value from room, as often as an alias repeats it.
+func plainTree(tree any, depth int, room *int) (any, error) {
+	const leastSize = 2
+	if *room -= leastSize; *room < 0 {
+		return nil, errConverted
+	}
+	if depth > record.MaxDepth {
+		return nil, record.ErrDepth
 	}
 	switch tree := tree.(type) {
-	case nil:
-		e.Null()
-	case bool:
-		e.Bool(tree)
-	case int, int64:
-		e.RawStr(fmt.Sprint(tree))
+	case nil, bool, int, int64:
+		return tree, nil
 	case []any:
-		e.ArrStart()
-		for _, item := range tree {
-			if err := encode(e, item, depth+1); err != nil {
-				return err
+		list := make([]any, len(tree))
+		for i, item := range tree {
+			var err error
+			if list[i], err = plainTree(item, depth+1, room); err != nil {
+				return nil, err
 			}
 		}
-		e.ArrEnd()
+		return list, nil
 	case map[string]any:
-		e.ObjStart()
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
-			e.FieldStart(key)
-			if err := encode(e, tree[key], depth+1); err != nil {
-				return err
-			}
-		}
-		e.ObjEnd()
-	case map[any]any: // YAML with a key such as 1 or true, which no client reads
-		named := map[string]any{}
-		for key, member := range tree {
-			if name, ok := key.(string); ok {
-				named[name] = member
-			}
-		}
-		return encode(e, named, depth)
-	default:
-		e.Str(fmt.Sprint(tree))
+		return plainMap(tree, depth, room)
+	case map[any]any:
+		return plainMap(tree, depth, room)
 	}
-	return nil
+	text := fmt.Sprint(tree)
+	*room -= len(text)
+	return text, nil
+}
+
+// plainMap leaves out a key such as YAML's 1 or true, which no client reads.
+func plainMap[K comparable](tree map[K]any, depth int, room *int) (any, error) {
+	members := map[string]any{}
+	for key, member := range tree {
+		name, isText := any(key).(string)
+		if !isText {
+			continue
+		}
+		*room -= len(name)
+		var err error
+		if members[name], err = plainTree(member, depth+1, room); err != nil {
+			return nil, err
+		}
+	}
+	return members, nil
 }

@@ -95,11 +95,6 @@ func (db *DB) open(main, log *model.File) error {
 	return err
 }
 
-// Bytes returns the database's own file, without its log, for reading at any offset until Close.
-func (db *DB) Bytes() *io.SectionReader {
-	return io.NewSectionReader(db.sql.Main(), 0, db.file.Size)
-}
-
 // Close frees the copy.
 func (db *DB) Close() { db.sql.Close() }
 

@@ -47,7 +47,7 @@ func (db *DB) Traces(tables []string, visit func(Trace, Row)) error {
 	if db.log != nil {
 		logSize = db.log.Size
 	}
-	db.pages = readPages(db.copy[mainName], db.file.Size, db.copy[logName], logSize)
+	db.pages = readPages(db.sql.Main(), db.file.Size, db.sql.Log(), logSize)
 	t := &tracer{db: db, left: 1<<20 + maxTraced*(db.file.Size+logSize), visit: visit}
 	for _, table := range tables {
 		s, err := db.shapeOf(table)

@@ -33,6 +33,7 @@ type Session struct {
 // Names are what ties a transcript to others.
 type Names struct {
 	Sessions []string // every session that its records name
+	Aliases  []string // under which second copies may know it
 	Thread   string   // the subagent whose file it is, if it has a file to itself
 	Versions []string // of the agent
 }
@@ -54,6 +55,7 @@ func (w *worker) examine(s *model.Session) *Session {
 
 	kept.Summary = summarize(s, describer)
 	kept.Names.Sessions = slices.Compact(slices.Clone(s.IDs))
+	kept.Names.Aliases = s.Aliases
 	if len(s.Events) > 0 && s.Events[0].Sidechain {
 		kept.Names.Thread = s.Events[0].AgentID
 	}

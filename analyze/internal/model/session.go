@@ -1,6 +1,8 @@
 package model
 
-import "time"
+import (
+	"time"
+)
 
 // Causality says what an agent's records prove about one event and the next.
 type Causality string
@@ -21,6 +23,7 @@ type Session struct {
 	Source    string
 	ID        string
 	IDs       []string // every session that its well-formed records name, perhaps repeated
+	Aliases   []string // other names under which its client files things of it, such as its plan
 	Cite      Citation // its main file
 	Title     string
 	Causality Causality

@@ -64,13 +64,12 @@ func (p *Parser) Parse(text []byte) (*Value, error) {
 func Parse(text []byte) (*Value, error) { return new(Parser).Parse(text) }
 
 // Of returns the Value of maps, lists and strings that were read from something other than JSON.
-func Of(tree any) *Value {
+func Of(tree any) (*Value, error) {
 	text, err := json.Marshal(tree)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	v, _ := Parse(text) // what passes a limit is no value
-	return v
+	return Parse(text)
 }
 
 // first parses the value that text starts with.

@@ -41,7 +41,7 @@ type Builder struct {
 // NewSession starts the session whose main file is f.
 func (r *Reader) NewSession(f *model.File, causality model.Causality) *Builder {
 	return &Builder{
-		Session: &model.Session{Agent: r.Agent, Source: f.Source, Causality: causality, Cite: f.Cite()},
+		Session: &model.Session{Agent: r.Agent, Source: f.Source, Causality: causality, Cite: f.Cite(), Recovered: r.Recovered},
 		reader:  r,
 		uses:    map[string]int{},
 		untimed: map[uint64]int{},

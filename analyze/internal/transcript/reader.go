@@ -56,6 +56,8 @@ type Reader struct {
 	Key HashKey
 	// ReadPart, if set, decides whether Part calls read.
 	ReadPart func(digest [32]byte, read func())
+	// Recovered is given to each new session, while the files are a copy of deleted ones.
+	Recovered model.Recovery
 	Tally
 
 	lines         record.Splitter

@@ -20,6 +20,8 @@ type Unit struct {
 	Read func(r *Reader, files []*model.File)
 	// Replaced says that the client rewrites these files in the ordinary course of things.
 	Replaced bool
+	// Shared says that the files are also among those that are read for the host.
+	Shared bool
 	// Answer tells Read, through Reader.Ask, about the agent's files outside the unit.
 	// Read must learn of them in no other way, since a stored result is used again
 	// for as long as its files and its answers stay the same.

@@ -84,7 +84,10 @@ func decoded(args *record.Value) *record.Value {
 			plain[string(member.Key())] = strings.TrimPrefix(text, `"`) // it was cut short
 		}
 	}
-	return record.Of(plain)
+	if v, err := record.Of(plain); err == nil {
+		return v
+	}
+	return args
 }
 
 // addSteps pairs calls with results by their order, since neither has an ID.

@@ -14,8 +14,8 @@ import (
 
 // Units groups the agent's transcripts by session. Where a project's folder has
 // subagent files whose names do not give their session, the whole folder is one unit.
-func Units(files []*model.File) []transcript.Unit {
-	files = slices.DeleteFunc(slices.Clone(files), func(f *model.File) bool { return !isTranscript(f) })
+func Units(all []*model.File) []transcript.Unit {
+	files := slices.DeleteFunc(slices.Clone(all), func(f *model.File) bool { return !isTranscript(f) })
 	unsorted := map[string]bool{}
 	for _, f := range files {
 		if sessionOfPath(f) == "" {
@@ -31,7 +31,7 @@ func Units(files []*model.File) []transcript.Unit {
 	}) {
 		units = append(units, transcript.Unit{Files: group, Read: readSessions})
 	}
-	return units
+	return append(units, remainsOf(all, units)...)
 }
 
 func readSessions(r *transcript.Reader, files []*model.File) {

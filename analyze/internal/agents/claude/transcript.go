@@ -192,6 +192,10 @@ func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value)
 			if s.Entry == "" {
 				s.Entry = v.Str()
 			}
+		case "slug":
+			if len(s.Aliases) == 0 || !v.Is(s.Aliases[len(s.Aliases)-1]) {
+				s.Aliases = append(s.Aliases, v.Str())
+			}
 		case "forkedFrom":
 			e.Copy = true
 		case "message":
@@ -227,7 +231,7 @@ var knownFields = set(`aiTitle agentName apiRefusalCategory apiRefusalExplanatio
 	hookAdditionalContext hookCount hookErrors hookInfos isApiErrorMessage isCompactSummary isMeta isSnapshotUpdate
 	isVisibleInTranscriptOnly lastPrompt leafUuid level maxRetries messageCount messageId mode operation origin
 	originalModel parentToolUseID preventedContinuation promptId refusedUserMessageUuid requestId retractedMessageUuids
-	retryAttempt retryInMs slug snapshot sourceToolAssistantUUID sourceToolUseID stopReason subtype summary
+	retryAttempt retryInMs snapshot sourceToolAssistantUUID sourceToolUseID stopReason subtype summary
 	supersedesUuids thinkingMetadata todos toolDenialKind toolUseID toolUseResult userType worktreeSession
 	apiBlockIndex brief effort madeBy mcpCallNotReadOnly pendingBackgroundAgentCount pendingWorkflowCount perTurnEffort permissionDecision
 	promptCacheRequested promptSource queueSkipAttachments rendered renderedBesideToolResult renderedRole requestRef requestSessionId

@@ -4,6 +4,7 @@ package cline
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/agents/chat"
@@ -12,7 +13,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 )
 
-var client = &chat.Client{NativeShell: true, TypedTag: "user_input", Conclude: conclude}
+var client = &chat.Client{NativeShell: true, TypedTag: "user_input", Injected: []string{"[SYSTEM] "}, Conclude: conclude}
 
 // Units makes a unit of each of the CLI's conversations, and of each task's folder.
 func Units(files []*model.File) []transcript.Unit {
@@ -20,6 +21,8 @@ func Units(files []*model.File) []transcript.Unit {
 	tasks := transcript.Grouped(files, inTask, func(f *model.File) string { return path.Dir(f.Name) }, readTask)
 	return append(transcript.Replaced(tasks), transcript.Documents(files, "**/sessions/*/*.messages.json", readConversation)...)
 }
+
+var modeOfPrompt = regexp.MustCompile(`^<user_input mode="(\w+)"`)
 
 // readConversation reads sessions/<id>/<id>.messages.json, or a subagent's file beside it.
 func readConversation(r *transcript.Reader, f *model.File) {
@@ -39,6 +42,9 @@ func readConversation(r *transcript.Reader, f *model.File) {
 		message.Get("modelInfo", "id").Update(&s.Context.Model)
 		e := s.Event(doc.Record(message), message.Get("id").Str(), message.Get("ts").Time())
 		e.Copy = e.Time.Before(forked)
+		if mode := modeOfPrompt.FindStringSubmatch(transcript.Text(message.Get("content"))); mode != nil && message.Get("role").Is("user") {
+			s.State(e, model.Mode{Name: mode[1], Unattended: mode[1] == "yolo"})
+		}
 		s.ReadMessage(e, message)
 	}
 	s.Finish()

@@ -26,7 +26,8 @@ func cutXMLCall(reply string) (said, tool string, args *record.Value) {
 		delete(arguments, "args")
 		arguments["files"] = filesIn(list)
 	}
-	return reply[:match[0]], tool, record.Of(arguments)
+	args, _ = record.Of(arguments) // it is only strings, and few of them
+	return reply[:match[0]], tool, args
 }
 
 var elementStart = regexp.MustCompile(`<([a-z_]+)>`)

@@ -17,6 +17,8 @@ type script struct {
 	ran      []model.Action
 	failure  transcript.Result // of the last step that failed
 	declined []model.Action
+	// Unstarted is a command that failed before it ran. The script's own error says whether it was refused.
+	unstarted []model.Action
 }
 
 // readCompleted reads an item of a paginated rollout: a message, or how a call or a step of a script ended.
@@ -52,6 +54,11 @@ func (s *script) add(did []model.Action, end transcript.Result) {
 		s.declined = did
 		return
 	}
+	if end.Outcome == model.Failed && end.ExitCode == nil && end.Output == "" && did[0].Kind == model.Shell {
+		s.unstarted = did
+		s.failure = end
+		return
+	}
 	s.ran = append(s.ran, did...)
 	s.call.Actions = append(s.call.Actions, did...)
 	if end.Outcome == model.Failed {
@@ -78,6 +85,9 @@ func (t *rollout) endScript(result transcript.Result) {
 	s := t.script
 	refusal := s.refusal(result)
 	refused := s.declined
+	if refused == nil && refusal.Outcome == model.Denied {
+		refused = s.unstarted
+	}
 	if command := refusedCommand(refusal.Output); refused == nil && command != "" && refusal.Outcome == model.Denied {
 		refused = []model.Action{{Kind: model.Shell, Script: command, Dialect: t.dialect(nil)}}
 	}

@@ -21,7 +21,9 @@ var client = &chat.Client{
 		"Tool execution canceled by user": transcript.Cancelled,
 	},
 	Conclude: func(s *chat.Session, r *transcript.Result, _ *record.Value, call *model.Call) {
-		if chat.RunsCommand(call) && strings.HasPrefix(r.Output, "command is not allowed for security reasons") {
+		// The client stops such a command only as it comes to it, so in a longer script others may have run.
+		if chat.RunsCommand(call) && !strings.ContainsAny(call.Input, ";&|\n") &&
+			strings.HasPrefix(strings.TrimSpace(r.Output), "command is not allowed for security reasons") {
 			r.Deny(model.ByRule)
 		}
 	},
