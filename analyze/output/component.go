@@ -1,10 +1,6 @@
 package output
 
-import (
-	"time"
-
-	"github.com/locard-dfir/locard/analyze/internal/model"
-)
+import "time"
 
 // A Component is something that steers an agent: declared, used, or both.
 type Component struct {
@@ -50,11 +46,11 @@ type Artifact struct {
 	Matches *bool  `json:"matches_digest,omitempty"` // of a paste
 	Shell   string `json:"shell,omitempty"`          // of a snapshot
 
-	State  string           `json:"state,omitempty"` // of a job
-	Cwd    string           `json:"cwd,omitempty"`
-	Flags  string           `json:"flags,omitempty"`
-	Tasks  []string         `json:"shell_tasks,omitempty"`
-	States []model.JobState `json:"states,omitempty"`
+	State  string     `json:"state,omitempty"` // of a job
+	Cwd    string     `json:"cwd,omitempty"`
+	Flags  string     `json:"flags,omitempty"`
+	Tasks  []string   `json:"shell_tasks,omitempty"`
+	States []JobState `json:"states,omitempty"`
 }
 
 // An Indicator is something from the findings to search other evidence for.

@@ -4,17 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/locard-dfir/locard/analyze/internal/model"
-)
-
-type (
-	// A Citation names the bytes that something rests on: Path, Digest, and Line and Offset or Table and Row.
-	Citation = model.Citation
-	// A Sight says during which acquisitions a thing was on the host: First, Last and Gone.
-	Sight = model.Sight
-	// A Gap is something that the analysis did not see: its Kind, Agent, Reason and Cite.
-	Gap = model.Gap
 )
 
 // Severity says how urgently a person should look. A greater one is more urgent.
@@ -85,9 +74,9 @@ type Finding struct {
 	Linked []string `json:"linked,omitempty"`
 	Weight int      `json:"weight"`
 
-	Outcome model.Outcome `json:"outcome,omitempty"`
-	Attempt bool          `json:"attempt,omitempty"` // the result shows that the step did not happen
-	Machine string        `json:"machine,omitempty"` // where it acted, if not on the host
+	Outcome Outcome `json:"outcome,omitempty"`
+	Attempt bool    `json:"attempt,omitempty"` // the result shows that the step did not happen
+	Machine string  `json:"machine,omitempty"` // where it acted, if not on the host
 	// DecidedBy is who allowed or stopped the call, where that is known.
 	DecidedBy *DecidedBy `json:"decided_by,omitempty"`
 	// RecoveredFrom is the kind of second copy that the record was read from, and RecoveredCertainty how sure that reading is.
@@ -167,14 +156,14 @@ const (
 
 // A Step is one record on the path from a prompt to an action.
 type Step struct {
-	Role    Role            `json:"role"`
-	Kind    model.EventKind `json:"kind"`
-	EventID string          `json:"event_uuid,omitempty"`
-	Time    time.Time       `json:"timestamp,omitzero"`
-	Tool    string          `json:"tool,omitempty"`
-	AgentID string          `json:"agent_id,omitempty"` // of the subagent, if it is one's
-	Text    string          `json:"text"`
-	Cite    Citation        `json:"citation"`
+	Role    Role      `json:"role"`
+	Kind    EventKind `json:"kind"`
+	EventID string    `json:"event_uuid,omitempty"`
+	Time    time.Time `json:"timestamp,omitzero"`
+	Tool    string    `json:"tool,omitempty"`
+	AgentID string    `json:"agent_id,omitempty"` // of the subagent, if it is one's
+	Text    string    `json:"text"`
+	Cite    Citation  `json:"citation"`
 	// Omitted counts the records between the step before and this one.
 	Omitted int `json:"omitted,omitempty"`
 }

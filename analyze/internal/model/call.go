@@ -36,18 +36,6 @@ type Call struct {
 	SpillCite Citation
 }
 
-// Outcome is how a call ended, by its recorded result.
-type Outcome string
-
-// The outcomes.
-const (
-	OK          Outcome = "ok"
-	Failed      Outcome = "error"
-	Denied      Outcome = "denied"
-	Interrupted Outcome = "interrupted"
-	Unknown     Outcome = "unknown" // no result, or the process was still running
-)
-
 // Denial says what stopped a call.
 type Denial string
 

@@ -1,6 +1,8 @@
 package model
 
-import "time"
+import (
+	"time"
+)
 
 // A Host is everything in a case that is not a session. It may hold several
 // users' homes, which Source tells apart. Every list is in a stable order.
@@ -114,12 +116,6 @@ type Job struct {
 	States    []JobState `json:"states,omitempty"`
 	Cite      Citation   `json:"citation"`
 	Sight     Sight      `json:"sight"`
-}
-
-// A JobState is one step in a job's life.
-type JobState struct {
-	Time  time.Time `json:"time,omitzero"`
-	State string    `json:"state"`
 }
 
 // A ShellSnapshot is a script that restores the functions, aliases and PATH of

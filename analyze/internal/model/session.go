@@ -57,22 +57,6 @@ type UnparsedLine struct {
 	Cite          Citation
 }
 
-// EventKind says what an Event is.
-type EventKind string
-
-// The kinds of event.
-const (
-	KindPrompt     EventKind = "prompt"      // Text came in; Origin says from whom
-	KindMessage    EventKind = "message"     // the agent, or the client, said Text
-	KindCall       EventKind = "tool_call"   // Call was made
-	KindResult     EventKind = "tool_result" // Call.Output came back; only what descends from this saw it
-	KindModeChange EventKind = "mode_change" // Mode differs from the one last stated, or is the first
-	KindHookRun    EventKind = "hook_run"    // Hook ran
-	KindRefusal    EventKind = "refusal"     // the model's safeguards made a Refusal
-	KindWithdrawal EventKind = "withdrawal"  // a Withdrawal took records out of the conversation
-	KindLink       EventKind = "link"        // a record that matters only as a link of the chain
-)
-
 // Actor is who caused an event.
 type Actor string
 

@@ -22,12 +22,13 @@ var tools = transcript.Tools{
 var bookkeeping = map[string]bool{"plan_enter": true, "plan_exit": true}
 
 var refusals = transcript.Phrases{
-	"*The user rejected permission":  model.ByUser,
-	"The user declined":              model.ByUser,
-	"*The user has specified a rule": model.ByRule,
-	"Permission denied: ":            model.ByRule,
-	"Tool execution aborted":         transcript.Cancelled,
-	"Tool execution interrupted":     transcript.Cancelled,
+	"*The user rejected permission":       model.ByUser,
+	"The user declined":                   model.ByUser,
+	"*The user has specified a rule":      model.ByRule,
+	"This non-interactive run cannot ask": model.ByNobody,
+	"Permission denied: ":                 model.ByRule,
+	"Tool execution aborted":              transcript.Cancelled,
+	"Tool execution interrupted":          transcript.Cancelled,
 }
 
 func (s *session) readCall(e model.Event, callID, name string, state *record.Value) {
