@@ -3,9 +3,11 @@ package recording
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 
@@ -56,4 +58,40 @@ func unpackFile(root *os.Root, entry *tar.Header, from io.Reader) error {
 		return err
 	}
 	return root.Chtimes(entry.Name, entry.ModTime, entry.ModTime)
+}
+
+// Pack writes the files of a folder into a .tar.zst archive, with their times and no owner.
+func Pack(folder, archive string) error {
+	var packed bytes.Buffer
+	compressor, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedBestCompression))
+	if err != nil {
+		return err
+	}
+	entries, files := tar.NewWriter(compressor), os.DirFS(folder)
+	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		return packFile(entries, files, name)
+	})
+	if err := errors.Join(err, entries.Close(), compressor.Close()); err != nil {
+		return err
+	}
+	return os.WriteFile(archive, packed.Bytes(), 0o644)
+}
+
+func packFile(entries *tar.Writer, files fs.FS, name string) error {
+	info, err := fs.Stat(files, name)
+	if err != nil {
+		return err
+	}
+	content, err := fs.ReadFile(files, name)
+	if err != nil {
+		return err
+	}
+	if err := entries.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(content)), ModTime: info.ModTime()}); err != nil {
+		return err
+	}
+	_, err = entries.Write(content)
+	return err
 }
