@@ -264,7 +264,7 @@ func TestAnImportStoresNoSecret(t *testing.T) {
 		".claude/CLAUDE.md": "@~/.npmrc @~/p/.env.local @~/p/tls.pem @~/.codex/auth.json",
 		"dotfiles/npmrc":    "", "p/.env.local": "", "p/tls.pem": "", ".codex/auth.json": " @/opt/part-of-a-password.md",
 	}.home(t)
-	testenv.Check(t, os.Symlink("dotfiles/npmrc", filepath.Join(home, ".npmrc")))
+	testenv.Symlink(t, "dotfiles/npmrc", filepath.Join(home, ".npmrc"))
 	c := newCase(t)
 	for _, page := range []string{"", "no import is left"} {
 		if page != "" {

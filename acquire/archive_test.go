@@ -141,9 +141,9 @@ func TestCollectorsGiveTheHostAndTheTrueTimes(t *testing.T) {
 			"out/2026-03-04T050608_SkipLog.csv.csv": "SourceFile,SourceFileSha1,Reason\r\n" + `C:\Users\bo\.claude\settings.json,AB,Deduped` + "\r\n",
 		},
 		"UAC": {
-			"[root]/home/dev/" + settings: "{}", "uac.log": "2026-03-04 05:06:08 +0000 INF Hostname: laptop-17\n",
+			"[root]/home/dev/" + settings: "{}", "uac.log": "2026-03-04 05:06:08 +0000 INF Hostname: laptop-17\nINF Mount point: /mnt/image\n",
 			"live_response/process/etc/x": "", "bodyfile/bodyfile.txt": "cut|short\n" +
-				"0|/home/dev/.claude/settings.json|77|-rw-------|501|20|2|1|1735787045|1735787046|1704164645\n",
+				"0|/mnt/image/home/dev/.claude/settings.json|77|-rw-------|501|20|2|1|1735787045|1735787046|1704164645\n",
 		},
 	} {
 		t.Run(collector, func(t *testing.T) {

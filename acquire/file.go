@@ -35,16 +35,23 @@ func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r
 	if info == nil {
 		return f, hostfs.Details{}
 	}
-	mode := uint64(info.Mode().Perm())
-	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if info.Mode()&bit != 0 {
-			mode |= 0o1000 << i
-		}
-	}
 	details := entry.Details(info)
-	f.Size, f.Mode, f.Owner, f.Inode, f.Links = info.Size(), "0"+strconv.FormatUint(mode, 8), details.Owner, details.Inode, details.Links
+	if !details.LacksMode {
+		f.Mode = octalMode(info.Mode())
+	}
+	f.Size, f.Owner, f.Inode, f.Links = info.Size(), details.Owner, details.Inode, details.Links
 	f.Modified.Time, f.Changed.Time, f.Born.Time = info.ModTime(), details.Changed, details.Born
 	return f, details
+}
+
+func octalMode(mode fs.FileMode) string {
+	bits := uint64(mode.Perm())
+	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if mode&bit != 0 {
+			bits |= 0o1000 << i
+		}
+	}
+	return "0" + strconv.FormatUint(bits, 8)
 }
 
 // classify says what an entry is to its agent.

@@ -24,8 +24,8 @@ func (files tree) in(t testing.TB, folder string) string {
 		testenv.Check(t, os.MkdirAll(filepath.Dir(file), 0o755))
 		if target, isLink := strings.CutPrefix(text, "-> "); !isLink {
 			testenv.Check(t, os.WriteFile(file, []byte(text), 0o644))
-		} else if err := os.Symlink(target, file); err != nil {
-			t.Skipf("this system cannot make links: %v", err)
+		} else {
+			testenv.Symlink(t, target, file)
 		}
 	}
 	return folder

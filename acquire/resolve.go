@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func (r *resolver) target(in *source, entry hostfs.Entry, text string) (*source,
 	if strings.HasPrefix(text, "~") {
 		text = "./" + text
 	}
-	return r.join(in, path.Dir(entry.Path), text)
+	return r.join(in, path.Dir(entry.Path), filepath.ToSlash(text))
 }
 
 // resolve finds a slash-separated path of a source. A link at its end is followed only if follow is set.

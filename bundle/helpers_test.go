@@ -17,6 +17,8 @@ import (
 	"github.com/locard-dfir/locard/internal/testenv"
 )
 
+func init() { testenv.ScaleProperties() }
+
 func noise(seed byte, size int) string {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)

@@ -73,10 +73,9 @@ func TestBlobsAreCheckedAndLinksNotFollowed(t *testing.T) {
 	if err := store.Check(t.Context(), blob); !errors.Is(err, ErrMissing) {
 		t.Errorf("a removed blob gave %v", err)
 	}
-	if os.Symlink(os.DevNull, file) == nil {
-		if _, err := store.Read(blob); !errors.Is(err, ErrAltered) {
-			t.Errorf("a link gave %v", err)
-		}
+	testenv.Symlink(t, os.DevNull, file)
+	if _, err := store.Read(blob); !errors.Is(err, ErrAltered) {
+		t.Errorf("a link gave %v", err)
 	}
 }
 

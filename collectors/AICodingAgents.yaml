@@ -32,7 +32,7 @@ parameters:
       var/root
   - name: InHome
     type: hidden
-    default: |
+    default: |-
       .claude
       .config/claude
       .claude.json*
@@ -404,7 +404,7 @@ parameters:
       AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup
   - name: InSystem
     type: hidden
-    default: |
+    default: |-
       etc/claude-code
       Library/Application Support/ClaudeCode
       Program Files/ClaudeCode
@@ -443,7 +443,7 @@ parameters:
       /(\.venv|__pycache__|cacheddata|code cache|crashpad|dawn[^/]*cache|gpucache|node_modules)(/|$)
   - name: SkippedInStores
     type: hidden
-    default: |
+    default: |-
       /(AppData/Local/Packages/Claude_[^/]*/LocalCache/Roaming/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|AppData/Local/claude-cli-nodejs|AppData/Roaming/Claude-3p/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|AppData/Roaming/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|Library/Application Support/Claude-3p/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|Library/Application Support/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|Library/Caches/claude-cli-nodejs|Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig|\.cache/claude-cli-nodejs|\.claude|\.claude-[^/]*|\.claude\.[^/]*|\.claude_[^/]*|\.config/Claude-3p/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|\.config/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|\.config/claude)/(cache|downloads|plugins/(.*/)?\.git|worktrees)(/|$)
       /(AppData/Local/Packages/Claude_[^/]*/LocalCache/Roaming/Claude|AppData/Roaming/Claude|AppData/Roaming/Claude-3p|Library/Application Support/Claude|Library/Application Support/Claude-3p|Library/Logs/Claude|\.config/Claude|\.config/Claude-3p)/(cache|claude-code|claude-code-vm|partitions/[^/]*/cache|vm_bundles)(/|$)
       /(Library/Developer/Xcode/CodingAssistant/codex|\.codex|\.codex-[^/]*|\.codex\.[^/]*|\.codex_[^/]*)/(\.sandbox-bin|\.tmp|cache|packages|plugins/(.*/)?\.git|tmp|worktrees)(/|$)
@@ -481,7 +481,7 @@ parameters:
       /(AppData/Roaming/GitHub CLI|\.agents|\.aws|\.config|\.config/agents|\.config/gh)/((.*/)?\.git)(/|$)
   - name: CredentialsInStores
     type: hidden
-    default: |
+    default: |-
       /(AppData/Local/Packages/Claude_[^/]*/LocalCache/Roaming/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|AppData/Local/claude-cli-nodejs|AppData/Roaming/Claude-3p/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|AppData/Roaming/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|Library/Application Support/Claude-3p/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|Library/Application Support/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|Library/Caches/claude-cli-nodejs|Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig|\.cache/claude-cli-nodejs|\.claude|\.claude-[^/]*|\.claude\.[^/]*|\.claude_[^/]*|\.config/Claude-3p/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|\.config/Claude/local-agent-mode-sessions/[^/]*/[^/]*/[^/]*/\.claude|\.config/claude)/(\.credentials\.json[^/]*|daemon/[^/]*\.key|ide/[^/]*\.lock|remote/\.api_key|remote/\.oauth_token|sessions/[^/]*\.key)$
       /(AppData/Local/Packages/Claude_[^/]*/LocalCache/Roaming/Claude|AppData/Roaming/Claude|AppData/Roaming/Claude-3p|Library/Application Support/Claude|Library/Application Support/Claude-3p|Library/Logs/Claude|\.config/Claude|\.config/Claude-3p)/((.*/)?[^/]*\.audit-key|(.*/)?ccd-session-secrets/.*|(.*/)?cookies[^/]*|(.*/)?host-creds-[^/]*\.json|config\.json)$
       /(Library/Developer/Xcode/CodingAssistant/codex|\.codex|\.codex-[^/]*|\.codex\.[^/]*|\.codex_[^/]*)/(\.credentials\.json|\.env|\.sandbox-secrets/.*|auth\.json[^/]*|secrets/.*)$
@@ -526,7 +526,7 @@ sources:
       LET System <= SELECT OS FROM info()
       LET Top <= Root || if(condition=System[0].OS = "windows", then="C:", else="/")
 
-      LET Lines(Text) = filter(list=split(string=Text, sep="\n"), regex=".")
+      LET Lines(Text) = split(string=Text, sep="\n")
       LET Slashed(Path) = "/" + join(array=Path.Components, sep="/")
       LET Skipped <= join(array=Lines(Text=SkippedInStores), sep="|")
       LET Credentials <= join(array=Lines(Text=CredentialsInStores), sep="|")

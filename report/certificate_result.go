@@ -72,6 +72,8 @@ func (p certificatePage) unmet(condition verify.Condition) string {
 			return "It is not as expected: as it stands, it is not the case whose fingerprint was noted elsewhere."
 		}
 		return "It is not as expected: it lacks the fingerprint that was noted elsewhere. Events were cut off, or it is another case."
+	case verify.CheckExtract:
+		return "It is not shown to be a faithful extract of a larger case; section 4 says why."
 	case verify.CheckReports:
 		return "The folder of reports that was compared with it is not shown to be one that it records."
 	}
@@ -103,6 +105,9 @@ func (p certificatePage) Cautions() (sentences []string) {
 		}
 		sentences = append(sentences, text)
 	}
+	if p.IsExtract() {
+		sentences = append(sentences, "It is an extract: its signer chose part of a larger case, and left out the rest.")
+	}
 	if n := p.FalseProofs(); n > 0 {
 		sentences = append(sentences, fmt.Sprintf("It holds %s that did not stand up to checking.", certificateCount(n, "timestamp")))
 	}
@@ -117,6 +122,9 @@ func (p certificatePage) Cautions() (sentences []string) {
 	}
 	return sentences
 }
+
+// IsExtract reports whether the case says that it was cut from another.
+func (p certificatePage) IsExtract() bool { return p.Extract != nil && p.Extract.IsClaimed }
 
 // FalseProofs counts the timestamps that were checked and do not hold.
 func (p certificatePage) FalseProofs() (n int) {

@@ -21,6 +21,8 @@ import (
 	"github.com/locard-dfir/locard/verify"
 )
 
+func init() { testenv.ScaleProperties() }
+
 func newSigner(seed byte) ssh.Signer {
 	return testenv.Must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, 32))))
 }

@@ -17,6 +17,7 @@ const (
 	CheckStart     CheckName = "start"
 	CheckExpected  CheckName = "expected"
 	CheckReports   CheckName = "reports"
+	CheckExtract   CheckName = "extract"
 )
 
 // ParseRequired reads the names of claims as a person types them, for Options.Require.
@@ -50,6 +51,8 @@ func requiredBy(options Options, v *Verdict) (required []CheckName) {
 	add(CheckAnchored, false)
 	add(CheckExpected, v.Expected != nil)
 	add(CheckReports, v.Reports != nil)
+	// An extract that has lost its statement cannot say what it leaves out.
+	add(CheckExtract, options.Original != nil || v.Extract != nil && v.Extract.Status == No)
 	return required
 }
 
@@ -66,6 +69,8 @@ func (c Condition) Error() string {
 		return "the case is not shown to be whole: " + c.Reason
 	case CheckExpected:
 		return "the case is not shown to be as expected: " + c.Reason
+	case CheckExtract:
+		return "the case is not shown to be a faithful extract: " + c.Reason
 	case CheckReports:
 		return "the reports are not shown to be the recorded ones: " + c.Reason
 	}
@@ -80,6 +85,9 @@ func (v *Verdict) Unmet() (unmet []Condition) {
 	}
 	if v.Reports != nil {
 		claims[CheckReports] = &v.Reports.Claim
+	}
+	if v.Extract != nil {
+		claims[CheckExtract] = &v.Extract.Claim
 	}
 	for _, name := range v.Required {
 		if claim := claims[name]; claim != nil && claim.Status != Yes {

@@ -57,6 +57,8 @@ type Verdict struct {
 	Expected *Claim `json:"expected,omitempty"`
 	// Reports is nil unless reports were given.
 	Reports *Reports `json:"reports,omitempty"`
+	// Extract is nil unless the case says that it is an extract, or an original was given.
+	Extract *Extract `json:"extract,omitempty"`
 	// Required names the checks that the verifier made a condition. Unmet returns those that are not yes.
 	Required []CheckName `json:"required,omitempty"`
 	Notes    []string    `json:"notes"`
@@ -85,6 +87,8 @@ type Options struct {
 	TimestampRoots []*x509.Certificate
 	// Reports, if set, is a folder of reports to compare with those recorded in the case.
 	Reports fs.FS
+	// Original is the case of which this one must be a faithful extract.
+	Original Original
 	// Progress is told of each run of bytes that has been checked.
 	Progress func(bytes int64)
 }
@@ -117,6 +121,9 @@ func Check(ctx context.Context, c *bundle.Case, options Options) (*Verdict, erro
 		if v.Reports, err = checkReports(ctx, c, options.Reports, v); err != nil {
 			return nil, err
 		}
+	}
+	if v.Extract, err = checkExtract(ctx, c, options.Original, v); err != nil {
+		return nil, err
 	}
 	v.Required = requiredBy(options, v)
 	v.Notes = slices.Concat(c.Notes(), v.Anchored.remarks(c), remarks(c, v))

@@ -112,7 +112,7 @@ func TestTheVelociraptorArtifact(t *testing.T) {
 	}](t, Velociraptor())
 	lines := map[string][]string{}
 	for _, parameter := range artifact.Parameters {
-		lines[parameter.Name] = strings.Split(strings.TrimSpace(parameter.Default), "\n")
+		lines[parameter.Name] = strings.Split(parameter.Default, "\n") // as the query does: an empty line would match every path
 		if !strings.Contains(artifact.Sources[0].Query, parameter.Name) {
 			t.Errorf("the parameter %s is not used", parameter.Name)
 		}

@@ -52,10 +52,11 @@ func scriptParams(folder string) testscript.Params {
 			return testenv.Strict(), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"damage":  scriptDamage,
-			"signers": scriptSigners,
-			"exits":   scriptExits,
-			"keep":    scriptKeep,
+			"damage":    scriptDamage,
+			"signers":   scriptSigners,
+			"exits":     scriptExits,
+			"keep":      scriptKeep,
+			"keep-from": scriptKeepFrom,
 		},
 	}
 }
@@ -79,9 +80,15 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 
 // scriptKeep sets a variable from a pattern's group in the last output: keep HEAD 'head +(\S+)'
 func scriptKeep(ts *testscript.TestScript, _ bool, args []string) {
-	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	scriptKeepFrom(ts, false, append([]string{"stdout"}, args...))
+}
+
+// scriptKeepFrom does that from a file: keep-from FILE HEAD 'head +(\S+)'
+func scriptKeepFrom(ts *testscript.TestScript, _ bool, args []string) {
+	file, args := args[0], args[1:]
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile(file))
 	if match == nil {
-		ts.Fatalf("no match for %s in stdout", args[1])
+		ts.Fatalf("no match for %s in %s", args[1], file)
 	}
 	ts.Setenv(args[0], match[1])
 }

@@ -9,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/locard-dfir/locard/disclose"
 	"github.com/locard-dfir/locard/internal/safetext"
 	"github.com/locard-dfir/locard/verify"
 )
 
 func newVerifyCommand() *cobra.Command {
 	var flags trustFlags
-	var reports, certificate string
+	var reports, certificate, original string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "verify-package CASE",
@@ -46,6 +47,14 @@ It contacts nothing unless you name a server, and never writes to the case.`,
 					return err
 				}
 			}
+			if cmd.Flags().Changed("original") {
+				whole, err := flags.open(cmd, original)
+				if err != nil {
+					return fmt.Errorf("--original: %w", err)
+				}
+				defer whole.Close()
+				options.Original = disclose.Original(whole)
+			}
 			c, err := flags.open(cmd, args[0])
 			if err != nil {
 				return err
@@ -70,6 +79,7 @@ It contacts nothing unless you name a server, and never writes to the case.`,
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&reports, "reports", "", "require the reports in `DIR` to be ones that 'analyze --record' recorded")
+	cmd.Flags().StringVar(&original, "original", "", "require the case to be a faithful extract of this `CASE`")
 	cmd.Flags().StringVar(&certificate, "certificate", "", "write the verdict and the chain of custody to `FILE`, as an HTML page to print")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
 	return cmd
@@ -116,8 +126,23 @@ func printVerdict(cmd *cobra.Command, v *verify.Verdict) {
 	if v.Reports != nil {
 		printClaim(cmd, "reports", v.Reports.Claim)
 	}
+	if v.Extract != nil {
+		printExtract(cmd, v.Extract)
+	}
 	for _, note := range v.Notes {
 		say(cmd, "note: %s", note)
+	}
+}
+
+func printExtract(cmd *cobra.Command, extract *verify.Extract) {
+	printClaim(cmd, "extract", extract.Claim)
+	if len(extract.Differences) > 1 {
+		for _, difference := range extract.Differences {
+			say(cmd, "  %s", difference)
+		}
+	}
+	if extract.Statement != nil {
+		printStatement(cmd, extract.Statement)
 	}
 }
 

@@ -3,10 +3,12 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 )
 
@@ -23,6 +25,13 @@ func Scaled(quick, thorough int) int {
 		return thorough
 	}
 	return quick
+}
+
+// ScaleProperties is called from the init of a test package that uses rapid. It seeds the properties,
+// and has them try fewer cases unless the long runs are wanted. The command line can still set both.
+func ScaleProperties() {
+	Must(0, flag.Set("rapid.checks", strconv.Itoa(Scaled(12, 100))))
+	Must(0, flag.Set("rapid.seed", "2026"))
 }
 
 // Lack ends a test that cannot run for want of what.

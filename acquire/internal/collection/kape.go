@@ -52,7 +52,7 @@ func (r *reader) readKAPE() {
 	// The console names the machine that KAPE ran on. That is the examiner's if the source was a mounted image.
 	if drives["c"] != "" {
 		for _, log := range logs("consolelog") {
-			r.findHost(log, kapeMachine)
+			r.setHost(r.firstMatch(log, kapeMachine))
 		}
 	}
 }
@@ -69,6 +69,7 @@ func (r *reader) restoreDuplicate(drives map[string]string, hostPath string, twi
 		folder = drive[1]
 	}
 	duplicate := &node{mode: twin.mode, size: twin.size, content: twin.content, failure: twin.failure}
+	duplicate.details.LacksMode = true
 	if err := r.add(folder+"/"+strings.ReplaceAll(hostPath[len(drive[0]):], `\`, "/"), duplicate); err != nil {
 		r.noteProblem("a file that KAPE skipped as a duplicate cannot be put back: " + err.Error())
 	}

@@ -157,16 +157,17 @@ func (r *reader) readLines(name string, use func(line []byte)) {
 	})
 }
 
-// findHost takes the host's name from the first line of a file in which a pattern finds one.
-func (r *reader) findHost(name string, pattern *regexp.Regexp) {
+// firstMatch returns a pattern's group in the first line of a file that has it, or "".
+func (r *reader) firstMatch(name string, pattern *regexp.Regexp) (found string) {
 	r.readLines(name, func(line []byte) {
-		if r.Host != "" {
+		if found != "" {
 			return
 		}
 		if match := pattern.FindSubmatch(line); match != nil {
-			r.setHost(string(match[1]))
+			found = string(match[1])
 		}
 	})
+	return found
 }
 
 // hostFromFileName falls back on the name that the collector gave its output.

@@ -17,6 +17,7 @@ func isUAC(names []string) bool { return slices.Contains(names, uacFiles) }
 
 var (
 	uacLoggedHost = regexp.MustCompile(`(?:^|INFO? +)Hostname *: *(\S+)`)
+	uacMountPoint = regexp.MustCompile(`(?i)INFO? +Mount point *: *(.+)`)
 	uacFileName   = regexp.MustCompile(`uac-([^/\\]+)-[a-z]+-\d{14}[^/\\]*$`)
 	wholeLine     = regexp.MustCompile(`^\s*(\S+)\s*$`)
 )
@@ -25,20 +26,23 @@ func (r *reader) readUAC() {
 	files := r.top.find(uacFiles)
 	r.Files = files
 	r.index(files, "", verbatim)
-	r.findHost("uac.log", uacLoggedHost)
-	r.findHost("live_response/network/hostname.txt", wholeLine)
+	r.setHost(r.firstMatch("uac.log", uacLoggedHost))
+	r.setHost(r.firstMatch("live_response/network/hostname.txt", wholeLine))
 	r.hostFromFileName(uacFileName)
-	r.readLines("bodyfile/bodyfile.txt", func(line []byte) { r.readBodyLine(string(line)) })
+	// If UAC read a mounted image, the bodyfile's names start with where that was.
+	mountPoint := strings.TrimSuffix(r.firstMatch("uac.log", uacMountPoint), "/")
+	r.readLines("bodyfile/bodyfile.txt", func(line []byte) { r.readBodyLine(string(line), mountPoint) })
 }
 
 // readBodyLine reads MD5|name|inode|mode|user|group|size|accessed|modified|changed|born. The name may hold "|".
-func (r *reader) readBodyLine(line string) {
+func (r *reader) readBodyLine(line, mountPoint string) {
 	const afterName = 9
 	fields := strings.Split(line, "|")
 	if len(fields) < 2+afterName {
 		return
 	}
 	name, rest := strings.Join(fields[1:len(fields)-afterName], "|"), fields[len(fields)-afterName:]
+	name = strings.TrimPrefix(name, mountPoint)
 	if strings.HasPrefix(rest[1], "l") {
 		name, _, _ = strings.Cut(name, " -> ")
 	}

@@ -53,6 +53,7 @@ func zipNode(member *zip.File) (name string, n *node, err error) {
 		}
 	}
 	n = &node{mode: member.Mode(), size: int64(member.UncompressedSize64)}
+	n.details.LacksMode = member.CreatorVersion>>8 != madeOnUnix
 	if member.Modified.Year() > firstZipYear {
 		n.modified = member.Modified
 	}

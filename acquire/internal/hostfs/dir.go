@@ -38,6 +38,8 @@ type Details struct {
 	Links         uint32
 	// Secondhand is set if a collector reported the metadata, which then cannot show that a file is unchanged.
 	Secondhand bool
+	// LacksMode is set if the permissions are not the host's, as in a zip file that was not made on Unix.
+	LacksMode bool
 	// Unstable is set if the content is known to have changed while it was copied.
 	Unstable bool
 }
