@@ -58,6 +58,7 @@ var refusals = transcript.Phrases{
 	`{"error":"*enied by user`:                               model.ByUser,
 	`{"error":"*was not approved`:                            model.ByUser,
 	`{"error":"*requires approval`:                           model.ByNobody,
+	`{"error":"Tool approval requires an interactive`:        model.ByNobody,
 	`{"error":"*blocked by a runtime hook`:                   model.ByHook,
 	"User denied ":                                           model.ByUser,
 	"Tool *was denied by user":                               model.ByUser,

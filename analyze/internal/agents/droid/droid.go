@@ -2,6 +2,7 @@
 package droid
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/agents/chat"
@@ -40,6 +41,7 @@ func readSession(r *transcript.Reader, f *model.File) {
 	// The settings say only how the session ended, so they are no change of mode.
 	mode := settings.Get("autonomyMode").Str()
 	s.Assume(model.Mode{Name: mode, Unattended: mode == "auto-high"})
+	blocked := map[string]bool{} // the calls that a hook stopped
 	for rec := range r.Records(f) {
 		e := s.Event(rec, rec.Get("id").Str(), rec.Get("timestamp").Time())
 		switch kind := rec.Get("type").Str(); kind {
@@ -47,6 +49,7 @@ func readSession(r *transcript.Reader, f *model.File) {
 			s.Context.Cwd = rec.Get("cwd").Str()
 			s.Title = rec.Get("title").Str()
 		case "message":
+			readHookRuns(s, e, rec.Get("message"), blocked)
 			readMessage(s, e, rec.Get("message"))
 		case "compaction_state":
 			s.Withdraw(e, model.Withdrawal{Kind: model.Compacted})
@@ -55,7 +58,34 @@ func readSession(r *transcript.Reader, f *model.File) {
 			r.Note(transcript.UnreadType, kind)
 		}
 	}
+	for id := range blocked {
+		if call := s.Find(id); call != nil && call.Outcome == model.Failed {
+			refusal := transcript.ResultOf(call)
+			refusal.Deny(model.ByHook)
+			refusal.Apply(call)
+		}
+	}
 	s.Finish()
+}
+
+// readHookRuns reads the message that shows the user which hooks ran. Their results are in the order of their commands.
+func readHookRuns(s *chat.Session, e model.Event, message *record.Value, blocked map[string]bool) {
+	const blockingExit = 2
+	event := message.Get("hookEventName").Str()
+	commands := slices.Collect(message.Get("hookCommands").All())
+	for i, result := range slices.Collect(message.Get("hookResults").All()) {
+		code, _ := result.Get("exitCode").Int()
+		e.Kind = model.KindHookRun
+		e.Actor = model.ActorClient
+		e.Hook = &model.HookRun{Event: event, Name: event, Failed: code != 0, Output: result.Get("stdout").Str() + result.Get("stderr").Str()}
+		if i < len(commands) {
+			e.Hook.Command = commands[i].Get("command").Str()
+		}
+		s.Add(e)
+		if event == "PreToolUse" && code == blockingExit {
+			blocked[message.Get("hookToolCallId").Str()] = true
+		}
+	}
 }
 
 func readMessage(s *chat.Session, e model.Event, message *record.Value) {

@@ -86,8 +86,9 @@ func readWire(r *transcript.Reader, f *model.File) {
 	s.Finish()
 }
 
-// bookkeeping are the families of record that say nothing of what happened.
-var bookkeeping = strings.Fields("metadata llm usage tools token_counting plan_mode full_compaction micro_compaction plugin runtime turn context")
+// bookkeeping are the families of record that say nothing of what happened, or repeat the events of the loop.
+var bookkeeping = strings.Fields(`metadata llm usage tools token_counting plan_mode full_compaction micro_compaction
+	plugin runtime turn context agent file_history prompt`)
 
 func (s *session) readRecord(rec transcript.Record) {
 	rec.Get("cwd").Update(&s.Context.Cwd)
