@@ -258,10 +258,12 @@ func TestVolumes(t *testing.T) {
 	if files := testenv.Must(c.Export(t.Context(), archive)); len(files) != 3 {
 		t.Errorf("export wrote %v", files)
 	}
-	if exported, _ := openIntact(t, archive); exported.Head() != c.Head() {
-		t.Error("export changed the head")
+	exported := testenv.Must(Open(archive))
+	testenv.Must(exported.Check(t.Context(), nil))
+	if exported.Head() != c.Head() || len(exported.Faults()) > 0 {
+		t.Errorf("the export has the head %s and the faults %v", exported.Head(), exported.Faults())
 	}
-	testenv.Check(t, os.Remove(archive+".2"))
+	testenv.Check(t, errors.Join(exported.Close(), os.Remove(archive+".2")))
 	if broken, _ := openChecked(t, archive); !slices.ContainsFunc(broken.Faults(), func(f Fault) bool { return strings.Contains(f.Reason, "volume 2 is missing") }) {
 		t.Errorf("without volume 2 the faults are %v", broken.Faults())
 	}
