@@ -29,12 +29,13 @@ const (
 	signingFlags   = "Who signs, and why"
 	storageFlags   = "How the case is stored"
 	stampFlags     = "Timestamping"
+	alertingFlags  = "Analysis and alerts"
 	registryAccess = "Reaching the registry"
 	trustedFlags   = "What to trust and require"
 	timeFlags      = "Checking timestamps"
 )
 
-var flagHeadings = []string{sourceFlags, ownFlags, signingFlags, storageFlags, stampFlags, registryAccess, trustedFlags, timeFlags}
+var flagHeadings = []string{sourceFlags, ownFlags, signingFlags, storageFlags, stampFlags, alertingFlags, registryAccess, trustedFlags, timeFlags}
 
 const headingKey = "heading"
 

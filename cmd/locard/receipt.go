@@ -68,8 +68,13 @@ func commandLine() []string {
 		if name, rest, hasValue := strings.Cut(word, "="); hasValue && strings.HasPrefix(word, "--") {
 			flag, value = name+"=", rest
 		}
-		if address, err := url.Parse(value); err == nil && address.Host != "" && (address.User != nil || address.RawQuery != "") {
+		// A webhook's path is often its password.
+		isWebhook := flag == "--webhook=" || words[len(words)-1] == "--webhook"
+		if address, err := url.Parse(value); err == nil && address.Host != "" && (address.User != nil || address.RawQuery != "" || isWebhook) {
 			address.User, address.RawQuery = nil, ""
+			if isWebhook {
+				address.Path, address.RawPath = "", ""
+			}
 			value = address.String()
 		}
 		words = append(words, flag+safetext.Mask(withoutPrivateKey(value)))

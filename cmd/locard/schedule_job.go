@@ -18,6 +18,7 @@ import (
 
 	"github.com/locard-dfir/locard/acquire"
 	"github.com/locard-dfir/locard/acquire/schedule"
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/bundle/registry"
 )
@@ -34,7 +35,10 @@ var (
 	// These say how to install, and mean nothing to a run.
 	installOnlyFlags = []string{"scheduler", "system", "minute", "program", "json"}
 	// A run starts in another folder, so these are made absolute.
-	pathFlags = []string{"home", "root", "claude-dir", "codex-dir", "project", "include", "key", "passphrase-file", "ca-file"}
+	pathFlags = []string{
+		"home", "root", "claude-dir", "codex-dir", "project", "include", "key", "passphrase-file", "ca-file",
+		"out-dir", "alerts", "rules", "signers", "identity",
+	}
 )
 
 func (f *definitionFlags) register(cmd *cobra.Command) {
@@ -63,12 +67,15 @@ func (f *definitionFlags) checkDefinition(cmd *cobra.Command) error {
 	if f.run.storage.NewVolume {
 		return errors.New("--new-volume would start a volume every hour: give it to 'locard acquire' once")
 	}
-	for _, address := range slices.Concat(f.run.witnesses.Calendars, f.run.witnesses.Authorities) {
+	if err := f.run.alerting.check(cmd); err != nil {
+		return err
+	}
+	for _, address := range slices.Concat(f.run.witnesses.Calendars, f.run.witnesses.Authorities, []string{f.run.alerting.webhook}) {
 		if server, err := url.Parse(address); err == nil && server.User != nil {
 			return errors.New("a URL in a schedule cannot hold a password, since other users can read the definition")
 		}
 	}
-	for _, value := range append([]string{f.run.key}, f.run.encryptTo...) {
+	for _, value := range slices.Concat([]string{f.run.key}, f.run.encryptTo, f.run.alerting.identities) {
 		if withoutPrivateKey(value) != value {
 			return errors.New("a private key cannot be part of a schedule's definition: name its file")
 		}
@@ -104,7 +111,7 @@ func (f *definitionFlags) command(cmd *cobra.Command, casePath string) (words []
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			if _, missing := os.Stat(value); slices.Contains(pathFlags, flag.Name) || flag.Name == "encrypt-to" && missing == nil {
+			if namesFile(flag.Name, value) {
 				value = place(value)
 			}
 			words = append(words, "--"+flag.Name+"="+value)
@@ -116,6 +123,17 @@ func (f *definitionFlags) command(cmd *cobra.Command, casePath string) (words []
 		}
 	}
 	return words, err
+}
+
+func namesFile(flag, value string) bool {
+	switch flag {
+	case "encrypt-to":
+		_, missing := os.Stat(value)
+		return missing == nil
+	case "webhook":
+		return !isURL(value)
+	}
+	return slices.Contains(pathFlags, flag)
 }
 
 // carriedEnvironment returns the variables that say where files are, which a scheduler would not set.
@@ -163,6 +181,9 @@ func (f *definitionFlags) checkUnattended(cmd *cobra.Command, casePath string) e
 	if err := cmp.Or(err, registryErr, bundle.CheckDestination(casePath)); err != nil {
 		return err
 	}
+	if err := f.checkAlerting(casePath); err != nil {
+		return err
+	}
 	s := options.Sources
 	for _, folder := range slices.Concat(s.Homes, s.Roots, s.ClaudeDirs, s.CodexDirs) {
 		if _, err := os.Stat(folder); err != nil {
@@ -180,4 +201,27 @@ func (f *definitionFlags) checkUnattended(cmd *cobra.Command, casePath string) e
 		warnUnencrypted(cmd)
 	}
 	return nil
+}
+
+func (f *definitionFlags) checkAlerting(casePath string) error {
+	alerting := f.run.alerting
+	if !alerting.analyze {
+		return nil
+	}
+	isEncrypted := len(f.run.encryptTo) > 0
+	if c, err := bundle.Open(casePath); err == nil {
+		defer c.Close()
+		isEncrypted = isEncrypted || c.Encrypted()
+	}
+	if isEncrypted && len(alerting.identities) == 0 {
+		return errors.New("--analyze reads the case, which is encrypted, so it needs --identity; or analyze it elsewhere, with 'locard fleet'")
+	}
+	if _, err := analyze.Detectors(alerting.rules...); err != nil {
+		return err
+	}
+	if alerting.webhook == "" {
+		return nil
+	}
+	_, err := alerting.parseWebhook()
+	return err
 }

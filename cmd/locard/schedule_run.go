@@ -20,6 +20,7 @@ import (
 type scheduledRunFlags struct {
 	acquireFlags
 	anchorFlags
+	alerting   alertFlags
 	connection registryFlags
 	push       string
 }
@@ -33,6 +34,7 @@ const scheduledRecheck = 24
 func (f *scheduledRunFlags) register(cmd *cobra.Command) {
 	f.acquireFlags.register(cmd)
 	f.anchorFlags.register(cmd)
+	f.alerting.register(cmd)
 	f.connection.register(cmd)
 	cmd.Flags().StringVar(&f.push, "push", "", "after each acquisition, push the case to this `REF`")
 	f.minFree, cmd.Flags().Lookup("min-free").DefValue = scheduledMinFree, scheduledMinFree
@@ -47,7 +49,7 @@ func newScheduleRunCommand() *cobra.Command {
 		Short: "Make one scheduled run now, as the scheduler does",
 		Args:  operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := setEnvironment(environment); err != nil {
+			if err := cmp.Or(flags.alerting.check(cmd), setEnvironment(environment)); err != nil {
 				return err
 			}
 			folder, err := historyFolder()
@@ -102,6 +104,13 @@ func (f *scheduledRunFlags) runOnce(cmd *cobra.Command, casePath string) (string
 	if f.push != "" {
 		steps = append(steps, f.pushStep)
 	}
+	// The evidence is safe before anything parses it.
+	if f.alerting.analyze {
+		steps = append(steps, f.alerting.analyzeStep)
+	}
+	if f.alerting.webhook != "" {
+		steps = append(steps, f.alerting.webhookStep)
+	}
 	var outcomes []string
 	var failures []error
 	var incomplete error
@@ -124,7 +133,7 @@ func (f *scheduledRunFlags) runOnce(cmd *cobra.Command, casePath string) (string
 }
 
 func (f *scheduledRunFlags) acquireStep(cmd *cobra.Command, casePath string) (string, error) {
-	result, err := f.run(cmd, casePath)
+	result, err := f.run(cmd, casePath, f.alerting.reportsFolder(casePath))
 	if err != nil {
 		return "", fmt.Errorf("acquire failed: %w", err)
 	}

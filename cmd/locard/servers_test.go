@@ -2,7 +2,11 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,6 +29,8 @@ type scriptServers struct {
 	chain            *notary.Chain
 	proxy            *testregistry.Proxy
 	registryRequests int
+	webhookIsDown    atomic.Bool
+	posted           chan []byte
 }
 
 type scriptServersKey struct{}
@@ -37,6 +43,8 @@ type scriptServersKey struct{}
 //	start-registry secure set $SECURE, $CA, $USERNAME and $PASSWORD for one with TLS and a password
 //	start-witnesses       set $CALENDAR, $CALENDAR2, $TSA, $ESPLORA, $RPC and $DOWN, a URL that only fails; write tsa-root.pem
 //	mine                  put what the calendars hold into blocks; write headers.txt
+//	start-webhook         set $WEBHOOK to a URL that takes alerts
+//	webhook down|up|received  have it refuse them, take them, or print those that it took
 //	requests              print how many requests the plain registry and the calendars have had
 func withServers(params testscript.Params) testscript.Params {
 	setup := params.Setup
@@ -49,6 +57,8 @@ func withServers(params testscript.Params) testscript.Params {
 		"needs":           (*scriptServers).needs,
 		"start-registry":  (*scriptServers).startRegistry,
 		"start-witnesses": (*scriptServers).startWitnesses,
+		"start-webhook":   (*scriptServers).startWebhook,
+		"webhook":         (*scriptServers).webhook,
 		"requests":        (*scriptServers).requests,
 		"mine":            (*scriptServers).mine,
 	} {
@@ -104,4 +114,24 @@ func (s *scriptServers) mine(ts *testscript.TestScript, _ []string) {
 func (s *scriptServers) requests(ts *testscript.TestScript, _ []string) {
 	s.registryRequests += len(s.proxy.Requests())
 	fmt.Fprintln(ts.Stdout(), s.registryRequests+s.calendars[0].Requests()+s.calendars[1].Requests())
+}
+
+func (s *scriptServers) startWebhook(ts *testscript.TestScript, _ []string) {
+	s.posted = make(chan []byte, 1000)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.webhookIsDown.Load() {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		s.posted <- testenv.Must(io.ReadAll(r.Body))
+	}))
+	ts.Defer(server.Close)
+	ts.Setenv("WEBHOOK", server.URL)
+}
+
+func (s *scriptServers) webhook(ts *testscript.TestScript, args []string) {
+	s.webhookIsDown.Store(args[0] == "down")
+	for args[0] == "received" && len(s.posted) > 0 {
+		testenv.Must(ts.Stdout().Write(<-s.posted))
+	}
 }
