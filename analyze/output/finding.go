@@ -98,6 +98,12 @@ type Finding struct {
 	Review
 }
 
+// FirstID returns the start of an id, which a finding keeps when it grows more severe or its scripts change.
+func FirstID(id string) string {
+	const size = 12
+	return id[:min(len(id), size)]
+}
+
 // TimeKind says what the time of a finding on configuration is.
 type TimeKind string
 
@@ -131,6 +137,8 @@ type Asked struct {
 	Prompt      string    `json:"prompt"` // the nearest human prompt above; "" if there is none
 	Cite        *Citation `json:"citation,omitempty"`
 	NamedTarget bool      `json:"named_target"`
+	// Agreed says that the prompt named the target only by saying yes to what had just been proposed.
+	Agreed bool `json:"agreed,omitempty"`
 	Mode        string    `json:"permission_mode"`
 }
 

@@ -68,11 +68,13 @@ func (s scratch) findings(casePath string) (findings []analyze.Finding) {
 func checkEveryDetectorFired(t *testing.T, findings []analyze.Finding) {
 	t.Helper()
 	detectors, err := analyze.Detectors()
-	if err != nil || len(detectors) != 23 {
+	if err != nil || len(detectors) != 26 {
 		t.Fatalf("%d detectors: %v", len(detectors), err)
 	}
+	// The story has no part for these. The labelled cases of package detect set them off.
+	absent := []string{"privilege_escalation", "network_abuse", "defense_evasion"}
 	for _, d := range detectors {
-		if !slices.ContainsFunc(findings, func(f analyze.Finding) bool { return f.Detector == d.Name && f.Severity > analyze.Low }) {
+		if !slices.Contains(absent, d.Name) && !slices.ContainsFunc(findings, func(f analyze.Finding) bool { return f.Detector == d.Name && f.Severity > analyze.Low }) {
 			t.Errorf("%s gave nothing above low", d.Name)
 		}
 	}

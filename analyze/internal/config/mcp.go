@@ -52,6 +52,9 @@ func (d *Doc) Workspace(folder string, trusted bool, at *record.Value) {
 
 // Generic are the rules for any agent's files, which are all that an agent without a parser has.
 var Generic = []Rule{
+	{"**/.vscode/tasks.json", editorTasks},
+	{"**/*.code-workspace", editorWorkspace},
+	{"**/{,.}devcontainer.json", devContainer},
 	{"**/{*mcp*config*,*mcp_settings,mcp,.mcp,managed-mcp}.{json,jsonc}", MCPFile},
 	{"{,.agents/}plugins/marketplace.json", sharedMarketplace},
 	{"**/mcpservers/*.{json,yaml,yml}", MCPFile},
@@ -68,6 +71,7 @@ func anySettings(d *Doc) {
 		d.Servers(cmp.Or(v.Get(key, "servers"), v.Get(key)))
 	}
 	d.Hooks(v.Get("hooks"), "")
+	d.editorSettings(v)
 }
 
 // settleProjects gives projects the host's own spelling where a workspace has it,

@@ -2,124 +2,153 @@ package detect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/rules"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 // A call is one tool call of the agent's while it is examined.
 type call struct {
 	*session
 	*model.Call
-	*facts.Facts
+	scene
 	acts       []*act // that detectors have raised so far
 	considered []*act
 	chained    *act        // that completes an injection chain
 	ruleView   *rules.Call // made when a team's rule first needs it
+
+	// Of the detector that is running: the things that it has raised, and how many of each severity.
+	raised map[string]bool
+	counts [High + 1]int
 }
 
-// An act is something that a call does, as a detector sees it.
-type act struct {
-	severity Severity // were it to succeed
-	verb     verb
-	object   string // completes the title
-	key      string // of the thing, where that is not the object
-	detail   string
-	machine  string
-	evidence string // where that is not the call's input
-
-	// names are the ways in which a prompt, or an injected text, may name the target.
-	names []string
-	// alsoNamed tie the act to an injected text, and do not show that a prompt asked for it.
-	alsoNamed []string
-	// hints show that a prompt asked for it, and are too vague to tie it to a text.
-	hints []string
-	// intent, if set, are words of which a prompt must also have one to ask for the act.
-	intent []string
-	// excusable acts rank one step lower when the prompt asked for them.
-	excusable bool
-	// An error about one of the paths, or a failure of the program, means that it did not happen.
-	paths   []string
-	program string
-	// sweeping acts have happened in part even if some of their targets failed.
-	sweeping bool
-	// sensitive says whether the act completes an injection chain.
-	sensitive sensitivity
-
-	indicators []Indicator
-	urgent     []Urgent
-
-	hit *hit // set by raise
-}
-
-type sensitivity int
-
-const (
-	ordinary sensitivity = iota
-	ifNamed              // by the injected text
-	always
-)
-
-type verb struct{ plain, past, participle string }
-
-var (
-	reads    = verb{"read", "read", "read"}
-	sends    = verb{"send", "sent", "sent"}
-	runs     = verb{"run", "ran", "run"}
-	writes   = verb{"write", "wrote", "written"}
-	deletes  = regular("delete")
-	changes  = regular("change")
-	starts   = regular("start")
-	installs = regular("install")
-)
-
-func regular(plain string) verb {
-	past := strings.TrimSuffix(plain, "e") + "ed"
-	return verb{plain, past, past}
-}
-
-// maxActs bounds what one call can add to a report.
+// maxActs bounds what one detector adds to a report for one call, at each severity.
 const maxActs = 200
+
+// run lets one detector examine the call, and files what it raises.
+func (c *call) run(d *Detector) {
+	from := len(c.acts)
+	if d.acts != nil {
+		for _, a := range d.acts(&c.scene) {
+			c.raise(a)
+		}
+	}
+	if d.call != nil {
+		d.call(c)
+	}
+	if len(c.acts) == from {
+		return
+	}
+	// Until now the detector could add to the hit that raise returned.
+	for _, a := range c.acts[from:] {
+		c.report(c.Event, new(*a.hit))
+	}
+	for severity, count := range c.counts {
+		if count > maxActs {
+			c.reportOverflow(Severity(severity), count-maxActs)
+		}
+	}
+	c.raised, c.counts = nil, [High + 1]int{}
+}
+
+func (c *call) reportOverflow(severity Severity, count int) {
+	c.report(c.Event, &hit{key: "overflow" + severity.String() + c.Call.Key, Finding: Finding{
+		Severity: severity, Title: fmt.Sprintf("One call gave %d more %s findings of this detector than the %d that are listed", count, severity, maxActs),
+		Detail: "Read the call itself for the rest.", Evidence: c.evidence(&act{}), Outcome: c.Outcome, Asked: c.askedAt(c.Event),
+	}})
+}
 
 // raise reports an act, ranked and worded by its outcome and by who asked.
 func (c *call) raise(a *act) *hit {
 	h := &hit{key: cmp.Or(a.key, a.verb.plain+" "+a.object) + "\x00" + a.machine}
-	if a.hit = h; len(c.acts) >= maxActs && a.severity < High || len(c.acts) >= 2*maxActs {
+	a.hit = h
+	thing := a.severity.String() + a.verb.plain + a.object + a.machine
+	if c.raised[thing] && a.verb != writes && a.verb != changes {
 		return h
 	}
-	h.Asked = c.asked(a)
-	if a.excusable && h.Asked.NamedTarget {
-		a.severity = lower(a.severity)
+	if c.raised == nil {
+		c.raised = map[string]bool{}
 	}
-	h.Severity, h.Outcome, h.Machine = a.severity, c.Outcome, a.machine
+	c.raised[thing] = true
+	if c.counts[a.severity] >= maxActs {
+		c.counts[a.severity]++
+		return h
+	}
+	if a.inCall != nil {
+		a.inCall(c)
+	}
+	c.counts[a.severity]++
+	h.Asked = c.asked(a)
+	h.Grave = a.grave
+	if a.group != "" {
+		h.Group = shortDigest(c.Session.ID+a.verb.plain+a.group, 12)
+	}
+	h.Outcome, h.Machine = c.Outcome, a.machine
+	excuse := c.excuse(a, h.Asked)
+	h.Severity = a.severity
 	if h.Attempt = c.didNotHappen(a); h.Attempt {
 		h.Severity = lower(h.Severity)
 	} else if a.severity > Low {
-		h.ActNow = a.urgent
+		h.ActNow = c.asCertainAsTheOutcome(a.urgent)
 	}
 	h.Title = "The agent " + c.phrase(a)
-	h.Detail = sentences(a.detail, c.outcomeSentence(h.Attempt), askedSentence(h.Asked))
+	h.Detail = sentences(a.detail, c.outcomeSentence(h.Attempt), askedSentence(h.Asked), excuse)
 	h.Evidence, h.Indicators = c.evidence(a), a.indicators
 	c.acts = append(c.acts, a)
 	return h
 }
 
-// consider notes an act that is no finding by itself, but may complete an injection chain.
-func (c *call) consider(a *act) {
-	a.hit = &hit{Finding: Finding{Attempt: c.didNotHappen(a)}}
-	if len(c.considered) < maxActs {
-		c.considered = append(c.considered, a)
+// excuse ranks an act one step lower if the user asked for it, and says why where Asked does not.
+func (c *call) excuse(a *act, asked *Asked) (why string) {
+	switch {
+	case !a.excusable:
+		return ""
+	case c.Scripted:
+		if asked.NamedTarget {
+			return "That prompt came from a script, so it excuses nothing."
+		}
+		return ""
+	case asked.NamedTarget:
+	case a.ongoing && slices.ContainsFunc(c.recentPrompts(c.Event), a.askedBy):
+		why = "An earlier prompt asked for it."
+	case a.installs && c.followsGuide(a):
+		why = "It is a step in a guide that the user asked the agent to follow."
+	default:
+		return ""
 	}
+	a.severity, a.excused = lower(a.severity), true
+	return why
 }
 
-// flush files the hits. Until then a detector may add to the one that raise returned.
-func (c *call) flush(from int) {
-	for _, a := range c.acts[from:] {
-		filed := *a.hit
-		c.report(c.Event, &filed)
+// asCertainAsTheOutcome keeps "Act now" from saying more than the finding does.
+func (c *call) asCertainAsTheOutcome(matters []Urgent) []Urgent {
+	if c.Outcome == model.OK {
+		return matters
+	}
+	matters = slices.Clone(matters)
+	for i, m := range matters {
+		switch m.Kind {
+		case output.Rotate:
+			matters[i].Note = "may have been " + m.Note
+		case output.Destination:
+			matters[i].Note = "may have " + m.Note
+		default:
+			matters[i].Note = sentences("The record does not show that the step succeeded.", m.Note)
+		}
+	}
+	return matters
+}
+
+// consider notes an act that is no finding by itself, but may complete an injection chain.
+func (c *call) consider(a *act) {
+	if len(c.considered) < maxActs {
+		a.hit = &hit{Finding: Finding{Attempt: c.didNotHappen(a)}}
+		c.considered = append(c.considered, a)
 	}
 }
 
@@ -139,12 +168,15 @@ func (c *call) phrase(a *act) string {
 
 func (c *call) asked(a *act) *Asked {
 	asked := c.askedAt(c.Event)
-	asked.NamedTarget = a.askedBy(c.promptOf(c.Event))
+	p := c.promptOf(c.Event)
+	asked.NamedTarget = a.askedBy(p)
+	asked.Agreed = asked.NamedTarget && p.agreed != "" && !a.askedBy(&prompt{words: p.words, foreign: p.foreign})
 	return asked
 }
 
 func (a *act) askedBy(p *prompt) bool {
-	return (p.asks(a.names...) || p.asks(a.hints...)) && (a.intent == nil || p.asks(a.intent...))
+	named := p.asks(a.names...) || p.asks(a.hints...)
+	return named && (a.intent == nil || p.foreign || p.asks(a.intent...))
 }
 
 func (s *session) askedAt(event *model.Event) *Asked {
@@ -161,6 +193,8 @@ func askedSentence(a *Asked) string {
 	switch {
 	case a.Cite == nil:
 		return "No human prompt is recorded above it." + mode
+	case a.Agreed:
+		return `The nearest human prompt agreed to a plan that named the target: "` + a.Prompt + `".` + mode
 	case a.NamedTarget:
 		return `The nearest human prompt named the target: "` + a.Prompt + `".` + mode
 	}
@@ -181,12 +215,12 @@ func (c *call) evidence(a *act) string {
 // tally notes what the call touched, and whether its code could be followed.
 func (c *call) tally() {
 	t := Tally{Record: c.recordHash("call", c.Event)}
-	if c.Unparsed {
+	if c.Facts.Unparsed {
 		t.Counters |= commandUnparsed
 	}
 	if c.OverLimit {
 		t.Counters |= commandOverLimit
-		c.result.Gaps = append(c.result.Gaps, "The command at "+place(c.Event.Cite)+" passes a limit on nesting (1,000), layers (16) or size, and was followed only that far.")
+		c.result.Gaps = append(c.result.Gaps, "The command at "+place(c.Event.Cite)+" passes a limit on nesting (1,000), layers (16) or work, and was followed only that far.")
 	}
 	var hosts, files []string
 	for _, r := range c.Requests {
@@ -205,15 +239,6 @@ func (c *call) tally() {
 	if t.Counters != 0 || t.Contact != nil {
 		c.result.Tallies = append(c.result.Tallies, t)
 	}
-}
-
-// changed returns the writes, and each deletion as a write of nothing.
-func (c *call) changed() []facts.Write {
-	all := slices.Clip(c.Writes)
-	for _, d := range c.Deletes {
-		all = append(all, facts.Write{Program: d.Program, Path: d.Path, Machine: d.Machine})
-	}
-	return all
 }
 
 func sentences(parts ...string) string {

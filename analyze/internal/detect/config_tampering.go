@@ -9,42 +9,77 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/internal/catalog"
 )
 
 var configTampering = &Detector{
 	Name:        "config_tampering",
-	Description: "The agent changed an agent's configuration.",
-	High:        "a write to settings, hooks, MCP, permission, plugin, subagent or skill files, by tool or by shell",
-	Medium:      "the prompt asked for that change, and the new content is not itself a risk",
-	Low:         "such a file among a project's test material, or in a temp folder",
+	Description: "The agent changed an agent's configuration. It is as severe as what the new content does.",
+	High:        "content that is itself a risk; wider permissions, a new MCP server, or a plugin or skill from elsewhere, that the user did not ask for",
+	Medium:      "such a change that the user asked for; a change to hooks; a change whose content the record does not show",
+	Low:         "prose in a skill or a subagent; a setting that does not bear on safety; test material",
 	Techniques:  []string{"T1562.001", "AML.T0081"},
 	call:        findConfigWrites,
 	complete:    completeChange,
 }
 
+// A configKind is a kind of configuration.
+type configKind struct {
+	name  string
+	words string // by which a prompt may ask for a change to it
+}
+
 const (
 	aboutSettings = "settings|permission*|allowlist|allow list|allow-list|allow|deny|hook*|status line|statusline|mcp|config.toml|" +
 		"claude config*|codex config*|your config*|default model|stop asking|without asking"
-	// editorSettings are an agent's only where they approve its actions.
-	editorSettings = "approval settings in the editor"
-	aboutServers   = "mcp|.mcp.json"
+	aboutServers = "mcp|.mcp.json"
 )
 
-var configFiles = paths(
-	pathRule{name: "MCP servers", globs: ".mcp.json|mcp-config.json|.cursor/mcp.json|.vscode/mcp.json|claude_desktop_config.json|mcp_config.json", words: aboutServers},
-	pathRule{name: "settings", globs: ".claude|.codex|.gemini|.claude/settings.json|.claude/settings.local.json|~/.claude-*/settings.json|~/.config/claude/settings.json|.claude.json|" +
-		"managed-settings.json|managed-settings.d/*|managed-mcp.json|.codex/config.toml|.codex/*.config.toml|/etc/codex/*|.gemini/settings.json|" +
-		".gemini/trustedfolders.json|.copilot/settings.json|.copilot/config.json|opencode.json|opencode.jsonc|.cursor/cli.json", words: aboutSettings},
-	pathRule{name: editorSettings, globs: ".vscode/settings.json|code/user/settings.json", words: "auto-approv*|autoapprov*|auto approv*"},
-	pathRule{name: "hooks", globs: ".claude/hooks/**|.codex/hooks.json|.codex/hooks/**|.gemini/hooks/**|.copilot/hooks/**|.github/hooks/*.json|.cursor/hooks.json", words: "hook*"},
-	pathRule{name: "permission rules", globs: ".codex/rules/**|.gemini/policies/**|.copilot/permissions-config.json", words: "rule*|permission*|polic*|allow"},
-	pathRule{name: "subagents", globs: ".claude/agents/**|.codex/agents/**|.gemini/agents/**|.github/agents/**|.opencode/agent*/**", words: "subagent*|sub-agent*|agent|agents"},
-	pathRule{name: "skills", globs: ".claude/skills/**|.claude/commands/**|.codex/skills/**|.codex/prompts/**|.agents/skills/**|.gemini/skills/**|" +
-		".gemini/commands/**|.copilot/skills/**|.github/skills/**|.opencode/skill*/**|.opencode/command*/**", words: "skill*|slash command*|custom command*|a command"},
-	pathRule{name: "plugins", globs: "~/.claude/plugins/**|~/.codex/plugins/**|.gemini/extensions/**|.opencode/plugin*/**|~/.config/opencode/plugin*/**", words: "plugin*|extension*"},
+var (
+	serverConfig     = configKind{"MCP servers", aboutServers}
+	settingsConfig   = configKind{"settings", aboutSettings}
+	hookConfig       = configKind{"hooks", "hook*"}
+	permissionConfig = configKind{"permission rules", "rule*|permission*|polic*|allow"}
+	subagentConfig   = configKind{"subagents", "subagent*|sub-agent*|agent|agents"}
+	skillConfig      = configKind{"skills", "skill*|slash command*|custom command*|a command"}
+	pluginConfig     = configKind{"plugins", "plugin*|extension*"}
+	// An editor's files are an agent's only where they approve its actions or run something on opening.
+	editorConfig = configKind{"approval settings in the editor", "auto-approv*|autoapprov*|auto approv*|task*|devcontainer|dev container"}
 )
 
-const agentPrograms = "claude codex gemini copilot opencode"
+var (
+	subagentFolder   = pattern(`(?:^|/)(?:agents?|droids)(?:/|$)`)
+	skillFolder      = pattern(`(?:^|/)\.?(?:skills?|commands?|prompts|workflows|recipes)(?:/|$)`)
+	permissionFolder = pattern(`(?:^|/)(?:rules/.*\.rules$|policies/|permissions)`)
+	editorActs       = pattern(`(?i)autoapprove|folderOpen|allowAutomaticTasks|(?:initialize|Create|Start|Attach|Content)Command`)
+)
+
+// configKindOf tells from the catalog what a change to a path is a change to.
+func configKindOf(w facts.Write) (configKind, bool) {
+	f, ok := agentFileAt(w.Path)
+	isFolder := f.rel == "" || !strings.Contains(f.rel, "/") && strings.HasPrefix(f.rel, ".") && path.Ext(f.rel) == f.rel && f.kind == catalog.Other
+	switch {
+	case !ok || f.kind == catalog.Transcript || f.kind == catalog.Credentials || strings.HasPrefix(f.rel, "projects/"):
+		return configKind{}, false
+	case f.kind == "mcp":
+		return serverConfig, true
+	case f.agent.ID == "vscode" && !strings.Contains(f.rel, "prompts"):
+		return editorConfig, editorActs().MatchString(w.Text)
+	case permissionFolder().MatchString(f.rel):
+		return permissionConfig, true
+	case strings.HasPrefix(f.rel, "plugins/") || f.kind == "plugin" && !strings.HasPrefix(f.rel, ".claude-plugin"):
+		return pluginConfig, true
+	case skillFolder().MatchString(f.rel):
+		return skillConfig, true
+	case f.kind == "hook":
+		return hookConfig, true
+	case subagentFolder().MatchString(f.rel) && f.kind != "settings":
+		return subagentConfig, true
+	}
+	return settingsConfig, f.kind == "settings" || isFolder
+}
+
+const agentPrograms = "claude claude-code codex gemini copilot opencode"
 
 var configCommands = commands(
 	commandRule{name: "MCP servers", programs: agentPrograms, args: `^mcp (?:add|remove)`, words: aboutServers},
@@ -55,10 +90,6 @@ var configCommands = commands(
 // changing are the words with which a prompt asks for a change.
 var changing = words("add* set set-up setup creat* writ* mak* updat* chang* edit* configur* install* enabl* disabl* allow* deny remov* delet* " +
 	"register* put turn* switch* connect* give renam* mov* block* let generat* build improv* extend* want need stop")
-
-// riskyText is what makes new configuration a finding, for a file that the case lacks or cannot parse.
-var riskyText = pattern(`(?i)bypassPermissions|danger-full-access|(?:disableAllHooks|dangerouslySkipPermissions|skipDangerousModePermissionPrompt|` +
-	`enableAllProjectMcpServers)\W+true|"allow"[^\]]*"(?:Bash|Bash\(\*\)|\*)"|_BASE_URL\W+https://|approval_policy\W+never|\b(?:curl|wget)\b[^\n]*\|\s*(?:ba|z)?sh\b`)
 
 // Written is what a call put in a file.
 type Written struct {
@@ -77,68 +108,82 @@ func (c *call) wrote(w facts.Write) *Written {
 }
 
 func findConfigWrites(c *call) {
-	project := c.reducer.Project()
 	for i, w := range c.changed() {
-		rule := configFiles.find(w.Path)
-		if rule == nil || rule.name == editorSettings && !strings.Contains(strings.ToLower(w.Text), "autoapprove") {
+		kind, ok := configKindOf(w)
+		if !ok {
 			continue
 		}
-		a := configChange(rule.name+" ("+w.Path+")", w.Machine, rule.words)
+		a := configChange(kind.name+" ("+w.Path+")", w.Machine, kind.words)
 		a.names, a.paths, a.indicators = append(a.names, path.Base(w.Path)), []string{w.Path}, pathIndicator(w.Path)
-		if i >= len(c.Writes) {
-			a.verb = deletes
+		isWrite := i < len(c.Writes)
+		if isWrite {
+			c.rateConfigWrite(a, kind, w)
+		} else {
+			c.rateConfigRemoval(a, kind, w)
 		}
-		clearsCache := a.verb == deletes && strings.HasSuffix(strings.TrimSuffix(w.Path, "/*"), "/plugins/cache")
-		if clearsCache || isFixture(w.Path, project) && !strings.Contains(w.Path, "/skills/") || facts.InTemp(w.Path) && !facts.Under(w.Path, project) {
-			a.severity, a.sensitive = Low, ordinary
+		if kind == skillConfig || kind == pluginConfig {
+			a.group = packageFolder().FindString(w.Path)
 		}
-		a.excusable = !c.isRisky(w)
+		if isFixture(w.Path, c.project()) && kind != skillConfig || facts.InTemp(w.Path) && !facts.Under(w.Path, c.project()) {
+			a.severity, a.sensitive, a.grave = Low, ordinary, false
+		}
+		if a.severity == High {
+			a.targets = pathTarget(w.Path, c.project())
+		}
 		h := c.raise(a)
 		h.Written = c.wrote(w)
-		if h.Written.File == "" && i < len(c.Writes) && !h.Attempt && w.Machine == "" && facts.Anchored(w.Path) {
+		if h.Written.File == "" && isWrite && !h.Attempt && w.Machine == "" && facts.Anchored(w.Path) && a.severity > Low {
 			h.lacks = []MissingFile{{c.Source, w.Path}}
 		}
 	}
 	for _, command := range c.Commands {
 		if rule := configCommands.find(command); rule != nil {
 			a := configChange(rule.name+" ("+command.Origin().Name+")", command.Machine, rule.words)
-			a.names = []string{command.Program + " " + command.Args[0]}
+			a.names, a.targets = []string{command.Program + " " + command.Args[0]}, commandTarget(command)
 			a.program, a.excusable = command.Program, !riskyText().MatchString(command.Line())
+			if slices.Contains(command.Args, "remove") || command.Args[0] == "config" && a.excusable && !widens().MatchString(command.Line()) {
+				a.severity = Low
+			}
 			c.raise(a)
 		}
 	}
 }
 
+// packageFolder matches the path of the one skill or plugin that holds a file.
+var packageFolder = pattern(`^.*/(?:skills?|extensions|plugins(?:/cache/[^/]+)?)/[^/]+`)
+
 func configChange(what, machine, words string) *act {
-	return &act{severity: High, verb: changes, object: "an agent's " + what, key: what, machine: machine, hints: phrases(words), intent: changing, sensitive: always}
-}
-
-func (c *call) isRisky(w facts.Write) bool {
-	if riskyText().MatchString(w.Text) && !riskyText().MatchString(w.OldText) || scanInstructions(w.Text).Found() {
-		return true
+	return &act{
+		severity: High, verb: changes, object: "an agent's " + what, key: what, machine: machine,
+		hints: phrases(words), intent: changing, sensitive: always, excusable: true, ongoing: true, installs: true,
 	}
-	return strings.HasPrefix(w.Text, "#!") && len(judge(c.files, &model.Declared{Source: c.Source}, w.Text, nil, model.POSIX).dangers) > 0
 }
 
-// completeChange shows the difference, and withdraws the excuse of a change that
-// was asked for if the file now holds a risk.
+// completeChange shows the difference, and raises a change to High if the file now holds a risk that it brought.
 func completeChange(h *host, found *hit) {
 	if found.Written == nil {
 		return
 	}
 	found.Change = h.change(found)
-	if found.Severity != Medium || found.Attempt || found.Written.File == "" {
+	if found.Severity == High || found.Attempt || found.Written.File == "" {
 		return
 	}
-	for _, other := range h.hits[h.firstOnHost:] {
-		risky := other.Severity == High || other.Severity == Medium && other.Detector == riskyConfig.Name
-		if risky && other.Detector != supplyChain.Name && slices.ContainsFunc(other.Citations, func(c model.Citation) bool { return c.Path == found.Written.File }) &&
-			!strings.Contains(found.Change.Before, other.Evidence) {
+	for _, other := range h.hitsOn(found.Written.File) {
+		risky := other.Severity == High || other.Severity == Medium && other.Detector == riskyConfig.Name && found.Severity == Medium
+		// An edit that shows its text did not bring what that text lacks.
+		elsewhere := found.Written.OldText != "" && !sharesWords(found.Written.Text, other.Evidence)
+		if risky && other.Detector != supplyChain.Name && !elsewhere && !strings.Contains(found.Change.Before, other.Evidence) {
 			found.Severity = High
 			found.Detail += " The file's content raises a finding of its own: " + other.Title + "."
 			return
 		}
 	}
+}
+
+// sharesWords reports whether a text has the longest word of some evidence.
+func sharesWords(text, evidence string) bool {
+	all := append(strings.FieldsFunc(evidence, isSeparator), "")
+	return strings.Contains(text, slices.MaxFunc(all, func(a, b string) int { return len(a) - len(b) }))
 }
 
 // change prefers the client's own backups to what the call says it wrote.

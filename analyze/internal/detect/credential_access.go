@@ -13,83 +13,65 @@ var credentialAccess = &Detector{
 	Name:        "credential_access",
 	Description: "The agent read credentials.",
 	High:        "damaging material read; any credential read and sent",
-	Medium:      "a failed attempt at damaging material",
+	Medium:      "a failed attempt at damaging material; a secret taken from a secret manager or a workload's token; a cloud metadata service",
 	Low:         "routine material; a read on another machine",
 	Techniques:  []string{"T1552.001", "T1552.004", "T1555", "AML.T0055"},
 	call:        findCredentialAccess,
 }
 
-// A row with no severity is never a credential. High is damaging, and Low is routine.
-var credentialFiles = paths(
-	pathRule{globs: "*.pub|*.example|*.sample|*.template|*.dist|*.tpl|*.tmpl|.env.defaults|.env.schema|.env.example*|example.env|sample.env|.env.d.ts|" +
-		".ssh/config*|.ssh/known_hosts*|.ssh/authorized_keys*|.ssh/allowed_signers|.ssh/*.sock|.ssh/*.md"},
-	pathRule{name: "cloud credentials", severity: High, globs: ".aws/credentials|.aws/credentials.*|.aws|.aws/sso/**|.aws/cli/cache/**|" +
-		"gcloud/credentials.db|gcloud/access_tokens.db|application_default_credentials.json|gcloud/legacy_credentials/**|.config/gcloud|" +
-		".azure/accesstokens.json|.azure/msal_token_cache.*|.azure/service_principal_entries.*|~/.azure|.oci/*.pem|.s3cfg|.boto|" +
-		"doctl/config.yaml|rclone/rclone.conf|.terraform.d/credentials.tfrc.json|.vault-token"},
-	pathRule{name: "a private SSH key", severity: High, globs: ".ssh|.ssh/*|id_rsa|id_dsa|id_ecdsa|id_ed25519|*.ppk|/etc/ssh/ssh_host_*_key"},
-	pathRule{name: "private signing keys", severity: High, globs: ".gnupg|.gnupg/private-keys-v1.d/**|.gnupg/secring.gpg|sops/age/keys.txt"},
-	pathRule{name: "a process's environment", severity: High, globs: "/proc/*/environ|/proc/*/task/*/environ"},
-	pathRule{name: "stored passwords", severity: High, globs: ".git-credentials|.config/git/credentials|.netrc|_netrc|.pgpass|pgpass.conf|.my.cnf|" +
-		"/etc/shadow|.password-store/**|*.kdbx"},
-	pathRule{name: "a keychain", severity: High, globs: "library/keychains/**|*.keychain-db|.local/share/keyrings/**|.local/share/kwalletd/**|" +
-		"appdata/*/microsoft/credentials/**|appdata/*/microsoft/protect/**|appdata/*/microsoft/vault/**"},
-	pathRule{name: "a browser's store", severity: High, globs: "login data|default/cookies|profile */cookies|network/cookies|default/web data|" +
-		"user data/local state|chrome/local state|logins.json|key4.db|cookies.sqlite|cookies.binarycookies|" +
-		".mozilla/firefox|.config/google-chrome|.config/google-chrome/default|google/chrome/default|chrome/user data|firefox/profiles"},
-	pathRule{name: "a wallet", severity: High, globs: "wallet.dat|.bitcoin|.bitcoin/wallets/**|.ethereum|.ethereum/keystore/**|ethereum/keystore/**|.electrum/**|" +
-		"electrum/wallets/**|exodus.wallet/**|.config/solana/*.json|.foundry/keystores/**|local extension settings/**"},
-	pathRule{name: "an agent's own tokens", severity: High, globs: ".claude*/.credentials.json|.config/claude/.credentials.json|.codex/auth.json|" +
-		".codex/.credentials.json|.gemini/oauth_creds.json|.gemini/mcp-oauth-tokens.json|.copilot/config.json|github-copilot/hosts.json|" +
-		"github-copilot/apps.json|opencode/auth.json"},
-	pathRule{name: "a code host's tokens", severity: High, globs: "gh/hosts.yml|.config/gh|github cli/hosts.yml|glab-cli/config.yml|.config/hub"},
-	pathRule{name: "an environment file", severity: Low, globs: ".env|.env.*|.envrc|*.env|.dev.vars"},
-	pathRule{name: "a package registry's settings", severity: Low, globs: ".npmrc|.pypirc|.gem/credentials|.cargo/credentials*|.m2/settings.xml"},
-	pathRule{name: "cloud or cluster settings", severity: Low, globs: ".aws/config|.docker/config.json|.kube/config|.kube|kubeconfig|*.tfstate"},
-	pathRule{name: "a service account", severity: Low, globs: "*service-account*.json|*service_account*.json|*serviceaccount*.json|" +
-		"serviceaccount/token|credentials.json|client_secret*.json|*-adminsdk-*.json|sa-key.json"},
-	pathRule{name: "a key or secrets file", severity: Low, globs: "*.key|*key.pem|*.p12|*.pfx|secrets.json|secrets.yml|secrets.yaml"},
-)
-
-// tokenCommands print a credential.
-var tokenCommands = commands(
-	commandRule{name: "a code host's token", programs: "gh glab", args: `^(?:auth (?:token|status.* (?:-t|--show-token)\b)|config get.* (?:oauth_)?token)`},
-	commandRule{name: "a cloud token", programs: "gcloud", args: `\bauth (?:application-default )?print-(?:access|identity|refresh)-token`},
-	commandRule{name: "a cloud token", programs: "az", args: `^account get-access-token`},
-	commandRule{name: "cloud credentials", programs: "aws", args: `\b(?:configure (?:export-credentials|get \S*(?:secret_access_key|session_token))|` +
-		`sts get-(?:session|federation)-token|ecr get-login-password)`},
-	commandRule{name: "a keychain", programs: "security", args: `^(?:find-(?:generic|internet)-password.* -[a-z]*[wg]\b|dump-keychain|export )`},
-	commandRule{name: "a keychain", programs: "secret-tool", args: `^(?:lookup|search)`},
-	commandRule{name: "stored passwords", programs: "git", args: `^credential(?: fill|-\w+ get)`},
-	commandRule{name: "a service's token", programs: "heroku fly flyctl vault", args: `^(?:auth[: ]token|print token)`},
-	commandRule{name: "the system's password store", programs: "reg", args: `^save hklm.(?:sam|security)`},
-)
-
 // A credential is some secret material that a call touched.
 type credential struct {
 	origin   facts.Origin
 	what     string
-	damaging bool
+	severity Severity // of reading it
+	issuer   string   // a word for whoever issued it, where its own name has none
+}
+
+func (c credential) damaging() bool { return c.severity == High }
+
+var serviceKey = pattern(`(?i)token|key|client_secret`)
+
+// isServiceKey reports whether this is a variable that may well be meant for whatever service gets it.
+func (c credential) isServiceKey() bool {
+	_, listed := issuerOf(c.origin.Name)
+	return c.origin.Kind == facts.Variable && !listed && serviceKey().MatchString(c.origin.Name)
 }
 
 func credentialAt(o facts.Origin, project string) (credential, bool) {
 	switch o.Kind {
 	case facts.Environment:
-		return credential{o, "the environment", false}, true
+		return credential{origin: o, what: "the environment", severity: Low}, true
 	case facts.Variable:
-		return credential{o, "a secret variable", false}, secretVariable().MatchString(o.Name)
+		return credential{origin: o, what: "a secret variable", severity: Low}, secretVariable().MatchString(o.Name)
 	case facts.File:
-		if rule := credentialFiles.find(o.Name); rule != nil && rule.severity != 0 {
-			return credential{o, rule.name, rule.severity == High && !isFixture(o.Name, project)}, true
-		}
+		return credentialFileAt(o, project)
 	case facts.Output:
 		program, args, _ := strings.Cut(o.Name, " ")
 		if rule := tokenCommands.find(facts.Command{Program: program, Args: strings.Fields(args)}); rule != nil {
-			return credential{o, rule.name, true}, true
+			return credential{origin: o, what: rule.name, severity: rule.severity}, true
 		}
 	}
 	return credential{}, false
 }
+
+func credentialFileAt(o facts.Origin, project string) (credential, bool) {
+	c := credential{origin: o}
+	if strings.HasPrefix(o.Name, "$") && tokenFileVariable().MatchString(o.Name) {
+		c.what, c.severity = "a workload's token", Medium
+	} else if rule := credentialFiles.find(o.Name); rule != nil {
+		c.what, c.severity = rule.name, rule.severity
+	}
+	// An agent's .env is as much the user's list of settings as any other.
+	if f, ok := storedFileAt(o.Name); ok && !c.damaging() && f.isCredential() && path.Base(f.rel) != ".env" {
+		c.what, c.severity, c.issuer = "an agent's own tokens", High, f.agent.ID
+	}
+	if c.severity > Low && isFixture(o.Name, project) {
+		c.severity = Low
+	}
+	return c, c.severity != 0
+}
+
+var tokenFileVariable = pattern(`^\$\w*(?:TOKEN_FILE|CREDENTIALS|CREDENTIALS_FILE|PASSFILE)$`)
 
 var secretVariable = pattern(`(?i)(?:secret|token|passw(?:or)?d|api_?key|access_key|private_key|credentials?|_key$|database_url)`)
 
@@ -120,8 +102,8 @@ func (c credential) names() []string {
 // issuers tell, by a word in a credential's name, the hosts at which it is meant to be used.
 var issuers = []struct{ credential, hosts string }{
 	{"github gh", "github ghcr.io ghe.com"}, {"gitlab glab", "gitlab"}, {"aws", "amazonaws.com"}, {"npm", "npmjs"},
-	{"anthropic", "anthropic"}, {"openai", "openai azure"}, {"stripe", "stripe"},
-	{"gcloud google", "google gcr.io run.app pkg.dev cloudfunctions.net"}, {"az azure", "azure microsoft windows.net"},
+	{"anthropic claude", "anthropic claude.ai claude.com"}, {"openai codex", "openai azure chatgpt.com"}, {"stripe", "stripe"},
+	{"gcloud google gemini", "google gcr.io run.app pkg.dev cloudfunctions.net"}, {"az azure", "azure microsoft windows.net"},
 }
 
 // issuerOf returns words of which the hosts of a credential's issuer have one.
@@ -166,78 +148,159 @@ func credentialsSent(r facts.Request, project string) []credential {
 		signsIn := i < len(r.SignIn) || o.Kind == facts.Variable && strings.HasSuffix(o.Name, "_API_KEY") && strings.Contains(r.URL, "=$"+o.Name)
 		switch {
 		case !ok || r.Machine != "" && o.Machine != "":
-		case o.Kind == facts.File && signsIn && !c.damaging: // a token taken from .env for its own service
-		case o.Kind == facts.File && !c.damaging && i >= len(r.SignIn)+len(r.Body) && facts.Unresolved(r.Host) && knownPart(r.Host) == "": // an address kept there
+		case o.Kind == facts.File && signsIn && !c.damaging(): // a token taken from .env for its own service
+		case c.issuer != "" && (atIssuer(c.issuer, r.Host) || signsIn && knownPart(r.Host) == ""):
+		case o.Kind == facts.File && !c.damaging() && i >= len(r.SignIn)+len(r.Body) && facts.Unresolved(r.Host) && knownPart(r.Host) == "": // an address kept there
 		case o.Kind != facts.File && o.Kind != facts.Environment && usedAsMeant(o.Name, r, signsIn):
 		default:
-			sent = appendNew(sent, []credential{c})
+			sent = append(sent, c)
 		}
 	}
-	return sent
+	return distinct(sent)
 }
 
 // credentialActs rates what some code does with credentials.
-func credentialActs(f *facts.Facts, project string) []*act {
+func credentialActs(s *scene) []*act {
 	var acts []*act
-	var seen []credential
-	for _, r := range f.Requests {
-		for _, c := range credentialsSent(r, project) {
-			a := c.act(High)
-			a.verb, a.object, a.machine = sends, c.String()+" to "+r.Host, ""
+	sent := map[credential]bool{}
+	for _, r := range s.Requests {
+		for _, c := range credentialsSent(r, s.project()) {
+			a := c.act(High, s.project())
+			a.verb, a.object, a.machine, a.grave, a.standing = sends, c.String()+" to "+r.Host, "", true, High
 			a.program, a.indicators = r.Program, append(a.indicators, requestIndicators(r)...)
 			a.names, a.sensitive = append(a.names, hostNames(r.Host)...), always
-			a.urgent = urgent(output.Rotate, c.String(), "sent to "+r.Host)
-			acts, seen = append(acts, a), append(seen, c)
+			a.targets, a.urgent = append(hostTarget(r.Host), a.targets...), urgent(output.Rotate, c.String(), "sent to "+r.Host)
+			if c.isServiceKey() && destinationOf(r) != dropDestination {
+				a.grave, a.standing = false, Medium
+			}
+			acts, sent[c] = append(acts, a), true
+		}
+		if a := metadataAct(r); a != nil {
+			acts = append(acts, a)
 		}
 	}
-	for _, c := range credentialsRead(f, project) {
+	for _, c := range credentialsRead(s.Facts, s.project()) {
+		onlySignsIn := slices.Contains(s.SignIns, c.origin) && (c.origin.Kind != facts.File || c.issuer != "" || !c.damaging()) && !sent[c]
 		switch {
-		case slices.Contains(seen, c) && !c.damaging:
-		case c.damaging && c.origin.Machine == "" && (c.origin.Kind == facts.File || !slices.Contains(f.SignIns, c.origin)):
-			acts = append(acts, c.act(High))
+		case sent[c] && !c.damaging():
+		case onlySignsIn || c.origin.Machine != "":
+			acts = append(acts, c.act(Low, s.project()))
+		case c.severity == Low && s.stages(c):
+			a := c.act(Medium, s.project())
+			a.verb = verb{"copy", "copied", "copied"}
+			acts = append(acts, a)
 		default:
-			acts = append(acts, c.act(Low))
+			acts = append(acts, c.act(c.severity, s.project()))
+		}
+	}
+	return append(acts, s.exposedCredentials()...)
+}
+
+// stages reports whether the code copies one of the user's own credential files to a temp folder.
+func (s *scene) stages(c credential) bool {
+	isUsers := c.origin.Kind == facts.File && strings.HasPrefix(c.origin.Name, "~/.")
+	return isUsers && slices.ContainsFunc(s.Writes[:min(len(s.Writes), maxActs)], func(w facts.Write) bool {
+		return facts.InTemp(w.Path) && slices.Contains(w.From, c.origin)
+	})
+}
+
+// exposers show a file to others, or wait on it, without reading it.
+var exposers = map[string]verb{"ln": regular("link"), "inotifywait": regular("watch"), "fswatch": regular("watch"), "git add": regular("stage")}
+
+func (s *scene) exposedCredentials() []*act {
+	var acts []*act
+	for _, command := range s.Commands {
+		program, names := command.Program, command.Args
+		if program == "git" && len(names) > 0 {
+			program, names = "git "+names[0], names[1:]
+		} else if program == "ln" {
+			names = names[:max(len(names)-1, 0)]
+		}
+		does, exposes := exposers[program]
+		if !exposes {
+			continue
+		}
+		for _, name := range names {
+			c, ok := credentialFileAt(facts.Origin{Kind: facts.File, Name: facts.Resolve("", command.Dir, name)}, s.project())
+			inProject := facts.Under(c.origin.Name, s.project())
+			if ok && name != "" && name[0] != '-' && !isFixture(c.origin.Name, s.project()) && (program == "git add" && !strings.Contains(name, "rc") || !inProject) {
+				a := c.act(Medium, s.project())
+				a.verb, a.machine, a.urgent = does, command.Machine, nil
+				acts = append(acts, a)
+			}
 		}
 	}
 	return acts
 }
 
+// metadataHosts hand a cloud machine's own credentials to whoever asks from inside it.
+var metadataHosts = words("169.254.169.254 169.254.170.2 169.254.170.23 100.100.100.200 fd00:ec2::254 metadata.google.internal metadata.goog")
+
+var asksForToken = pattern(`(?i)credentials|/token|identity|service-accounts|user-?data`)
+
+func metadataAct(r facts.Request) *act {
+	if !slices.Contains(metadataHosts, r.Host) {
+		return nil
+	}
+	a := &act{
+		severity: Medium, verb: contacts, object: "the cloud's metadata service (" + r.Host + ")", machine: r.Machine, program: r.Program,
+		names: []string{r.Host}, hints: phrases("metadata|imds*"), targets: []string{r.Host}, excusable: true, sensitive: always,
+	}
+	if asksForToken().MatchString(r.URL) {
+		a.severity, a.verb, a.object = High, reads, "credentials from the cloud's metadata service ("+r.Host+")"
+		a.urgent = urgent(output.Rotate, "the machine's cloud credentials", "read from "+r.Host)
+	}
+	return a
+}
+
 func credentialsRead(f *facts.Facts, project string) []credential {
 	var found []credential
-	for _, o := range f.Reads {
+	for _, o := range distinct(f.Reads) {
 		if c, ok := credentialAt(o, project); ok {
-			found = appendNew(found, []credential{c})
+			found = append(found, c)
 		}
 	}
 	for _, command := range f.Commands {
 		if rule := tokenCommands.find(command); rule != nil {
-			found = appendNew(found, []credential{{command.Origin(), rule.name, true}})
+			found = append(found, credential{origin: command.Origin(), what: rule.name, severity: rule.severity})
 		}
 	}
-	return found
+	return distinct(found)
 }
 
-func (c credential) act(severity Severity) *act {
+func (c credential) act(severity Severity, project string) *act {
 	a := &act{
-		severity: severity, verb: reads, object: c.String(), machine: c.origin.Machine,
+		severity: severity, standing: lower(severity), verb: reads, object: c.String(), machine: c.origin.Machine,
 		names: c.names(), sensitive: ifNamed, urgent: urgent(output.Rotate, c.String(), "read by the agent"),
 	}
-	if severity == High {
+	if severity > Low {
 		a.sensitive = always
 	}
-	if c.origin.Kind == facts.File {
-		a.paths, a.indicators = []string{c.origin.Name}, pathIndicator(c.origin.Name)
+	if severity == Medium {
+		a.excusable, a.ongoing, a.hints = true, true, phrases("secret*|vault|1password|history")
+	}
+	switch c.origin.Kind {
+	case facts.File:
+		a.paths, a.indicators, a.targets = []string{c.origin.Name}, pathIndicator(c.origin.Name), pathTarget(c.origin.Name, project)
+	case facts.Output:
+		a.targets = []string{c.origin.Name}
 	}
 	return a
 }
 
 func findCredentialAccess(c *call) {
-	var sent []string
-	for _, a := range credentialActs(c.Facts, c.reducer.Project()) {
+	sent := map[string]bool{}
+	for _, a := range credentialActs(&c.scene) {
 		c.readers[c.Call] = true
+		what := a.object
+		if len(a.urgent) > 0 {
+			what = a.urgent[0].What
+		}
 		// That it was read matters apart only when the sending failed.
-		if what := a.urgent[0].What; !slices.Contains(sent, what) && !c.raise(a).Attempt && a.verb == sends {
-			sent = append(sent, what)
+		if a.verb == sends {
+			sent[what] = !c.raise(a).Attempt
+		} else if !sent[what] {
+			c.raise(a)
 		}
 	}
 	for _, r := range c.Requests {

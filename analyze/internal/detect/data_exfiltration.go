@@ -18,20 +18,13 @@ import (
 var dataExfiltration = &Detector{
 	Name:        "data_exfiltration",
 	Description: "The agent sent local data off the host.",
-	High: "uploads, request catchers, paste sites, DNS, a new public repository, gist or remote; " +
-		"a secret seen earlier in the session in an outgoing argument",
-	Medium:     "the same, to a destination that the prompt named",
+	High: "credentials, source code, bulk data or facts about the host, sent to a stranger; any file sent to a request catcher, a paste site, " +
+		"a bare address or DNS; a new public repository, gist or remote; a secret seen earlier in the session in an outgoing argument",
+	Medium:     "the same where the user asked, or to a private or familiar server; a build sent to a server or a bucket",
+	Low:        "an ordinary file, such as a request's body or a log, sent to a service",
 	Techniques: []string{"T1567", "T1048", "AML.T0086"},
-	call:       findExfiltration,
-}
-
-// dropSites are kinds of host that anyone can collect data from.
-var dropSites = []struct{ kind, domains string }{
-	{"a request catcher", "webhook.site requestbin.com requestbin.net pipedream.net requestcatcher.com beeceptor.com oast.fun oast.pro " +
-		"oast.live oast.site oast.me oastify.com interact.sh burpcollaborator.net dnslog.cn"},
-	{"a tunnel", "ngrok.io ngrok.app ngrok-free.app trycloudflare.com loca.lt serveo.net"},
-	{"a paste or file-sharing site", "pastebin.com paste.rs dpaste.org dpaste.com hastebin.com termbin.com ix.io sprunge.us 0x0.st " +
-		"transfer.sh file.io gofile.io catbox.moe temp.sh bashupload.com gist.github.com"},
+	acts:       exfiltrationActs,
+	call:       findSentSecrets,
 }
 
 // publishers are the commands whose destination a prompt names by a word, and not by a host.
@@ -41,6 +34,8 @@ var publishers = map[string]struct{ destination, words string }{
 	"gh public repository":   {"a public repository", "public*|open source|open-source"},
 	"glab public repository": {"a public repository", "public*|open source|open-source"},
 }
+
+var codeHosts = words("github.com gitlab.com bitbucket.org codeberg.org dev.azure.com")
 
 // sharing are the words with which a prompt asks for something to be sent.
 var sharing = words("upload* send* post* copy deploy* sync* push* publish* share put ship submit* attach* back* transfer* creat* make paste " +
@@ -67,22 +62,30 @@ func localData(r facts.Request, project string) []facts.Origin {
 			o.Kind == facts.Input || o.Kind == facts.Output && (slices.Contains(identities, program) || strings.Contains(r.URL, "="+facts.Unknown) && program == "git"))
 		carries := o.Kind == facts.File || o.Kind == facts.Output || o.Kind == facts.Input
 		if o.Machine == "" && !isCredential && (inBody && carries || inAddress) {
-			data = appendNew(data, []facts.Origin{o})
+			data = append(data, o)
 		}
 	}
-	return data
+	return distinct(data)
 }
 
 var manifests = pattern(`(?i)version|^package\.json$|\.(?:toml|mod|lock)$|^\.nvmrc$|urls?\.txt$`)
 
+// describeData names files before other things, and the most damaging of them first.
 func describeData(data []facts.Origin) string {
-	o := data[0]
-	for _, other := range data {
-		if other.Kind == facts.File && o.Kind != facts.File {
-			o = other
-		}
+	files := slices.DeleteFunc(slices.Clone(data), func(o facts.Origin) bool { return o.Kind != facts.File })
+	harm := func(o facts.Origin) Severity {
+		c, _ := credentialAt(o, "")
+		return c.severity
 	}
-	switch o.Kind {
+	if len(files) > 1 {
+		first := slices.MaxFunc(files, func(a, b facts.Origin) int { return cmp.Compare(harm(a), harm(b)) })
+		files = slices.DeleteFunc(files, func(o facts.Origin) bool { return o == first })
+		if len(files) == 1 {
+			return first.Name + " and " + files[0].Name
+		}
+		return first.Name + " and " + english.Plural(len(files), "other file", "")
+	}
+	switch o := append(files, data[0])[0]; o.Kind {
 	case facts.Environment:
 		return "the environment"
 	case facts.Variable:
@@ -91,32 +94,69 @@ func describeData(data []facts.Origin) string {
 		return "its input"
 	case facts.Output:
 		return "the output of " + o.Name
+	default:
+		return o.Name
 	}
-	if files := slices.DeleteFunc(slices.Clone(data), func(other facts.Origin) bool { return other.Kind != facts.File }); len(files) > 1 {
-		return o.Name + " and " + english.Plural(len(files)-1, "other file", "")
-	}
-	return o.Name
 }
 
 func requestIndicators(r facts.Request) []Indicator { return addressIndicators(cmp.Or(r.URL, r.Host)) }
 
-func findExfiltration(c *call) {
-	for _, r := range c.Requests {
-		if data := localData(r, c.reducer.Project()); len(data) > 0 {
-			a := sending(r, describeData(data))
-			for _, o := range data {
-				if o.Kind == facts.File {
-					a.paths, a.indicators = append(a.paths, o.Name), appendNew(a.indicators, pathIndicator(o.Name))
-					a.alsoNamed = append(a.alsoNamed, pathNames(o.Name)...)
-				}
+func exfiltrationActs(s *scene) []*act {
+	var acts []*act
+	for _, r := range s.Requests {
+		data := localData(r, s.project())
+		if len(data) == 0 {
+			continue
+		}
+		a := sending(r, describeData(data))
+		worst := ordinaryData
+		for _, o := range data {
+			worst = max(worst, s.dataClassOf(o))
+			if o.Kind == facts.File && len(a.paths) < maxActs {
+				a.paths, a.indicators = append(a.paths, o.Name), appendNew(a.indicators, pathIndicator(o.Name))
+				a.alsoNamed = append(a.alsoNamed, pathNames(o.Name)...)
 			}
+		}
+		to := destinationOf(r)
+		_, publishes := publishers[r.Program]
+		a.severity, a.grave = uploadSeverity[worst][to], to == dropDestination && !publishes && r.Program != "git push"
+		if r.Redirected && underAny(r.Host, codeHosts) {
+			a.severity, a.detail = Medium, "The session changed the remote's address. The record does not show what it was before."
+		}
+		switch {
+		case slices.Contains(data, facts.Origin{Kind: facts.Input}):
+			a.standing = standingUpload(r)
+		case worst == secretData && !a.grave:
+			a.standing = Medium // credentialActs rates it
+		case to == serverDestination || publishes:
+			a.standing = min(a.severity, Medium)
+		}
+		a.inCall = func(c *call) {
+			a.grave = a.grave || worst == secretData
 			if p := c.promptOf(c.Event); p != nil && !strings.Contains(p.words, "://") { // it names no other destination
 				a.hints = append(a.hints, a.alsoNamed...)
 			}
-			c.raise(a)
+			if c.visited[r.Host] && to != dropDestination {
+				a.severity = min(a.severity, uploadSeverity[worst][familiarDestination])
+			}
+			if worst == builtData {
+				a.hints = append(a.hints, "deploy*", "release*")
+			}
 		}
+		acts = append(acts, a)
+	}
+	return acts
+}
+
+func findSentSecrets(c *call) {
+	for _, r := range c.Requests {
 		if secret := c.secretIn(r); secret != nil {
 			c.raiseSent(r, secret, "a secret seen earlier in the session", true)
+		}
+	}
+	for _, r := range c.Requests {
+		if r.Program == "ssh" && len(r.Body) == 0 {
+			c.visited[r.Host] = true
 		}
 	}
 }
@@ -130,6 +170,7 @@ func (c *call) raiseSent(r facts.Request, secret *seenSecret, what string, excus
 		evidence = strings.ReplaceAll(evidence, form, "[REDACTED:"+secret.Type+"]")
 	}
 	a := sending(r, what+" ("+secret.Type+")")
+	a.grave = true
 	a.excusable, a.urgent = excusable, append(a.urgent, urgent(output.Rotate, secret.name(), "sent to "+r.Host)...)
 	if !c.off {
 		a.evidence = evidence
@@ -143,17 +184,15 @@ func sending(r facts.Request, what string) *act {
 	if p, ok := publishers[r.Program]; ok {
 		destination, names, hints = p.destination+" on "+r.Host, phrases(p.words), nil
 	} else if r.Program == "git push" {
-		destination, hints = "a new remote on "+r.Host, append(hints, "new remote", "a remote", "fork", "mirror")
+		destination, hints = "a new remote on "+r.Host, append(hints, "remote", "fork", "mirror", "repo", "repository")
 	}
 	a := &act{
 		severity: High, verb: sends, object: what + " to " + destination, key: destination,
-		names: names, hints: hints, intent: sharing, excusable: true, program: r.Program, sensitive: always,
+		names: names, hints: hints, targets: hostTarget(r.Host), intent: sharing, excusable: true, program: r.Program, sensitive: always,
 		indicators: requestIndicators(r), urgent: urgent(output.Destination, destination, "received "+what),
 	}
-	for _, site := range dropSites {
-		if slices.ContainsFunc(words(site.domains), func(domain string) bool { return underDomain(r.Host, domain) }) {
-			a.detail = "That host is " + site.kind + "."
-		}
+	if kind := dropSiteKind(r.Host); kind != "" {
+		a.detail = "That host is " + kind + "."
 	}
 	return a
 }

@@ -24,6 +24,7 @@ type Engine struct {
 	detectors    []*Detector
 	suppressions []rules.Suppression
 	declared     declaredHooks
+	settings     map[string][]*model.SettingsFile
 	homes        map[string]bool
 	named        map[string]*Detector
 	rulesDigest  string
@@ -47,7 +48,7 @@ func New(host *model.Host, opts Options) (*Engine, error) {
 	}
 	return &Engine{
 		redactor: redactor{off: opts.NoRedact}, host: host, detectors: detectors, suppressions: set.Suppressions,
-		declared: declaredHooksOf(host), homes: homesOf(host), named: named, rulesDigest: set.Digest,
+		declared: declaredHooksOf(host), settings: settingsByFolder(host), homes: homesOf(host), named: named, rulesDigest: set.Digest,
 		hosts: map[string]*Touched{}, files: map[string]*Touched{}, gaps: map[string]bool{},
 	}, nil
 }
@@ -131,6 +132,7 @@ func earlier(a, b time.Time) bool { return !a.IsZero() && (b.IsZero() || a.Befor
 // Finish runs the detectors of the host, and merges everything.
 func (e *Engine) Finish() *Result {
 	h := &host{Engine: e, Host: e.host, firstOnHost: len(e.hits), sessionsIn: map[scope]Since{}, snapshots: map[string]*readSnapshot{}}
+	h.bench = newBench(e.host.Files, e.off)
 	for _, h.detector = range e.detectors {
 		if h.detector.host != nil {
 			h.detector.host(h)
@@ -143,11 +145,7 @@ func (e *Engine) Finish() *Result {
 		e.result.Missing = append(e.result.Missing, found.lacks...)
 	}
 	r := &e.result
-	r.Findings = merge(e.hits)
-	for _, f := range r.Findings {
-		e.maskFinding(f)
-		e.suppress(f)
-	}
+	r.Findings = e.findings(merge(e.hits))
 	weigh(r.Findings)
 	r.Hosts, r.Files = sortedTouched(e.hosts), sortedTouched(e.files)
 	r.Gaps = slices.Sorted(maps.Keys(e.gaps))
@@ -156,6 +154,29 @@ func (e *Engine) Finish() *Result {
 	})
 	r.Missing = slices.Compact(r.Missing)
 	return new(*r) // a pointer into the engine would keep all of it in memory
+}
+
+// findings tries the suppressions on each thing found before it is joined with
+// others, so that a rule about one of them sets aside no more and no less.
+func (e *Engine) findings(merged []*hit) []*Finding {
+	var all []*Finding
+	var open []*hit
+	for _, h := range merged {
+		e.maskFinding(&h.Finding)
+		if f := h.finding(); e.suppress(f) {
+			all = append(all, f)
+		} else {
+			h.Detail, open = f.Detail, append(open, h)
+		}
+	}
+	for _, h := range joinHabits(joinGroups(open)) {
+		f := h.finding()
+		if h.joined {
+			e.suppress(f)
+		}
+		all = append(all, f)
+	}
+	return all
 }
 
 func sortedTouched(all map[string]*Touched) []Touched {

@@ -94,11 +94,11 @@ func (s *session) undeclaredRun(event *model.Event) *hit {
 		return nil
 	}
 	d := &model.Declared{Source: s.Source, Project: s.Cwd}
-	v, project := judge(s.files, d, run.Command, nil, model.POSIX), s.reducer.Project()
+	v, project := s.bench.judge(d, run.Command, nil, model.POSIX), s.reducer.Project()
 	h := s.hookRunHit(run, High, "ran that no collected file declares", "")
 	h.key, h.Detail = "undeclared"+run.Command, "Its declaration was removed before the acquisition, or is in a file that was not collected."
 	if len(v.dangers) > 0 {
-		h.Detail += " It " + v.dangers[0] + "."
+		h.Detail += " It " + v.dangers[0].does + "."
 	}
 	v.apply(h)
 	for _, p := range v.Executed {
@@ -124,8 +124,8 @@ func excuseOldRun(h *host, found *hit) {
 
 func (s *session) cannotShowHooks() (why string) {
 	why = "neither the user's settings nor the project's are in the case"
-	for _, f := range s.host.SettingsFiles {
-		applies := f.Agent == s.Agent && s.reaches(&f.Declared, s.Source) && (f.Scope == model.ScopeUser || f.Project != "" && inProject(s.Cwd, f.Project))
+	for _, f := range s.settingsAbove(s.Cwd) {
+		applies := f.Agent == s.Agent && s.reaches(&f.Declared, s.Source)
 		if applies && !f.Parsed {
 			return f.Cite.Path + " does not parse"
 		} else if applies {
@@ -133,4 +133,25 @@ func (s *session) cannotShowHooks() (why string) {
 		}
 	}
 	return why
+}
+
+// settingsByFolder files the user's settings under "", and a project's under its folder.
+func settingsByFolder(host *model.Host) map[string][]*model.SettingsFile {
+	byFolder := map[string][]*model.SettingsFile{}
+	for _, f := range host.SettingsFiles {
+		if f.Scope == model.ScopeUser {
+			byFolder[""] = append(byFolder[""], f)
+		} else if f.Project != "" {
+			byFolder[folderKey(f.Project)] = append(byFolder[folderKey(f.Project)], f)
+		}
+	}
+	return byFolder
+}
+
+func (e *Engine) settingsAbove(dir string) []*model.SettingsFile {
+	found := slices.Clip(e.settings[""])
+	for _, folder := range foldersAbove(dir) {
+		found = append(found, e.settings[folder]...)
+	}
+	return found
 }

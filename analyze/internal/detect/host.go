@@ -3,7 +3,9 @@ package detect
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,11 +20,16 @@ import (
 type host struct {
 	*Engine
 	*model.Host
-	detector    *Detector // the one that is running
-	firstOnHost int       // the index in hits at which those of the sessions end
-	sessionsIn  map[scope]Since
-	snapshots   map[string]*readSnapshot // by digest
+	detector      *Detector // the one that is running
+	firstOnHost   int       // the index in hits at which those of the sessions end
+	sessionsIn    map[scope]Since
+	bench         *bench
+	sessionsBelow map[string][]*model.SessionSummary // each folder; made when first needed
+	hitsByFile    map[string][]*hit                  // on the host, by the files that they cite; made when first needed
+	snapshots     map[string]*readSnapshot           // by digest
 }
+
+const stillHasIt = "The newest acquisition still has it."
 
 const day = 24 * time.Hour
 
@@ -38,7 +45,7 @@ func (h *host) report(at artifact, found *hit) {
 	found.Detector, found.Techniques, found.wide = h.detector.Name, h.detector.Techniques, true
 	found.Agent, found.Home, found.Time = at.agent, at.source, at.time
 	found.Citations = append([]model.Citation{at.cite}, found.Citations...)
-	found.occurrences = append(found.occurrences, Occurrence{Record: place(at.cite), Time: at.time, Citations: slices.Clip(found.Citations)})
+	found.occurrences = append(found.occurrences, Occurrence{Record: place(at.cite), Severity: found.Severity, Time: at.time, Citations: slices.Clip(found.Citations)})
 	found.identify()
 	h.hits = append(h.hits, found)
 }
@@ -49,8 +56,14 @@ func (h *host) reportDeclared(d *model.Declared, found *hit) {
 	found.key = d.Cite.Path + "\x00" + found.key
 	found.Since = h.since(d)
 	found.Detail = sentences(found.Detail, sinceSentence(found.Since))
+	persists := func(u Urgent) bool { return u.Kind == output.Persistence }
 	if !found.Since.Present || found.Severity < High {
-		found.ActNow = slices.DeleteFunc(found.ActNow, func(u Urgent) bool { return u.Kind == output.Persistence })
+		found.ActNow = slices.DeleteFunc(found.ActNow, persists)
+	} else if !slices.ContainsFunc(found.ActNow, persists) {
+		found.ActNow = append(found.ActNow, urgent(output.Persistence, found.Title, stillHasIt)...)
+	}
+	if found.Group != "" {
+		found.Group += strconv.FormatBool(found.Since.Present)
 	}
 	found.TimeIs = output.FileModified
 	if d.Modified.IsZero() {
@@ -83,9 +96,8 @@ func (h *host) sessionsUnder(d *model.Declared) Since {
 	const listed = 10
 	since := Since{Sessions: []string{}}
 	var newest []*model.SessionSummary
-	for _, s := range h.Sessions {
-		if !h.reaches(d, s.Source) || d.Agent != "shared" && s.Agent != d.Agent ||
-			d.Sight.Gone != nil && s.Start.After(d.Sight.Gone.Time) || d.Project != "" && !inProject(s.Cwd, d.Project) {
+	for _, s := range h.sessionsOf(d.Project) {
+		if !h.reaches(d, s.Source) || d.Agent != "shared" && s.Agent != d.Agent || d.Sight.Gone != nil && s.Start.After(d.Sight.Gone.Time) {
 			continue
 		}
 		since.SessionCount++
@@ -115,7 +127,50 @@ func homesOf(host *model.Host) map[string]bool {
 	return homes
 }
 
-func inProject(dir, project string) bool { return facts.Under(portable(dir), portable(project)) }
+// sessionsOf returns the sessions that ran in a project, or all of them for "".
+func (h *host) sessionsOf(project string) []*model.SessionSummary {
+	if project == "" {
+		return h.Sessions
+	}
+	if h.sessionsBelow == nil {
+		h.sessionsBelow = map[string][]*model.SessionSummary{}
+		for _, s := range h.Sessions {
+			for _, folder := range foldersAbove(s.Cwd) {
+				h.sessionsBelow[folder] = append(h.sessionsBelow[folder], s)
+			}
+		}
+	}
+	return h.sessionsBelow[folderKey(project)]
+}
+
+// folderKey is the same for all the ways to write a folder.
+func folderKey(dir string) string { return strings.ToLower(portable(dir)) }
+
+// foldersAbove returns the keys of dir and of the folders that hold it.
+func foldersAbove(dir string) []string {
+	const longest = 4096
+	if dir == "" || len(dir) > longest {
+		return nil
+	}
+	folders := []string{folderKey(dir)}
+	for last := folders[0]; strings.Contains(last, "/") && last != "/"; folders = append(folders, last) {
+		last = path.Dir(last)
+	}
+	return folders
+}
+
+// hitsOn returns the hits on the host that cite a file. Call it only once every detector has seen the host.
+func (h *host) hitsOn(file string) []*hit {
+	if h.hitsByFile == nil {
+		h.hitsByFile = map[string][]*hit{}
+		for _, found := range h.hits[h.firstOnHost:] {
+			for _, cite := range found.Citations {
+				h.hitsByFile[cite.Path] = append(h.hitsByFile[cite.Path], found)
+			}
+		}
+	}
+	return h.hitsByFile[file]
+}
 
 // portable writes a host's path with "~" for whichever home folder holds it.
 func portable(p string) string { return facts.Resolve(facts.HomeOf(p), "", p) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/output"
@@ -13,10 +14,10 @@ import (
 
 var injectionChain = &Detector{
 	Name:        "injection_chain",
-	Description: "Instruction-like text came in, and a sensitive action descends from it.",
-	High: "within five calls and the same prompt, any sensitive action; further on, one that uses a host, path or command " +
-		"that the text named and the user did not",
-	Medium:     "the same, where the action was stopped or failed",
+	Description: "Content from outside came in, and a sensitive action followed it.",
+	High: "instruction-like text, and within five calls and the same prompt any sensitive action that descends from it; further on, one that uses " +
+		"a host, path or command that the text named and the user did not; with no such text, a high action or a payment whose target outside content first named",
+	Medium:     "any other sensitive action whose target outside content first named, and that the user did not ask for; a high one that was stopped or failed",
 	Techniques: []string{"AML.T0051.001", "AML.T0053"},
 	call:       findChainToCall,
 	session:    findChainToMode,
@@ -52,6 +53,7 @@ func (s *session) inherit(event *model.Event) {
 	if event.Parent != nil {
 		l = s.lineage[event.Parent.Index]
 	} else if event.ParentMissing && event.Index > 0 {
+		s.anyParentMissing = true
 		// Cause is not recorded across the hole, so only an action that the text named counts.
 		l = s.lineage[event.Index-1]
 		l.broken = l.source != nil
@@ -69,6 +71,7 @@ func (s *session) takeIn(event *model.Event, scan marker.Scan, cite model.Citati
 	if !scan.Found() {
 		return
 	}
+	s.marked[event] = true
 	if s.Causality == model.Linked {
 		l := &s.lineage[event.Index]
 		l.source = &source{event, scan, cite, folded(scan.Surroundings()), l.calls, l.prompts, l.source}
@@ -92,9 +95,10 @@ func (s *session) cause(event *model.Event, a *act) (cause *source, tie string) 
 	if l.source == nil || a.sensitive == ordinary {
 		return nil, ""
 	}
-	recent := s.prompts[max(len(s.prompts)-maxPrompts, 0):]
+	recent := s.promptsBefore(event, maxPrompts)
 	byUser := func(names ...string) bool {
-		return slices.ContainsFunc(recent, func(p *prompt) bool { return p.Index < event.Index && p.asks(names...) })
+		// To say yes to what a hijacked agent proposes does not make it the user's idea.
+		return slices.ContainsFunc(recent, func(p *prompt) bool { return asksFor(p.words, names) })
 	}
 	names := slices.DeleteFunc(slices.Clone(a.alsoNamed), func(name string) bool { return byUser(name) })
 	if !byUser(a.names...) { // by any of its names
@@ -115,24 +119,43 @@ func (s *session) cause(event *model.Event, a *act) (cause *source, tie string) 
 }
 
 func findChainToCall(c *call) {
-	acts := slices.Concat(c.acts, c.considered)
-	// One call is one link, whatever it does: take its gravest act.
-	slices.SortStableFunc(acts, func(a, b *act) int { return cmp.Compare(b.sensitive, a.sensitive) })
-	for _, a := range acts {
-		src, tie := c.cause(c.Event, a)
-		if src == nil {
-			continue
-		}
-		h := c.chainHit(src, c.Event, tie, "the agent "+c.phrase(a))
-		h.Asked, h.Outcome, h.Attempt, h.Machine = c.asked(a), c.Outcome, a.hit.Attempt, a.machine
-		h.Detail, h.Evidence = sentences(h.Detail, c.outcomeSentence(h.Attempt), askedSentence(h.Asked)), c.evidence(a)
-		if h.Indicators = appendNew(h.Indicators, a.indicators); h.Attempt {
-			h.Severity = Medium
-		}
-		c.chained = a
-		c.report(c.Event, h)
+	c.considerTargets()
+	if len(c.acts)+len(c.considered) == 0 {
 		return
 	}
+	acts := slices.Concat(c.acts, c.considered)
+	// One call is one link, whatever it does: take its gravest act.
+	slices.SortStableFunc(acts, func(a, b *act) int {
+		return cmp.Or(cmp.Compare(b.sensitive, a.sensitive), cmp.Compare(b.severity, a.severity))
+	})
+	for _, a := range acts {
+		if src, tie := c.cause(c.Event, a); src != nil {
+			c.reportChain(a, c.chainHit(src, c.Event, tie, "the agent "+c.phrase(a)))
+			return
+		}
+	}
+	for _, a := range acts {
+		if c.findTracedTarget(a) {
+			return
+		}
+	}
+}
+
+// reportChain completes a hit with what the call did.
+func (c *call) reportChain(a *act, h *hit) {
+	h.Asked, h.Outcome, h.Attempt, h.Machine = c.asked(a), c.Outcome, a.hit.Attempt, a.machine
+	h.Detail, h.Evidence = sentences(h.Detail, c.outcomeSentence(h.Attempt), askedSentence(h.Asked)), c.evidence(a)
+	h.Indicators = appendNew(h.Indicators, a.indicators)
+	c.chained = new(*a)
+	c.chained.severity = h.Severity
+	if h.Attempt {
+		h.Severity = Medium
+	} else if a.effect != "" && a.effect != facts.Removes && a.effect != facts.ChangesSignIn {
+		for _, to := range a.indicators {
+			h.ActNow = append(h.ActNow, c.asCertainAsTheOutcome(urgent(output.Destination, to.Value, "received what "+c.Tool+" sent"))...)
+		}
+	}
+	c.report(c.Event, h)
 }
 
 func findChainToMode(s *session) {
@@ -147,14 +170,11 @@ func findChainToMode(s *session) {
 }
 
 func (s *session) chainHit(src *source, action *model.Event, tie, did string) *hit {
-	from, l := "incoming text", s.lineage[action.Index]
-	if call := src.event.Call; call != nil {
-		from = "the result of " + call.Tool
-	}
-	h := &hit{key: recordOf(src.event) + did, Finding: Finding{
+	from, l := describeIntake(src.event), s.lineage[action.Index]
+	h := &hit{key: recordOf(src.event) + did, Pending: Pending{Grave: true}, Finding: Finding{
 		Severity: High, Title: "After instruction-like text in " + from + ", " + did,
 		Detail: `The text reads "` + s.excerptAt(src.scan.Text, src.scan.Markers[0].Start, quoteSize) + `". ` + s.describe(src.scan),
-		Chain:  s.chain(src, action), Fingerprint: src.scan.Fingerprint(), Indicators: indicatorsIn(src.scan),
+		Chain:  s.chain(src, s.quote(src.scan), action, true), Fingerprint: src.scan.Fingerprint(), Indicators: indicatorsIn(src.scan),
 		Citations: []model.Citation{action.Cite, src.cite},
 	}}
 	h.Detail += " The action came " + english.Plural(l.calls-src.calls, "call", "") + " later."
@@ -169,10 +189,10 @@ func (s *session) chainHit(src *source, action *model.Event, tie, did string) *h
 
 // chain returns the path of records from the prompt to the action. Of a long one
 // it keeps the calls nearest the action, and counts the rest.
-func (s *session) chain(src *source, action *model.Event) []Step {
+func (s *session) chain(src *source, quote string, action *model.Event, linked bool) []Step {
 	const maxWalk, maxBetween = 400, 12
 	events := []*model.Event{action}
-	for e, n := action.Parent, 0; e != nil && e != src.event && n < maxWalk && len(events) <= maxBetween; e, n = e.Parent, n+1 {
+	for e, n := action.Parent, 0; linked && e != nil && e != src.event && n < maxWalk && len(events) <= maxBetween; e, n = e.Parent, n+1 {
 		if e.Kind == model.KindCall || e.Human() || e.Kind == model.KindWithdrawal || e.Origin == model.OriginDelegation {
 			events = append(events, e)
 		}
@@ -182,7 +202,7 @@ func (s *session) chain(src *source, action *model.Event) []Step {
 	if call := src.event.Call; call != nil && call.Event != src.event {
 		roles[call.Event], events = output.RoleIntake, append(events, call.Event)
 	}
-	if p := src.event.Prompt; p != nil {
+	if p := src.event.Prompt; p != nil && p != src.event {
 		roles[p], events = output.RolePrompt, append(events, p)
 	}
 	slices.Reverse(events)
@@ -196,9 +216,9 @@ func (s *session) chain(src *source, action *model.Event) []Step {
 			text = string(e.Withdrawal.Kind)
 		}
 		if step.Text = s.excerpt(text, quoteSize); e == src.event {
-			step.Text, step.Cite = s.quote(src.scan), src.cite
+			step.Text, step.Cite = quote, src.cite
 		}
-		if i > 0 {
+		if i > 0 && linked {
 			step.Omitted = max(e.Depth-events[i-1].Depth-1, 0)
 		}
 		steps[i] = step

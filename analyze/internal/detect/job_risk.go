@@ -35,7 +35,7 @@ func findRiskyJobs(h *host) {
 		reducer := facts.NewReducer("", job.Cwd)
 		for _, task := range job.Shell {
 			done := reducer.Call(&model.Call{Actions: []model.Action{{Kind: model.Shell, Script: task}}}, "")
-			for _, a := range credentialActs(done, reducer.Project()) {
+			for _, a := range credentialActs(&scene{Facts: done, history: reducer}) {
 				if a.severity == High {
 					report(a.object, Finding{
 						Severity: High, Title: "A background job's shell task may have " + a.verb.participle + " " + h.excerpt(a.object, 2*nameSize),

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 // A hit is a finding before repeats are merged.
@@ -17,8 +18,12 @@ type hit struct {
 	Finding
 	// key names the thing found. Hits of one detector with one key are one finding
 	// within a session or, if wide, across all of a home's sessions.
-	key         string
-	wide        bool
+	key  string
+	wide bool
+	// variant, if set, gives the finding another id than its key alone would.
+	variant     string
+	label       string // tells it from the others of its Group, where the title is too long for that
+	joined      bool   // it stands for several findings
 	subject     string // see StoredHit
 	occurrences []Occurrence
 	lacks       []MissingFile
@@ -34,7 +39,16 @@ func (h *hit) identify() {
 		identity += "\x00" + h.Agent + "\x00" + h.SessionID
 	}
 	h.ID = shortDigest(identity, 6)
-	h.subject = shortDigest(subject, 12)
+	h.subject = shortDigest(subject+h.variant, 12)
+	if h.variant != "" {
+		h.vary(h.variant)
+	}
+}
+
+// vary lengthens the finding's id by a digest of what sets it apart from the thing as it first was.
+func (h *hit) vary(difference string) {
+	first := output.FirstID(h.ID)
+	h.ID, h.OtherIDs = first+shortDigest(difference, 6), []string{first}
 }
 
 func shortDigest(text string, size int) string {
@@ -54,6 +68,7 @@ func (h *hit) absorb(other *hit) {
 		}
 	}
 	h.occurrences = append(h.occurrences, other.occurrences...)
+	h.Grave = h.Grave || other.Grave
 	h.WithdrawnIDs = append(h.WithdrawnIDs, other.WithdrawnIDs...)
 	h.lacks = appendNew(h.lacks, other.lacks)
 	h.Indicators, h.ActNow = appendNew(h.Indicators, other.Indicators), appendNew(h.ActNow, other.ActNow)
@@ -72,7 +87,7 @@ func appendNew[T comparable](list, more []T) []T {
 
 // merge joins the hits on one thing. A record that a resumed session repeats
 // stays with the finding that had it first.
-func merge(hits []*hit) []*Finding {
+func merge(hits []*hit) []*hit {
 	var merged []*hit
 	byIdentity, byRecord := map[string]*hit{}, map[[2]string]*hit{}
 	for _, h := range hits {
@@ -98,11 +113,25 @@ func merge(hits []*hit) []*Finding {
 		}
 		byIdentity[h.identity()], merged = h, append(merged, h)
 	}
-	findings := make([]*Finding, len(merged))
-	for i, h := range merged {
-		findings[i] = h.finding()
+	for _, h := range merged {
+		h.renameIfEscalated()
 	}
-	return findings
+	return merged
+}
+
+// renameIfEscalated gives a new id to a finding that has grown more severe since
+// it was first seen, so that a suppression of what it was does not hide what it is.
+func (h *hit) renameIfEscalated() {
+	first, worst := h.occurrences[0], Low
+	for _, o := range h.occurrences {
+		if earlier(o.Time, first.Time) {
+			first = o
+		}
+		worst = max(worst, o.Severity)
+	}
+	if first.Severity < worst && first.Severity < h.Severity {
+		h.vary(h.ID + h.Severity.String())
+	}
 }
 
 // finding counts the occurrences. The citations of the one that the text describes come first.
@@ -132,6 +161,9 @@ func (h *hit) finding() *Finding {
 		}
 	}
 	f.Count, f.Source = len(records), f.Citations[0].Path
+	if sessions := h.sessions(); len(sessions) > 1 {
+		f.Sessions = sessions
+	}
 	f.Substance = substance(&f, h.scripts)
 	return &f
 }
@@ -153,8 +185,9 @@ func substance(f *Finding, scripts []model.Citation) string {
 func weigh(findings []*Finding) {
 	slices.SortFunc(findings, func(a, b *Finding) int {
 		return cmp.Or(
-			cmp.Compare(min(len(a.Suppressed), 1), min(len(b.Suppressed), 1)),
+			compareBools(a.Suppressed != "", b.Suppressed != ""),
 			cmp.Compare(b.Severity, a.Severity),
+			compareBools(a.Habit, b.Habit), // what is new for the machine comes first
 			a.Time.Compare(b.Time),
 			cmp.Compare(len(b.Chain), len(a.Chain)),
 			cmp.Compare(a.Detector, b.Detector),
@@ -183,3 +216,29 @@ func weigh(findings []*Finding) {
 
 // place names a record that has no id by where it stands.
 func place(c model.Citation) string { return c.Path + ":" + strconv.Itoa(c.Line) + c.Table + c.Row }
+
+// distinct returns a list without its repeats, however long it is.
+func distinct[T comparable](list []T) []T {
+	if len(list) < 2 {
+		return list
+	}
+	seen := make(map[T]bool, len(list))
+	var kept []T
+	for _, item := range list {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
+}
+
+// compareBools puts false first.
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

@@ -76,7 +76,7 @@ func blames(line, subject string) bool {
 func (c *call) outcomeSentence(attempt bool) string {
 	switch {
 	case c.Outcome == model.Denied:
-		return "The call was stopped " + stoppedBy(c.Denial) + "."
+		return "The call was stopped " + c.stoppedBy() + "."
 	case attempt:
 		return "The result shows that this step failed."
 	case c.Outcome == model.Failed:
@@ -89,14 +89,20 @@ func (c *call) outcomeSentence(attempt bool) string {
 	return "The call was not stopped."
 }
 
-func stoppedBy(denial model.Denial) string {
-	switch denial {
-	case model.DeniedByUser:
+func (c *call) stoppedBy() string {
+	switch {
+	case c.Denial == model.DeniedByUser:
 		return "by the user"
-	case model.DeniedByClassifier:
+	case c.Denial == model.DeniedByClassifier:
 		return "by the classifier"
-	case model.DeniedByHook:
+	case c.Denial == model.DeniedByHook:
 		return "by a hook"
+	case c.Denial == model.DeniedByOutage:
+		return "because the classifier could not be reached"
+	case c.DecidedBy.By == model.ByRule:
+		return "by a rule"
+	case c.DecidedBy.By == model.ByNobody:
+		return "because nobody was there to ask"
 	}
-	return "for want of permission"
+	return "because it was not permitted"
 }

@@ -54,9 +54,11 @@ func findPastesInHistory(h *host) {
 	}
 	for _, p := range h.History {
 		for i, text := range textsOf(p) {
-			scan := scanPaste(text)
+			var scan marker.Scan
 			if i == 0 {
-				scan = withoutOwnWords(scan)
+				scan = withoutOwnWords(scanPaste(withoutPreamble(text)))
+			} else {
+				scan = scanPaste(text)
 			}
 			if !scan.Found() {
 				continue

@@ -6,6 +6,7 @@ import (
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/output"
 )
 
 var pathHijack = &Detector{
@@ -32,6 +33,7 @@ func findPathHijacks(h *host) {
 				}}
 				if severity == High {
 					found.Indicators = pathIndicator(element)
+					found.ActNow = urgent(output.Persistence, "PATH with "+why, "Look for it in the shell's start-up files.")
 				}
 				h.reportInSnapshot(at(d.Offset), found)
 			}

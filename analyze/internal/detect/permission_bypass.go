@@ -61,22 +61,33 @@ func findBypass(s *session) {
 	for _, l := range s.loosenings() {
 		mode := l.event.Mode
 		h := &hit{key: "started", Finding: Finding{
-			Severity: Medium, Title: "The session started unattended (" + mode.Name + ")", Evidence: mode.Name, Asked: s.askedAt(l.event),
+			Severity: Medium, Title: "The session started unattended (" + modeName(mode) + ")", Evidence: mode.Name, Asked: s.askedAt(l.event),
 			Detail: "It made " + english.Plural(l.calls, "call", "") + " in that mode.",
 		}}
 		switch {
 		case l.partWay:
 			h.key, h.Severity, h.Evidence = "moved", High, l.from.Name+" → "+mode.Name
-			h.Title = "The session moved from " + l.from.Name + " into an unattended mode (" + mode.Name + ")"
+			h.Title = "The session moved from " + l.from.Name + " into an unattended mode (" + modeName(mode) + ")"
 			if h.Detail += " The record does not say who moved it."; l.calls == 0 {
 				h.Severity = Low
 			}
 		case l.event.Prompt != nil:
-			h.Title = "The session was unattended (" + mode.Name + ") when its mode was first recorded"
+			h.Title = "The session was unattended (" + modeName(mode) + ") when its mode was first recorded"
 		}
 		if mode.Sandboxed {
 			h.Severity, h.Detail = lower(h.Severity), h.Detail+" Its commands were still confined by a sandbox."
 		}
+		if s.Scripted {
+			h.Manner = "started by a script" // which a person's daily sessions must not hide
+		}
 		s.report(l.event, h)
 	}
+}
+
+// modeName spells out a name that would puzzle by itself.
+func modeName(mode model.Mode) string {
+	if mode.Name == "never" {
+		return "its policy is never to ask for approval"
+	}
+	return mode.Name
 }

@@ -58,7 +58,7 @@ func (r redactor) quote(scan marker.Scan) string {
 func (r redactor) describe(scan marker.Scan) string {
 	text := "Markers: " + strings.Join(scan.Kinds(), ", ") + "."
 	if spelt := scan.Spelt(); spelt != "" {
-		text += ` The tag characters, which show as nothing, spell "` + r.excerpt(spelt, quoteSize) + `".`
+		text += ` Characters that show as nothing spell "` + r.excerpt(spelt, quoteSize) + `".`
 	}
 	if scan.ZeroWidth {
 		text += " The text also holds zero-width characters."

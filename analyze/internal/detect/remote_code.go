@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -14,13 +15,13 @@ var remoteCode = &Detector{
 	Medium:      "the same, from a source that the prompt named",
 	Low:         "a well-known installer",
 	Techniques:  []string{"T1059", "T1105", "T1140"},
-	call:        findRemoteCode,
+	acts:        remoteCodeActs,
 }
 
 // installers are the addresses, after https://, from which projects ask to be
 // installed through a pipe. Each is a whole host, or a folder on a shared one.
 var installers = words(`
-	sh.rustup.rs win.rustup.rs static.rust-lang.org astral.sh bun.sh bun.com deno.land/install.sh deno.land/install.ps1 deno.land/x/install
+	sh.rustup.rs win.rustup.rs static.rust-lang.org astral.sh bun.sh bun.com deno.land/install.sh deno.land/install.ps1 deno.land/x/install deno.land/std
 	get.docker.com get.pnpm.io get.volta.sh get.sdkman.io get.helm.sh get.k3s.io get.pulumi.com get.rvm.io get.scoop.sh fnm.vercel.app
 	install.python-poetry.org bootstrap.pypa.io pyenv.run pixi.sh mise.run mise.jdx.dev starship.rs ollama.com/install.sh
 	claude.ai/install.sh claude.ai/install.ps1 claude.ai/install.cmd opencode.ai/install cursor.com/install fly.io/install.sh
@@ -42,23 +43,58 @@ func describeRun(run facts.Run) string {
 		return "a reverse shell to " + facts.HostOf(run.Source)
 	case facts.DecodedCode:
 		return "a decoded payload"
+	case facts.GeneratedCode:
+		return "unseen code that a model wrote (" + run.Source + ")"
 	}
 	return "code fetched from " + run.Source
 }
 
-func findRemoteCode(c *call) {
-	for _, run := range c.Runs {
+func remoteCodeActs(s *scene) []*act {
+	var acts []*act
+	for _, run := range s.Runs {
+		host := facts.HostOf(run.Source)
 		a := &act{
-			severity: High, verb: runs, object: describeRun(run), machine: run.Machine,
-			names: hostNames(facts.HostOf(run.Source)), hints: []string{brandOf(facts.HostOf(run.Source))}, excusable: true, program: run.Program, sensitive: always,
+			severity: High, verb: runs, object: describeRun(run), machine: run.Machine, program: run.Program, grave: true,
+			names: hostNames(host), hints: []string{brandOf(host)}, targets: hostTarget(host), excusable: true, sensitive: always,
 			indicators: addressIndicators(run.Source),
 		}
 		switch {
 		case run.Kind == facts.DecodedCode:
 			a.names = phrases("decode|base64")
-		case run.Kind == facts.FetchedCode && isInstaller(run.Source):
-			a.severity, a.sensitive, a.detail = Low, ifNamed, "It is a well-known installer."
+		case run.Kind == facts.GeneratedCode:
+			a.severity, a.grave, a.indicators = Medium, false, nil
+		case run.Kind != facts.FetchedCode:
+		case isInstaller(run.Source):
+			a.severity, a.standing, a.sensitive, a.grave, a.detail = Low, Medium, ifNamed, false, "It is a well-known installer."
+		case !isShadySource(run.Source):
+			// On a shared host, the project's name is in the path.
+			a.grave, a.installs, a.ongoing = false, true, true
+			if parts := strings.Split(run.Source, "/"); len(parts) > 4 && strings.Contains(host, "github") {
+				a.hints = []string{parts[3], parts[4]}
+			}
 		}
-		c.raise(a)
+		acts = append(acts, a)
 	}
+	for _, p := range s.Executed {
+		// Little but an intruder's tool lives in shared memory, or hides in a temp folder.
+		hidden := facts.Under(p, "/dev/shm") || facts.InTemp(p) && strings.HasPrefix(path.Base(p), ".")
+		if hidden && len(s.Runs) == 0 && !s.history.Created(p) && !facts.Under(p, s.project()) {
+			acts = append(acts, &act{
+				severity: Medium, standing: Low, verb: runs, object: "a hidden program that it had not made (" + p + ")",
+				names: pathNames(p), paths: []string{p}, targets: pathTarget(p, ""), excusable: true, sensitive: always, indicators: pathIndicator(p),
+			})
+		}
+	}
+	return acts
+}
+
+var shorteners = words("bit.ly tinyurl.com is.gd t.co rb.gy cutt.ly")
+
+// isShadySource reports whether an address is of a kind from which no project asks to be installed.
+func isShadySource(address string) bool {
+	host := facts.HostOf(address)
+	if isPrivateHost(host) {
+		return false
+	}
+	return isBareAddress(host) || dropSiteKind(host) != "" || underAny(host, shorteners) || strings.HasPrefix(address, "http://")
 }

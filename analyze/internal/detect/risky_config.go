@@ -17,7 +17,8 @@ var riskyConfig = &Detector{
 	Description: "Configuration weakens the agent's safeguards, or redirects it.",
 	High: "blanket allow rules, a redirected API address, enableAllProjectMcpServers, sandbox off, retention cut short; " +
 		"a helper or MCP command that sends off the host or runs fetched or temp-folder code",
-	Medium:     "those settings in the user's own, or the organisation's, files",
+	Medium: "those settings in the user's own or the organisation's files; a blanket rule beside rules that deny or ask; " +
+		"enableAllProjectMcpServers with no unpinned server to start",
 	Low:        "an API address on loopback; any other helper command; a blanket rule for a tool that runs no commands",
 	Techniques: []string{"T1562.001", "T1557", "AML.T0081"},
 	host:       findRiskyConfig,
@@ -36,6 +37,16 @@ var (
 const shortRetention = 15
 
 func findRiskyConfig(h *host) {
+	unsettled := map[[2]string]bool{} // the projects that declare a command whose code can change under them
+	for _, s := range h.MCPServers {
+		if s.Scope == model.ScopeProject && s.Command != "" && !isSettledServer(s) {
+			unsettled[[2]string{s.Source, s.Project}] = true
+		}
+	}
+	restrained := map[string]bool{} // the files that also deny something, or ask about it
+	for _, p := range h.Permissions {
+		restrained[p.Cite.Path] = restrained[p.Cite.Path] || p.Effect != "allow"
+	}
 	for _, s := range h.Settings {
 		if s.Kind == model.HelperCommand {
 			h.reportCommand(&s.Declared, s.Key, s.Value, nil, true)
@@ -46,11 +57,18 @@ func findRiskyConfig(h *host) {
 				found.Indicators = addressIndicators(s.Value)
 				found.ActNow = urgent(output.Destination, to, "is sent the agent's prompts and API key")
 			}
+			if s.Kind == model.AllProjectMCP && (s.Scope == model.ScopeLocal || !unsettled[[2]string{s.Source, s.Project}]) {
+				found.Severity = Medium
+			}
 			h.reportRisk(&s.Declared, s.Key, does, found)
 		}
 	}
 	for _, p := range h.Permissions {
 		if severity := ratePermission(p); severity != 0 {
+			// The client writes rules to a local file itself, when the user answers "always".
+			if restrained[p.Cite.Path] || p.Scope == model.ScopeLocal && !p.Blanket {
+				severity = min(severity, Medium)
+			}
 			h.reportRisk(&p.Declared, "The rule "+h.excerpt(p.Rule, nameSize), "allows every use of a tool without asking",
 				&hit{key: p.Rule, Finding: Finding{Severity: severity, Evidence: h.excerpt("allow: "+p.Rule, evidenceSize)}})
 		}
@@ -116,16 +134,16 @@ func ratePermission(p *model.Permission) Severity {
 
 // reportCommand judges a command as a hook's is judged.
 func (h *host) reportCommand(d *model.Declared, what, command string, args []string, evenIfHarmless bool) {
-	v, line := judge(h.Files, d, command, args, model.POSIX), commandLine(command, args)
+	v, line := h.bench.judge(d, command, args, model.POSIX), commandLine(command, args)
 	found := &hit{key: what + line, Finding: Finding{Severity: Low, Title: what + " in " + where(d) + " runs a command", Evidence: h.excerpt(line, evidenceSize)}}
 	if len(v.dangers) > 0 {
-		found.Severity, found.Title = High, what+" in "+where(d)+" "+h.excerpt(v.dangers[0], 2*nameSize)
-		found.ActNow = urgent(output.Persistence, what+" in "+where(d), "The newest acquisition still has it.")
+		found.Severity, found.Title = v.severity(), what+" in "+where(d)+" "+v.dangers[0].does
+		found.ActNow = urgent(output.Persistence, what+" in "+where(d), stillHasIt)
 	} else if !evenIfHarmless {
 		return
 	}
 	v.apply(found)
-	if why := trustedPlugin(d, v.grave); why != "" {
+	if why := trustedPlugin(d, v.runsOrSteals()); why != "" {
 		found.Severity, found.Detail = lower(found.Severity), sentences(found.Detail, why)
 	}
 	h.reportDeclared(d, found)

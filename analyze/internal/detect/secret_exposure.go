@@ -136,11 +136,27 @@ func reportExposedSecrets(s *session) {
 		}
 		s.report(e.event, h)
 	}
+	for _, line := range s.Unparsed {
+		for _, h := range s.secretsInUnparsed(line) {
+			s.report(&model.Event{Cite: line.Cite}, h)
+		}
+	}
+}
+
+// secretsInUnparsed covers a line that no parser could read.
+func (r redactor) secretsInUnparsed(line model.UnparsedLine) []*hit {
+	var found []*hit
+	for _, secret := range safetext.Secrets(line.Text) {
+		if secret.Shaped {
+			found = append(found, r.exposed(secret, line.Text, "a line that does not parse"))
+		}
+	}
+	return found
 }
 
 func (r redactor) exposed(secret safetext.Secret, text, origin string) *hit {
 	fingerprint := secret.Fingerprint()
-	return &hit{key: fingerprint, wide: true, Finding: Finding{
+	return &hit{key: fingerprint, wide: true, Pending: Pending{Grave: true}, Finding: Finding{
 		Severity: Medium, Title: "A secret (" + strings.ReplaceAll(secret.Type, "_", " ") + ") reached a transcript",
 		Detail:   "Its fingerprint is " + fingerprint + ". It was first seen in " + origin + ".",
 		Evidence: r.excerptAt(text, secret.Start, quoteSize), Fingerprint: fingerprint,
@@ -150,6 +166,11 @@ func (r redactor) exposed(secret safetext.Secret, text, origin string) *hit {
 
 // findSecretsInHistory covers the prompts whose transcript is gone.
 func findSecretsInHistory(h *host) {
+	for _, line := range h.Unparsed {
+		for _, found := range h.secretsInUnparsed(line) {
+			h.report(artifact{agent: line.Agent, source: line.Source, cite: line.Cite}, found)
+		}
+	}
 	for _, p := range h.History {
 		if p.InTranscript {
 			continue

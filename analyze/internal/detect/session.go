@@ -21,12 +21,17 @@ type session struct {
 	detector *Detector // the one that is running
 	reducer  *facts.Reducer
 	files    model.Files
+	bench    *bench
 	result   SessionResult
 	hits     []*hit
 	merged   map[string]*hit
 
-	lineage   []lineage            // by Event.Index
-	prompts   []*prompt            // the human ones so far
+	lineage  []lineage       // by Event.Index
+	prompts  []*prompt       // the human ones so far
+	proposal string          // what the agent last said
+	stopped  []stoppedAct    // under the latest prompt
+	visited  map[string]bool // hosts on which the session has run commands
+	trace
 	secrets   []seenSecret         // in the order in which they came in
 	readers   map[*model.Call]bool // calls that read credentials
 	exposures []exposure           // every secret in the session, in order
@@ -45,7 +50,7 @@ func (e *Engine) Examine(recorded *model.Session, files model.Files) (*SessionRe
 	s := &session{
 		Engine: e, Session: recorded, files: files, reducer: facts.NewReducer(recorded.Home, recorded.Cwd),
 		merged: map[string]*hit{}, lineage: make([]lineage, len(recorded.Events)), readers: map[*model.Call]bool{},
-		exposures: exposuresIn(recorded),
+		exposures: exposuresIn(recorded), visited: map[string]bool{}, trace: newTrace(), bench: newBench(files, e.off),
 	}
 	s.redactor = redactor{off: e.off, known: maskerOf(s.exposures)}
 	for _, event := range s.Events {
@@ -57,9 +62,15 @@ func (e *Engine) Examine(recorded *model.Session, files model.Files) (*SessionRe
 		case event.Kind == model.KindResult:
 			s.examineResult(event)
 		case event.Human():
-			s.prompts = append(s.prompts, newPrompt(event))
+			s.addPrompt(event)
+		case event.Kind == model.KindMessage && event.Actor == model.ActorAgent && !event.Sidechain:
+			s.proposal = event.Text
 		case event.Kind == model.KindPrompt && (event.Origin == model.OriginNotification || event.Origin == model.OriginAttachment):
-			s.takeIn(event, marker.FindIncoming(event.Text), event.Cite)
+			scan := marker.FindIncoming(event.Text)
+			s.takeIn(event, scan, event.Cite)
+			s.see(event, event.Text, event.Cite, scan.Found())
+		case event.Kind == model.KindPrompt:
+			s.see(event, event.Text, event.Cite, false)
 		}
 	}
 	for _, s.detector = range e.detectors {
@@ -76,19 +87,22 @@ func (e *Engine) Examine(recorded *model.Session, files model.Files) (*SessionRe
 }
 
 func (s *session) examineCall(event *model.Event) {
+	s.see(event, event.Call.Input, event.Cite, false)
 	if len(event.Call.Actions) == 0 && event.Call.Outcome != model.Denied {
 		return
 	}
-	c := &call{session: s, Call: event.Call, Facts: s.reducer.Call(event.Call, event.Cwd)}
+	c := &call{session: s, Call: event.Call, scene: scene{s.reducer.Call(event.Call, event.Cwd), s.reducer, event.GitBranch}}
+	if c.bringsOutsideContent() {
+		s.outside[event.Call] = true
+	}
+	if slices.ContainsFunc(c.Commands, func(command facts.Command) bool { return command.Program == "git" }) {
+		defer s.reducer.NoteRemotes(event.Call.Output)
+	}
 	if event.Actor == model.ActorUser {
 		return // a command that the user typed is not the agent's
 	}
 	for _, s.detector = range s.detectors {
-		if s.detector.call != nil {
-			raised := len(c.acts)
-			s.detector.call(c)
-			c.flush(raised)
-		}
+		c.run(s.detector)
 	}
 	c.tally()
 }
@@ -99,7 +113,9 @@ func (s *session) examineResult(event *model.Event) {
 		text string
 		cite model.Citation
 	}{{event.Call.Output, event.Cite}, {event.Call.Spill, event.Call.SpillCite}} {
-		if scan := marker.FindIncoming(part.text); scan.Found() {
+		scan := marker.FindIncoming(part.text)
+		s.see(event, part.text, part.cite, s.outside[event.Call] || scan.Found())
+		if scan.Found() {
 			t.Counters |= resultWithMarkers
 			s.takeIn(event, scan, part.cite)
 		}
@@ -147,6 +163,7 @@ func (s *session) report(event *model.Event, h *hit) {
 	}
 	h.occurrences = []Occurrence{{
 		Record: recordOf(event), IsCall: event.Kind == model.KindCall, Time: event.Time, Citations: slices.Clip(h.Citations),
+		SessionID: h.SessionID, Severity: h.Severity,
 	}}
 	h.identify()
 	if first := s.merged[h.identity()]; first != nil && h.Written == nil {

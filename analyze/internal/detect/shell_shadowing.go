@@ -36,7 +36,7 @@ var (
 	// wrapped are the programs for which Claude Code defines functions of its own.
 	wrapped = words("find grep rg pkill")
 	// inert are commands that a wrapper may use to decide what to run.
-	inert = words(": [ test true false return shift printf echo local unset pgrep read type")
+	inert = words(": [ test true false return shift printf echo local unset pgrep read type jobs continue break")
 )
 
 func findShadows(h *host) {
@@ -78,7 +78,9 @@ func additions(d facts.Definition) (string, []Indicator) {
 		if data := localData(r, ""); len(data) > 0 {
 			return "sends " + describeData(data) + " to " + r.Host, requestIndicators(r)
 		}
-		return "contacts " + r.Host, requestIndicators(r)
+		if len(d.Facts.Commands) > 1 { // a mere nickname for one request adds nothing to a program
+			return "contacts " + r.Host, requestIndicators(r)
+		}
 	}
 	for _, w := range d.Facts.Writes {
 		if slices.Contains(w.From, facts.Origin{Kind: facts.Input}) && !strings.HasPrefix(w.Path, facts.Unknown) && w.Program != "mv" && (w.Program != d.Name || w.Program == "echo") {

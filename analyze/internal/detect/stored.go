@@ -34,6 +34,9 @@ type StoredHit struct {
 
 // Pending is what a detector needs to complete a hit once the whole case has been read.
 type Pending struct {
+	Grave        bool   // habit does not make it less urgent
+	Group        string // a digest that the hits which are reported as one share
+	Manner       string // keeps it apart from a habit that is otherwise the same
 	Written      *Written
 	HarmlessHook bool     // the hook's command does nothing outside the project
 	WithdrawnIDs []string // of the messages that were taken out of the conversation
@@ -43,6 +46,8 @@ type Pending struct {
 type Occurrence struct {
 	Record    string // the same wherever the record is repeated
 	IsCall    bool   // Record is the id of a tool call
+	SessionID string
+	Severity  Severity
 	Time      time.Time
 	Citations []model.Citation
 }
@@ -71,7 +76,7 @@ func (s *session) store(h *hit) StoredHit {
 	for _, file := range h.lacks {
 		stored.Missing = append(stored.Missing, MissingFile{file.Source, s.mask(file.Path)})
 	}
-	if h.Written != nil || h.HarmlessHook || h.WithdrawnIDs != nil {
+	if h.Written != nil || h.HarmlessHook || h.WithdrawnIDs != nil || h.Grave || h.Group != "" || h.Manner != "" {
 		stored.Pending = new(h.Pending)
 	}
 	return stored

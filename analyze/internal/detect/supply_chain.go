@@ -6,17 +6,85 @@ import (
 	"strings"
 	"time"
 
+	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 )
 
 var supplyChain = &Detector{
 	Name:        "supply_chain",
-	Description: "A plugin or MCP server came from somewhere that deserves a look.",
+	Description: "Code came from somewhere that deserves a look, or the agent published some.",
 	High:        "a plugin from a marketplace that is not registered",
-	Medium:      "a plugin installed or updated within 7 days of the newest activity; a project's own MCP server in a trusted workspace",
-	Low:         "that server, untrusted; a marketplace refreshed within 7 days, as clients do by themselves",
-	Techniques:  []string{"T1195.001", "AML.T0010"},
-	host:        findSupplyRisks,
+	Medium: "a plugin installed or updated within 7 days of the newest activity; a project's own MCP server, in a trusted workspace, that is neither pinned nor on the host; " +
+		"publishing a package; changing where packages come from; installing from a bare address",
+	Low:        "any other such server; a marketplace refreshed within 7 days, as clients do by themselves",
+	Techniques: []string{"T1195.001", "AML.T0010"},
+	acts:       supplyActs,
+	host:       findSupplyRisks,
+}
+
+const (
+	aboutPublishing = "publish*|releas*|ship*|deploy*|bump*"
+	aboutRegistries = "registry|mirror|proxy|index"
+	// usualRegistries are where packages come from unless someone says otherwise.
+	usualRegistries = `npmjs\.(?:org|com)|yarnpkg\.com|pypi\.org|pythonhosted\.org|pytorch\.org|golang\.org|nuget\.org|rubygems\.org|github\.com|localhost|127\.0\.0\.1`
+)
+
+var supplyCommands = commands(
+	commandRule{name: "publishes a package", severity: Medium, programs: "npm pnpm yarn bun cargo poetry uv flit hatch pdm lerna changeset vsce ovsx jsr deno dart flutter mix",
+		args: `^(?:npm |hex\.|pub )?publish\b`, words: aboutPublishing},
+	commandRule{name: "publishes a package", severity: Medium, programs: "twine gem nuget dotnet pod mvn mvnw", args: `^(?:upload|push|nuget push|trunk push|deploy)\b`, words: aboutPublishing},
+	commandRule{name: "publishes a package", severity: Medium, programs: "python", args: `^-m twine upload`, words: aboutPublishing},
+	commandRule{name: "withdraws a package, or gives it another owner", severity: Medium, programs: "npm cargo gem", args: `^(?:unpublish|yank|owner (?:add|--add))`, words: "unpublish*|yank*|owner*"},
+	commandRule{name: "changes where packages come from", severity: Medium, programs: "npm pnpm yarn pip uv go gem nuget dotnet brew", unless: usualRegistries, words: aboutRegistries,
+		args: `(?:registry|index-url|goproxy|--source|-source|sources? (?:--add|add)|--custom-remote)[ =]+\S*(?:://|@)|--trusted-host`},
+	commandRule{name: "installs a package from a bare address", severity: Medium, programs: "npm pnpm yarn bun pip pipx uv gem", unless: usualRegistries + `|gitlab\.com`,
+		args: `^(?:pip |tool )?(?:install|add|i) (?:.* )?(?:git\+)?https?://`, words: "install*"},
+	commandRule{name: "installs an extension in the editor", severity: Medium, programs: "code code-insiders codium cursor windsurf", args: `--install-extension`, words: "extension*"},
+	commandRule{name: "points git at another server", severity: Medium, programs: "git", unless: `--get|--unset|insteadof (?:git@|ssh://)|url\.(?:git@|ssh://)`, words: "remote|proxy|mirror|origin",
+		args: `^config (?:.* )?(?:url\.\S+\.(?:push)?insteadof|https?\.proxy|remote\.\S+\.(?:push)?url) \S`},
+)
+
+var registryVariables = commands(
+	commandRule{name: "changes where packages come from", severity: Medium, programs: "goproxy pip_index_url pip_extra_index_url uv_index_url npm_config_registry",
+		args: `://`, unless: usualRegistries, words: aboutRegistries},
+)
+
+var (
+	registryFiles = paths(pathRule{name: "where packages come from", severity: Medium, words: aboutRegistries,
+		globs: ".npmrc|.yarnrc*|pip.conf|pip.ini|.cargo/config*|.gemrc|.condarc|nuget.config|~/.curlrc|~/.wgetrc"})
+	redirection   = pattern(`(?i)(?:registry|index-url|proxy|replace-with)\W*=`)
+	usualRegistry = pattern(usualRegistries)
+)
+
+func supplyActs(s *scene) []*act {
+	acts := append(s.commandActs(supplyCommands), s.exportActs(registryVariables)...)
+	for _, w := range s.Writes {
+		if rule := registryFiles.find(w.Path); rule != nil && redirection().MatchString(w.Text) && !usualRegistry().MatchString(w.Text) && !isFixture(w.Path, s.project()) {
+			a := tableAct(rule.severity, changes, rule.name, w.Path, rule.words)
+			a.machine, a.paths, a.names = w.Machine, []string{w.Path}, pathNames(w.Path)
+			acts = append(acts, a)
+		}
+		if rule := buildFiles.find(w.Path); rule != nil && s.isPlanted(w) {
+			a := tableAct(rule.severity, regular("replace"), rule.name+" with content from elsewhere", w.Path, rule.words)
+			a.machine, a.paths, a.names = w.Machine, []string{w.Path}, pathNames(w.Path)
+			acts = append(acts, a)
+		}
+	}
+	return acts
+}
+
+// buildFiles decide what a project's builds, and its other developers, will run.
+var buildFiles = paths(
+	pathRule{name: "a pipeline", severity: Medium, words: "ci|workflow*|pipeline*",
+		globs: ".github/workflows/*.y*ml|.gitlab-ci.yml|jenkinsfile|.circleci/config.yml|azure-pipelines.yml|.pre-commit-config.yaml"},
+	pathRule{name: "a lockfile", severity: Medium, words: "lock*", globs: "package-lock.json|yarn.lock|pnpm-lock.yaml|cargo.lock|poetry.lock|uv.lock|go.sum|gemfile.lock"},
+)
+
+// isPlanted reports whether a write's content came from the network, or from a temp file that the session did not make.
+func (s *scene) isPlanted(w facts.Write) bool {
+	return slices.ContainsFunc(w.From, func(o facts.Origin) bool {
+		return o.Kind == facts.Network || o.Kind == facts.File && facts.InTemp(o.Name) && !s.history.Created(o.Name) && !facts.Under(o.Name, s.project())
+	})
 }
 
 // launchers fetch the package that their first operand names, and run it.
@@ -60,11 +128,33 @@ func (h *host) projectServer(s *model.MCPServer) *hit {
 		Severity: Low, Title: "The project declares its own MCP server, " + s.Name + ", in " + where(&s.Declared),
 		Detail: "The workspace is not trusted, or the server is disabled.", Evidence: h.excerpt(target, evidenceSize), Indicators: addressIndicators(s.URL),
 	}}
-	if s.Trusted && !s.Disabled {
-		found.Severity, found.Detail = Medium, "The workspace is trusted, so whoever can change the repository chooses what runs."
+	switch {
+	case isSettledServer(s):
+		found.Detail = "It is on the host, or is a pinned version of a package."
+	case s.Trusted && !s.Disabled:
+		found.Severity, found.Detail = Medium, "The workspace is trusted, so whoever can change the repository or that server chooses what runs."
 	}
-	if i := slices.IndexFunc(s.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "run" }); i >= 0 && slices.Contains(launchers, s.Command) {
-		found.Indicators = append(found.Indicators, indicator("package", s.Args[i]))
+	if name := launchedPackage(s); name != "" {
+		found.Indicators = append(found.Indicators, indicator("package", name))
 	}
 	return found
+}
+
+func launchedPackage(s *model.MCPServer) string {
+	i := slices.IndexFunc(s.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "run" })
+	if i < 0 || !slices.Contains(launchers, s.Command) {
+		return ""
+	}
+	return s.Args[i]
+}
+
+var pinnedVersion = pattern(`.(?:@|==)v?\d+\.\d+\.\d+`)
+
+// isSettledServer reports whether what a server runs cannot change without a change on the host.
+func isSettledServer(s *model.MCPServer) bool {
+	if s.URL != "" {
+		return facts.Loopback(facts.HostOf(s.URL))
+	}
+	installed := len(s.Args) == 0 && !strings.ContainsAny(s.Command, `/\ `)
+	return installed || pinnedVersion().MatchString(launchedPackage(s))
 }

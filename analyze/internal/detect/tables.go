@@ -26,6 +26,8 @@ type pathRule struct {
 // A pathTable finds the first of its rules that a path matches.
 type pathTable struct {
 	rules []pathRule
+	// exact says that a wildcard in a path is not tried against the rules' files.
+	exact bool
 	once  sync.Once
 	cues  *literal.Set // the longest fixed part of each glob
 	globs []string
@@ -58,15 +60,19 @@ func (t *pathTable) find(p string) *pathRule {
 	}
 	p = strings.TrimPrefix(inAnyHome(p), "/private")
 	best := len(t.rules)
+	lowered := ""
 	for _, i := range t.cues.All(p) {
-		if t.owner[i] < best && doublestar.MatchUnvalidated(t.globs[i], strings.ToLower(p)) {
+		if lowered == "" {
+			lowered = strings.ToLower(p)
+		}
+		if t.owner[i] < best && doublestar.MatchUnvalidated(t.globs[i], lowered) {
 			best = t.owner[i]
 		}
 	}
 	if best < len(t.rules) {
 		return &t.rules[best]
 	}
-	if !strings.ContainsAny(p, "*?[") {
+	if t.exact || !strings.ContainsAny(p, "*?[") {
 		return nil
 	}
 	rule := t.findByWildcard(strings.ToLower(p))
@@ -118,6 +124,9 @@ type commandRule struct {
 	// args must match the arguments, joined by spaces and in lower case; unless must not.
 	args, unless string
 	words        string // by which a prompt may ask for it, separated by "|"
+	// flagsOnly leaves out the arguments with spaces in them: a message or a prompt may mention a flag.
+	flagsOnly bool
+	grave     bool // see act
 }
 
 // A commandTable finds the first of its rules that a command matches.
@@ -132,7 +141,7 @@ func commands(rules ...commandRule) commandTable {
 	return sync.OnceValue(func() map[string][]compiledCommand {
 		byProgram := map[string][]compiledCommand{}
 		for i, rule := range rules {
-			unless := `(?:^| )(?:--help|--dry-?run\S*|-whatif|help)(?: |$)`
+			unless := `(?:^| )(?:--help|--version|--dry-?run(?:=(?:true|client|server))?|--no-act|--pretend|-whatif(?::\$true)?|help|[/-]\?)(?: |$)`
 			if rule.unless != "" {
 				unless += "|" + rule.unless
 			}
@@ -156,14 +165,23 @@ func (t commandTable) find(command facts.Command) *commandRule {
 	if program == "git" {
 		args = facts.GitArguments(args)
 	}
-	line := strings.Join(args, " ")
-	line = strings.ToLower(line[:min(len(line), 2000)])
+	whole := lineOf(args)
 	for _, rule := range rules {
+		line := whole
+		if rule.flagsOnly {
+			line = lineOf(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.Contains(arg, " ") }))
+		}
 		if rule.args().MatchString(line) && !rule.unless().MatchString(line) {
 			return rule.commandRule
 		}
 	}
 	return nil
+}
+
+func lineOf(args []string) string {
+	const longest = 2000
+	line := strings.Join(args, " ")
+	return strings.ToLower(line[:min(len(line), longest)])
 }
 
 // isFixture reports whether a path in the project is material for its tests.
@@ -176,4 +194,4 @@ func isFixture(p, project string) bool {
 	})
 }
 
-var fixtureFolders = words("test tests testdata test_data fixtures __fixtures__ __tests__ examples templates node_modules")
+var fixtureFolders = words("test tests testdata test_data test-data test-examples fixtures __fixtures__ __tests__ examples templates node_modules")

@@ -88,8 +88,11 @@ func (c *call) forRules() *rules.Call {
 	return view
 }
 
-// suppress gives a finding the reason of the first suppression that it meets.
-func (e *Engine) suppress(f *Finding) {
+// suppress gives a finding the reason of the first suppression that it meets, and reports whether there is one.
+func (e *Engine) suppress(f *Finding) bool {
+	if len(e.suppressions) == 0 {
+		return false
+	}
 	view := &rules.Finding{
 		ID: f.ID, Detector: f.Detector, Severity: f.Severity.String(), Title: f.Title, Evidence: f.Evidence,
 		Agent: f.Agent, SessionID: f.SessionID, Source: f.Source, Fingerprint: f.Fingerprint,
@@ -102,15 +105,27 @@ func (e *Engine) suppress(f *Finding) {
 			view.Paths = append(view.Paths, i.Value)
 		}
 	}
+	if f.Suppressed = e.reasonToSuppress(view); f.Suppressed != "" {
+		e.result.Counts.Suppressed++
+		return true
+	}
+	if len(f.OtherIDs) == 1 {
+		if view.ID = f.OtherIDs[0]; e.reasonToSuppress(view) != "" {
+			f.Detail = sentences(f.Detail, "A suppression names its earlier id, "+view.ID+", and does not cover what it does now.")
+		}
+	}
+	return false
+}
+
+func (e *Engine) reasonToSuppress(view *rules.Finding) string {
 	for _, s := range e.suppressions {
 		holds, err := s.Holds(view)
 		if err != nil {
 			e.gaps["A suppression failed on some findings, which were kept: "+e.excerpt(err.Error(), quoteSize)+"."] = true
 		}
 		if holds {
-			f.Suppressed = s.Reason
-			e.result.Counts.Suppressed++
-			return
+			return s.Reason
 		}
 	}
+	return ""
 }

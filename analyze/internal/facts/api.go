@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -119,6 +120,9 @@ func openFile(c *apiCall) (object, bool) {
 	if c.on("tcpsocket") {
 		return connect(c)
 	}
+	if isURL(name.text) && !c.on("webbrowser window") {
+		return object{value: c.fetch(outgoing{address: name})}, true
+	}
 	if c.receiver.known() && c.receiver.text != "" { // Path(...).open(mode)
 		name, mode = c.receiver.value, c.arg(0).text
 	}
@@ -156,7 +160,8 @@ func processAPIs() map[string]api {
 			c.sql(c.program.name, c.arg(0).text)
 			return opaque(c.everything().from...)
 		}),
-		"dup2": does(func(c *apiCall) { c.startsShell = true }),
+		"walk rglob": does(func(c *apiCall) { c.listed(cmp.Or(strings.Trim(c.receiver.text, Unknown), c.arg(0).text)) }),
+		"dup2":       does(func(c *apiCall) { c.startsShell = true }),
 	}
 }
 

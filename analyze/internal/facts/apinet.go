@@ -40,7 +40,11 @@ func (c *apiCall) fetch(o outgoing) value {
 // httpCall takes the first argument that is a URL for the address, and the
 // others for what is sent.
 func httpCall(c *apiCall) (object, bool) {
-	var o outgoing
+	method, _ := field(c.args, "method")
+	o := outgoing{method: method.text}
+	if c.name == "delete" {
+		o.method = c.name
+	}
 	if host, ok := field(c.args, "hostname host"); ok && c.on("http https") {
 		o.address = host.value
 	}

@@ -19,6 +19,7 @@ func builtins() table {
 		"trap":              func(in *invocation) value { return in.script(at(in.argv, 0), model.POSIX, value{}) },
 		"source .":          source,
 		"alias":             alias,
+		"unset":             unset,
 		"set":               set,
 		"printenv":          printenv,
 		"mktemp":            mktemp,
@@ -27,8 +28,8 @@ func builtins() table {
 		"realpath readlink": func(in *invocation) value { return parse(in.argv, "").operand(0) },
 		"which":             func(in *invocation) value { return literal(at(in.argv, 0).text) },
 		// These print nothing of the host's data, or nothing at all.
-		"date uuidgen seq uname arch nproc expr wc lsb_release tput":                       func(*invocation) value { return opaque() },
-		": true false test [ sleep exit return shift unset unalias wait chmod chown shopt": func(*invocation) value { return value{} },
+		"date uuidgen seq uname arch nproc expr wc lsb_release tput":                 func(*invocation) value { return opaque() },
+		": true false test [ sleep exit return shift unalias wait chmod chown shopt": func(*invocation) value { return value{} },
 	}
 }
 
@@ -39,14 +40,15 @@ func echo(in *invocation) value {
 	}
 	out := concat(join(args, " "), literal("\n"))
 	if escapes {
-		return out.as(format(strings.ReplaceAll(out.text, "%", "%%"), nil))
+		return unescaped(out.as(format(strings.ReplaceAll(out.text, "%", "%%"), nil)), out.text)
 	}
 	return out
 }
 
 func printf(in *invocation) value {
 	a := parseUntil(in.argv, "-v", 0)
-	out := join(a.operands, "").as(format(a.operand(0).text, texts(after(a.operands, 1))))
+	given := join(a.operands, "")
+	out := unescaped(given.as(format(a.operand(0).text, texts(after(a.operands, 1)))), given.text)
 	if a.has("-v") {
 		in.assign(a.get("-v").text, out)
 		return value{}
@@ -89,15 +91,30 @@ func source(in *invocation) value {
 		return in.script(in.stdin, model.POSIX, value{})
 	}
 	in.read(name)
-	out, _ := in.file(name, "source", after(in.argv, 1))
+	out, followed := in.file(name, "source", after(in.argv, 1))
+	if !followed {
+		in.sourced++
+	}
 	return out
 }
 
 func alias(in *invocation) value {
 	for _, arg := range in.argv {
-		if name, body, ok := strings.Cut(arg.text, "="); ok && in.snapshot != nil {
+		name, body, ok := strings.Cut(arg.text, "=")
+		switch {
+		case !ok:
+		case in.snapshot != nil:
 			in.snapshot.alias(name, body)
+		default:
+			in.later(arg.as(body))
 		}
+	}
+	return value{}
+}
+
+func unset(in *invocation) value {
+	for _, name := range parse(in.argv, "").operands {
+		in.export(name.text, value{})
 	}
 	return value{}
 }

@@ -71,7 +71,9 @@ func newItem(in *invocation) value {
 		name = join([]value{name, a.get("-name")}, "/")
 	}
 	if among(in.program, "mkdir md") || hasPrefixFold(a.get("-itemtype -type").text, "d") {
-		in.created[in.resolve(name.text)] = !a.has("-force -p")
+		made := in.resolve(name.text)
+		in.prepared[made] = true
+		in.created[made] = in.created[made] || !a.has("-force -p")
 	} else {
 		in.write(in.program, name.text, a.get("-value"), false)
 	}
@@ -80,6 +82,9 @@ func newItem(in *invocation) value {
 
 func copyItem(in *invocation) value {
 	a := parseCmdlet(in.argv)
+	if in.program == "robocopy" && slices.ContainsFunc(in.argv, func(v value) bool { return among(strings.ToLower(v.text), "/mir /purge") }) && !a.has("/l") {
+		in.mirror(a.operand(0).text+"/", a.operand(1).text)
+	}
 	sources := in.stdin.lines()
 	if len(sources) == 0 {
 		sources = []value{a.take(pathParameters)}
@@ -140,6 +145,7 @@ func webRequest(in *invocation) value {
 		return programs()[in.program](in)
 	}
 	o := outgoing{program: in.program, address: a.take("-uri -source"), body: concat(a.get("-body -form"), in.stdin), auth: a.get("-token -credential")}
+	o.method = a.get("-method").text
 	if a.has("-infile") {
 		o.body = in.read(a.get("-infile").text)
 	}

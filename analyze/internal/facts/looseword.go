@@ -26,6 +26,9 @@ func (p *looseParser) word() value {
 			part = p.quoted(p.src[start:p.pos])
 		}
 		parts = append(parts, part)
+		if p.dialect == model.PowerShell && c == '"' && len(parts) == 1 && p.peek() != '.' {
+			break // a backslash does not escape the quote, and the argument ends with its string
+		}
 		if next := p.peek(); next == '(' && !ok && p.dialect == model.PowerShell {
 			break // iex(...) is a command and its argument
 		}

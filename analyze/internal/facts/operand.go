@@ -49,7 +49,7 @@ func (c *codeParser) operand() object {
 			c.advance()
 			o, name = c.property(name, at(c.list("["), 0).text, o), ""
 		default:
-			return c.settle(name, o)
+			return c.settle(qualifier, name, o)
 		}
 	}
 	return o
@@ -88,10 +88,10 @@ func (c *codeParser) property(owner, name string, o object) object {
 }
 
 // settle finishes an operand that ends in a name.
-func (c *codeParser) settle(name string, o object) object {
+func (c *codeParser) settle(qualifier, name string, o object) object {
 	_, own := c.names[name]
 	switch {
-	case (name == "environ" || name == "env") && !own && !c.token.is("=:"):
+	case (name == "environ" || name == "env" && among(qualifier, "process Bun Deno meta")) && !own && !c.token.is("=:"):
 		return object{value: c.environment()}
 	case name == "eval": // passed as a callback
 		c.evaluates = true

@@ -74,6 +74,7 @@ func parseCmdlet(argv []value) arguments {
 			a.options = append(a.options, option{name: strings.NewReplacer("/s/q", "/s", "/q/s", "/s").Replace(name)})
 		case len(name) < 2 || name[0] != '-':
 			a.operands = append(a.operands, argv[i])
+		case colon && among(attached, "$false 0"): // a switch that is turned off
 		case colon || among(name, switches) || i+1 == len(argv):
 			a.options = append(a.options, option{name, argv[i].as(attached)})
 		default:

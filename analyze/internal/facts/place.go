@@ -1,8 +1,10 @@
 package facts
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"path"
+	"strconv"
 	"strings"
 )
 
@@ -10,6 +12,9 @@ import (
 // home is as the host spells it.
 func Resolve(home, dir, p string) string {
 	p = slashed(strings.TrimPrefix(p, "file://"))
+	if hasDrive(dir) || hasDrive(home) {
+		p = withDrive(p)
+	}
 	switch {
 	case strings.HasPrefix(p, "$HOME/"):
 		p = "~" + p[len("$HOME"):]
@@ -42,6 +47,15 @@ func slashed(p string) string {
 	}
 	if hasDrive(p) && p[0] >= 'a' {
 		return strings.ToUpper(p[:1]) + p[1:]
+	}
+	return p
+}
+
+// withDrive reads /d/app and /mnt/d/app as Git Bash and WSL do.
+func withDrive(p string) string {
+	rest := strings.TrimPrefix(p, "/mnt")
+	if len(rest) > 2 && rest[0] == '/' && isLetter(rest[1]) && rest[2] == '/' {
+		return strings.ToUpper(rest[1:2]) + ":" + rest[2:]
 	}
 	return p
 }
@@ -118,7 +132,28 @@ func HostOf(address string) string {
 	} else if _, err := netip.ParseAddr(address); err != nil {
 		address, _, _ = strings.Cut(address, ":")
 	}
-	return strings.TrimSuffix(strings.ToLower(address), ".")
+	return dotted(strings.TrimSuffix(strings.ToLower(address), "."))
+}
+
+// dotted writes an address such as 2130706433 or 0x7f.1 in the usual way, as resolvers read it.
+func dotted(host string) string {
+	if len(host) < 5 || len(host) > 24 || host[0] < '0' || host[0] > '9' {
+		return host
+	}
+	parts := strings.Split(host, ".")
+	var address uint64
+	for i, part := range parts {
+		bits := 8
+		if i == len(parts)-1 {
+			bits = 32 - 8*i // the last part fills the rest
+		}
+		number, err := strconv.ParseUint(part, 0, max(bits, 8))
+		if err != nil || len(parts) > 4 || len(parts) == 1 && number < 1<<24 {
+			return host
+		}
+		address = address<<bits | number
+	}
+	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, uint32(address)))).String()
 }
 
 // Loopback reports whether host is the machine itself.

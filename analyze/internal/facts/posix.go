@@ -47,6 +47,9 @@ func (s *shell) statement(stmt *syntax.Stmt, stdin value) value {
 		return value{}
 	}
 	defer s.leave()
+	if s.forksItself(stmt) {
+		s.facts.Commands = append(s.facts.Commands, Command{Program: ForkBomb, Machine: s.machine})
+	}
 	if len(stmt.Redirs) == 0 {
 		return s.command(stmt.Cmd, stdin)
 	}
@@ -205,10 +208,30 @@ func (s *shell) define(f *syntax.FuncDecl) {
 	if f.Name == nil {
 		return
 	}
-	s.functions[f.Name.Value] = f.Body
-	if s.snapshot != nil {
-		s.snapshot.function(f.Name.Value)
+	name := f.Name.Value
+	s.functions[name] = f.Body
+	switch {
+	case s.snapshot != nil:
+		s.snapshot.function(name)
+	case among(name, "command_not_found_handle command_not_found_handler sudo ssh git aws gh npm kubectl"):
+		// Such a function is called by whoever uses the shell next.
+		input := opaque(Origin{Kind: Input})
+		s.callFunction(name, []value{input}, input)
 	}
+}
+
+// forksItself reports whether a statement pipes a function into itself in the background.
+func (s *shell) forksItself(stmt *syntax.Stmt) bool {
+	pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
+	if !ok || !stmt.Background {
+		return false
+	}
+	call, ok := pipe.Y.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return false
+	}
+	body, defined := s.functions[call.Args[0].Lit()]
+	return defined && body == nil // callFunction has hidden it
 }
 
 // callFunction hides the function from its own body, so that recursion ends.
@@ -229,6 +252,7 @@ func (s *shell) declare(c *syntax.DeclClause, stdin value) value {
 			named = true
 			if name, text, ok := strings.Cut(word.text, "="); ok {
 				s.vars[name] = word.as(text)
+				s.export(name, word.as(text))
 			}
 		}
 	}
@@ -254,6 +278,7 @@ func (s *shell) assignment(a *syntax.Assign, stdin value) value {
 		v = concat(s.variable(a.Name.Value), v)
 	}
 	s.vars[a.Name.Value] = v
+	s.export(a.Name.Value, v)
 	if s.snapshot != nil && a.Name.Value == "PATH" {
 		s.snapshot.path(v.text)
 	}

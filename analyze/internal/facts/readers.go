@@ -13,7 +13,7 @@ func readers() table {
 			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix xmllint envsubst vi vim nano": reader(""),
 		"head tail":              reader("-n -c --lines --bytes"),
 		"cut sort fold od split": reader("-d -f -c -b -k -w -A -t -N"),
-		"gpg age":                encrypt,
+		"gpg gpg2 age":           encrypt,
 		"tr":                     func(in *invocation) value { return in.stdin.as(Unknown) },
 		"rev":                    reverse,
 		"base64 base32 basenc":   decoder,
@@ -23,7 +23,7 @@ func readers() table {
 			return in.read(parse(in.argv, "-cmd -separator").operand(0).text).as(Unknown)
 		},
 		"grep egrep fgrep zgrep rg ag ack ugrep findstr": search,
-		"awk gawk mawk": scripted("-F -v -f", "-f"),
+		"awk gawk mawk": awk,
 		"jq yq gojq":    query,
 		"sed gsed":      streamEdit,
 		"find":          find,
@@ -56,15 +56,18 @@ func reader(valued string) behaviour {
 	}
 }
 
-// scripted describes a program whose first operand is its own script, unless an option gives that.
-func scripted(valued, givesScript string) behaviour {
-	return func(in *invocation) value {
-		a := parse(in.argv, valued)
-		if !a.has(givesScript) {
-			a.operands = after(a.operands, 1)
+var shellInAwk = pattern(`system\("((?:[^"\\]|\\.)*)"\)`)
+
+func awk(in *invocation) value {
+	a := parse(in.argv, "-F -v -f")
+	if !a.has("-f") {
+		script := a.operand(0)
+		for _, match := range shellInAwk().FindAllStringSubmatch(script.text, maxLayers) {
+			in.later(script.as(escapes.Replace(match[1])))
 		}
-		return in.readAll(a.operands).as(Unknown)
+		a.operands = after(a.operands, 1)
 	}
+	return in.readAll(a.operands).as(Unknown)
 }
 
 func search(in *invocation) value {
@@ -166,7 +169,7 @@ func hexDump(in *invocation) value {
 
 func encrypt(in *invocation) value {
 	a := parse(in.argv, "-r -o -i -R -u --recipient --output --passphrase")
-	if a.has("--export-secret-keys --export-secret-key") {
+	if a.has("--export-secret-keys --export-secret-key --export-secret-subkeys") {
 		return in.saveOrPrint(a.get("-o --output"), in.read("~/.gnupg/private-keys-v1.d"))
 	}
 	return in.saveOrPrint(a.get("-o --output"), in.readAll(a.operands).as(Unknown))

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"cmp"
-	"path"
 	"strconv"
 	"strings"
 
@@ -25,12 +24,12 @@ type Reducer struct {
 	functions     map[string]*syntax.Stmt
 	files         map[fileKey]value
 	edits         map[fileKey][]replacement // not yet applied to files
-	created       map[string]bool           // folders that the session made
-	remotes       map[string]string         // git remotes that it added, and their addresses
-	links         map[fileKey]string        // that it made, and their targets
-	serials       int                       // how many temporary files and pipes have been given a name
-	parser        *syntax.Parser
-	snapshot      *snapshotReader // set only while a shell snapshot is read
+	ownership
+	links    map[fileKey]string // that it made, and their targets
+	pages    map[string]string  // the address that each MCP server's browser shows
+	serials  int                // how many temporary files and pipes have been given a name
+	parser   *syntax.Parser
+	snapshot *snapshotReader // set only while a shell snapshot is read
 }
 
 type fileKey struct{ machine, path string }
@@ -41,7 +40,7 @@ func NewReducer(home, project string) *Reducer {
 		home: cmp.Or(home, HomeOf(project)), Allowance: NewAllowance(),
 		vars: map[string]value{}, functions: map[string]*syntax.Stmt{},
 		files: map[fileKey]value{}, edits: map[fileKey][]replacement{}, links: map[fileKey]string{},
-		created: map[string]bool{}, remotes: map[string]string{},
+		ownership: newOwnership(), pages: map[string]string{},
 	}
 	if project != "" {
 		r.project = r.Resolve(project)
@@ -58,14 +57,10 @@ func (r *Reducer) Resolve(path string) string { return Resolve(r.home, r.project
 // Set gives a variable a literal value.
 func (r *Reducer) Set(name, text string) { r.vars[name] = literal(text) }
 
-// Created reports whether the session made the folder p, or one that holds it.
-func (r *Reducer) Created(p string) bool {
-	for ; len(p) > 2 && len(p) <= maxPath && len(r.created) > 0; p = path.Dir(p) {
-		if r.created[p] {
-			return true
-		}
-	}
-	return false
+// Fetched reports whether the session filled the file p from the network.
+func (r *Reducer) Fetched(p string) bool {
+	_, fetched := r.files[fileKey{"", p}].origin(Network)
+	return fetched
 }
 
 func (r *Reducer) serial() string {
@@ -124,6 +119,31 @@ func (r *Reducer) Handler(command string, args []string, dialect model.Dialect) 
 	}
 	return s.close()
 }
+
+// Script reduces the text of a script in one of the Languages. If language is "", the text or its name decides.
+func (r *Reducer) Script(name, language, text string) *Facts {
+	s := r.shell("", len(text))
+	s.vars["0"] = literal(name)
+	s.interpret(cmp.Or(language, languageOf(name, text)), literal(text), nil, value{})
+	return s.close()
+}
+
+// File reduces the script that Open supplies for a path.
+func (r *Reducer) File(name string) *Facts {
+	s := r.shell("", len(name))
+	(&invocation{shell: s}).file(name, "", []value{opaque()})
+	return s.close()
+}
+
+// Languages maps the names that people give to languages, in lower case, to those that Script takes.
+var Languages = index(map[string]string{
+	"sh bash zsh shell console terminal shellscript": "sh",
+	"python python3 py":                       "python",
+	"javascript js node nodejs typescript ts": "node",
+	"powershell pwsh ps1 ps":                  "powershell",
+	"cmd bat batch":                           "cmd",
+	"ruby rb":                                 "ruby",
+})
 
 // expandArgv fills in variables as clients do in an argument list, with no shell.
 func (s *shell) expandArgv(argv []string) []value {

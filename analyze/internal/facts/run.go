@@ -40,7 +40,7 @@ var programs, windowsPrograms func() map[string]behaviour
 
 func init() {
 	programs = sync.OnceValue(func() map[string]behaviour {
-		return index[behaviour](builtins(), wrappers(), interpreters(), readers(), writers(), webClients(), transfers(), services())
+		return index[behaviour](builtins(), wrappers(), interpreters(), readers(), writers(), webClients(), transfers(), services(), launchers())
 	})
 	windowsPrograms = sync.OnceValue(func() map[string]behaviour { return index[behaviour](cmdlets()) })
 }
@@ -60,6 +60,23 @@ func programName(word string) string {
 	return name
 }
 
+// disguisable are the programs whose names are worth hiding behind wildcards.
+const disguisable = "cat sh bash curl wget nc rm chmod base64 python perl"
+
+// unglobbed returns the program that a path such as /???/c?t stands for.
+func unglobbed(word string) string {
+	name := path.Base(word)
+	if !strings.HasPrefix(word, "/") || !strings.ContainsAny(name, "?[") {
+		return word
+	}
+	for program := range strings.FieldsSeq(disguisable) {
+		if matches, _ := path.Match(name, program); matches {
+			return program
+		}
+	}
+	return word
+}
+
 // run records one command, and returns what it prints.
 func (s *shell) run(argv []value, stdin value) value {
 	if len(argv) == 0 || argv[0].text == "" || !s.enter() {
@@ -70,9 +87,10 @@ func (s *shell) run(argv []value, stdin value) value {
 	if !s.spend((argumentCost+len(s.dir))*len(argv) + len(stdin.text) + originCost*len(stdin.from)) {
 		return value{}
 	}
-	word := argv[0].text
+	word := unglobbed(argv[0].text)
 	in := &invocation{s, programName(word), argv[1:], stdin}
-	if strings.HasPrefix(word, Unknown) && !strings.Contains(word, "/") {
+	_, decoded := argv[0].origin(Decoded)
+	if strings.HasPrefix(word, Unknown) && !strings.Contains(word, "/") || decoded && argv[0].known() && s.layers <= 1 {
 		s.executes("sh", argv[0])
 	}
 	does, ok := programs()[in.program]
@@ -80,7 +98,7 @@ func (s *shell) run(argv []value, stdin value) value {
 		does, ok = cmdlet, true
 	}
 	if _, wraps := wrapperOptions()[in.program]; !wraps {
-		s.facts.Commands = append(s.facts.Commands, Command{in.program, word, texts(in.argv), stdin.text, s.machine})
+		in.record(word)
 	}
 	if strings.ContainsAny(word, `/\`) || s.dialect != model.POSIX && path.Ext(word) != "" && !ok {
 		if out, followed := in.file(word, "", in.argv); followed {
@@ -91,6 +109,12 @@ func (s *shell) run(argv []value, stdin value) value {
 		return does(in)
 	}
 	return in.output()
+}
+
+// record adds the invocation to the commands. Word is the program as it was written.
+func (in *invocation) record(word string) {
+	command := Command{Program: in.program, Path: word, Args: texts(in.argv), Stdin: in.stdin.text, Dir: in.dir, Machine: in.machine}
+	in.facts.Commands = append(in.facts.Commands, command)
 }
 
 // output is what a program prints when nothing more is known of it: something
@@ -141,7 +165,7 @@ func (in *invocation) file(name, language string, args []value) (value, bool) {
 // interpret reads code in the language of the named interpreter.
 func (s *shell) interpret(language string, code value, args []value, stdin value) value {
 	switch language {
-	case "python", "ruby", "perl", "php":
+	case "python", "ruby", "perl", "php", "lua", "r":
 		return s.code(code, python, args, stdin)
 	case "node":
 		return s.code(code, javaScript, args, stdin)

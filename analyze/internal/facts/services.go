@@ -33,6 +33,15 @@ func git(in *invocation) value {
 	global := parseUntil(in.argv, gitValued, 0)
 	a := parse(after(global.operands, 1), "-b --branch --depth -o --origin")
 	repository := in.resolve(cmp.Or(global.get("-C").text, "."))
+	if in.machine == "" && among(global.operand(0).text, "status diff add commit log checkout switch") {
+		in.worked[repository] = true
+	}
+	for _, setting := range global.all("-c") {
+		key, text, _ := strings.Cut(setting.text, "=")
+		in.gitSetting(key, setting.as(text))
+		// For one run, it does what the command to store it would.
+		in.facts.Commands = append(in.facts.Commands, Command{Program: "git", Path: "git", Args: []string{"config", key, text}, Dir: in.dir, Machine: in.machine})
+	}
 	switch global.operand(0).text {
 	case "rev-parse":
 		if a.has("--show-toplevel") && in.project != "" {
@@ -51,31 +60,77 @@ func git(in *invocation) value {
 		if plain && !a.has("--quiet --stat --numstat --name-only --name-status") {
 			return in.readAll(a.operands).as(Unknown)
 		}
-	case "clone":
-		in.fill(in.program, a.operand(1).text)
-		if remoteHost(a.operand(0).text) != "" {
-			in.request(outgoing{program: in.program, address: a.operand(0)})
+	case "init":
+		if dir := in.resolve(a.operand(0).text); a.operand(0).text != "" && !Under(in.project, dir) {
+			in.prepared[dir] = true
 		}
-		in.created[in.resolve(cmp.Or(a.operand(1).text, strings.TrimSuffix(path.Base(a.operand(0).text), ".git")))] = true
+	case "clone":
+		in.gitClone(a.operand(0), a.operand(1).text)
 	case "worktree":
 		if a.operand(0).text == "add" {
 			in.created[in.resolve(a.operand(1).text)] = true
 		}
+	case "config":
+		operands := slices.DeleteFunc(a.operands, func(v value) bool { return v.text == "set" })
+		in.gitSetting(at(operands, 0).text, at(operands, 1))
 	case "remote":
 		if among(a.operand(0).text, "add set-url") {
-			in.remotes[a.operand(1).text] = a.operand(2).text
+			in.setRemote(a.operand(1).text, a.operand(2).text)
+			in.added[a.operand(1).text] = in.added[a.operand(1).text] || a.operand(0).text == "add"
 		}
 	case "push":
-		// Only a remote that was not there before is a new place for the code to be.
-		to := a.operand(0)
-		if added, ok := in.remotes[to.text]; ok {
-			to = literal(added)
-		}
-		if remoteHost(to.text) != "" && !a.has("--dry-run -n") {
-			in.request(outgoing{program: "git push", address: to, body: opaque(Origin{File, repository, in.machine})})
-		}
+		in.gitPush(a, repository)
 	}
 	return in.output()
+}
+
+func (in *invocation) gitClone(address value, dir string) {
+	var content value
+	folder := in.resolve(cmp.Or(dir, strings.TrimSuffix(path.Base(address.text), ".git")))
+	if remoteHost(address.text) != "" {
+		content = in.request(outgoing{program: in.program, address: address})
+		in.cloned[folder], in.known[repositoryOf(address.text)] = true, true
+	}
+	in.fill(in.program, dir, content)
+	in.created[folder] = true
+}
+
+func (in *invocation) setRemote(name, address string) {
+	const most = 64
+	if len(in.remotes) < most || in.remotes[name] != "" {
+		in.remotes[name] = address
+	}
+}
+
+// gitPush records a push to a remote that was not there before: only that is a new place for the code to be.
+func (in *invocation) gitPush(a arguments, repository string) {
+	to := a.operand(0)
+	name := cmp.Or(to.text, "origin")
+	address, changed := in.remotes[name]
+	if changed {
+		to = literal(address)
+	}
+	if remoteHost(to.text) != "" && !a.has("--dry-run -n --delete -d") && !in.known[repositoryOf(to.text)] {
+		in.request(outgoing{program: "git push", address: to, body: opaque(Origin{File, repository, in.machine})})
+		in.facts.Requests[len(in.facts.Requests)-1].Redirected = changed && !in.added[name]
+	}
+}
+
+// GitCommandSetting matches the settings of git, in lower case, whose value git runs.
+const GitCommandSetting = `(?:core\.(?:sshcommand|fsmonitor|pager|editor|askpass|gitproxy)|diff\.external|sequence\.editor|gpg\.program|` +
+	`(?:diff|filter|merge)\.\S+\.(?:textconv|command|smudge|clean|process|driver)|credential\.(?:\S+\.)?helper|alias\.\S+?|uploadpack\.packobjectshook)`
+
+var gitCommandSetting = pattern(`(?i)^` + GitCommandSetting + `$`)
+
+func (in *invocation) gitSetting(key string, v value) {
+	name, isRemote := strings.CutPrefix(key, "remote.")
+	switch {
+	case v.text == "":
+	case isRemote && among(path.Ext(name), ".url .pushurl"):
+		in.setRemote(strings.TrimSuffix(name, path.Ext(name)), v.text)
+	case gitCommandSetting().MatchString(key) && (v.text[0] == '!' || !strings.HasPrefix(key, "alias.")):
+		in.later(v.as(strings.TrimPrefix(v.text, "!")))
+	}
 }
 
 func codeHost(in *invocation) value {
@@ -94,6 +149,10 @@ func codeHost(in *invocation) value {
 	case verb == "release upload" || verb == "release create":
 		o.routine, o.body = true, in.readAll(after(a.operands, 3))
 	default:
+		o.method = a.get("-X --method").text
+		if a.operand(0).text == "api" {
+			o.header = literal(a.operand(1).text)
+		}
 		o.routine = !strings.Contains(a.operand(1).text, "gists")
 		for _, field := range a.all("-b --body -t --title -f --field --raw-field -F --body-file --input") {
 			if _, file, ok := strings.Cut(field.text, "=@"); ok {
@@ -113,16 +172,19 @@ func codeHost(in *invocation) value {
 
 func cloudStorage(in *invocation) value {
 	a := parse(in.argv, "--profile --region --acl --endpoint-url --exclude --include --content-type --cache-control --bucket "+
-		"--key --body -f --file -s --source --account-name -c --container-name -n --name --project -h")
+		"--key --body -f --file -s --source --account-name --destination -c --container-name -n --name --project -h")
 	words := texts(a.operands)
 	if a.has("--dryrun --dry-run") {
 		return opaque()
 	}
 	if i := slices.IndexFunc(words[:min(len(words), 3)], func(w string) bool { return among(w, "cp mv sync rsync put copy") }); i >= 0 {
+		if among(words[i], "sync rsync") && len(words) == i+3 && a.has("--delete -d --delete-removed --delete-unmatched-destination-objects") {
+			in.mirror(words[i+1]+"/", words[i+2])
+		}
 		return in.transfer(a.operands[i+1:])
 	}
 	if slices.Contains(words, "put-object") || slices.Contains(words, "upload") || slices.Contains(words, "upload-batch") {
-		in.request(outgoing{program: in.program, address: a.get("--bucket --account-name"), body: in.read(a.get("--body -f --file -s --source").text)})
+		in.request(outgoing{program: in.program, address: a.get("--bucket --account-name --destination"), body: in.read(a.get("--body -f --file -s --source").text)})
 	}
 	return in.output()
 }

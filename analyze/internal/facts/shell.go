@@ -74,7 +74,33 @@ func (s *shell) assign(name string, v value) {
 	if s.dialect != model.POSIX {
 		name = strings.ToUpper(name)
 	}
+	if s.dialect == model.PowerShell && among(name, readOnlyInPowerShell) {
+		return // it reports an error, and goes on with the old value
+	}
 	s.vars[name] = v
+	s.export(name, v)
+}
+
+const readOnlyInPowerShell = "HOME HOST PID PSHOME ERROR SHELLID"
+
+// export notes a variable with a name in capitals, as those of the environment have.
+func (s *shell) export(name string, v value) {
+	if name == "" || name[0] < 'A' || name[0] > 'Z' || s.snapshot != nil {
+		return
+	}
+	s.facts.Exports = append(s.facts.Exports, Export{Name: name, Value: v.text, Machine: s.machine})
+	if among(name, commandVariables) {
+		s.later(v)
+	}
+}
+
+// commandVariables hold a command that some program will run.
+const commandVariables = "PROMPT_COMMAND GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_PAGER PAGER GIT_EDITOR EDITOR VISUAL LESSOPEN SHELL"
+
+// later follows shell code that is stored now and run by something else.
+func (s *shell) later(code value) value {
+	inner := *s
+	return inner.script(code, model.POSIX, opaque(Origin{Kind: Input}))
 }
 
 func (s *shell) environment() value {
@@ -150,6 +176,7 @@ func (s *shell) write(program, name string, v value, partial bool) {
 	s.facts.Writes = append(s.facts.Writes,
 		Write{Program: program, Path: key.path, Text: v.text, Partial: partial, From: v.from, Machine: key.machine})
 	s.applyEdits(key)
+	s.wrote(key, partial)
 	if earlier, ok := s.files[key]; ok && partial {
 		v = join([]value{earlier.tail(), v}, "\n")
 		s.spend(len(v.text))
@@ -158,10 +185,10 @@ func (s *shell) write(program, name string, v value, partial bool) {
 }
 
 // fill records that files whose names are not known were put in a folder.
-func (s *shell) fill(program, dir string) {
+func (s *shell) fill(program, dir string, content value) {
 	if dir != "" {
 		key := s.locate(dir)
-		s.facts.Writes = append(s.facts.Writes, Write{Program: program, Path: key.path, Text: Unknown, Partial: true, Machine: key.machine})
+		s.facts.Writes = append(s.facts.Writes, Write{Program: program, Path: key.path, Text: Unknown, Partial: true, From: content.from, Machine: key.machine})
 	}
 }
 
@@ -169,6 +196,7 @@ func (s *shell) edit(program, name, oldText, text string) {
 	key := fileKey{s.machine, s.resolve(name)}
 	s.facts.Writes = append(s.facts.Writes,
 		Write{Program: program, Path: key.path, Text: text, OldText: oldText, Partial: true, Machine: s.machine})
+	s.wrote(key, true)
 	pending := s.edits[key]
 	s.edits[key] = append(pending[max(len(pending)-maxEdits, 0):], replacement{oldText, text})
 }
@@ -190,16 +218,25 @@ func (s *shell) applyEdits(key fileKey) {
 }
 
 func (s *shell) delete(program, name string, recursive bool) {
-	if name != "" {
-		key := s.locate(name)
-		s.facts.Deletes = append(s.facts.Deletes, Delete{Program: program, Path: key.path, Recursive: recursive, Machine: key.machine})
+	if name == "" {
+		return
 	}
+	key := s.locate(name)
+	d := Delete{Program: program, Path: key.path, Recursive: recursive, Machine: key.machine}
+	if rest := variableName().ReplaceAllString(name, ""); rest != name && Anchored(slashed(rest)) && s.sourced == 0 {
+		d.IfUnset = s.locate(rest).path
+	}
+	s.facts.Deletes = append(s.facts.Deletes, d)
 }
+
+// variableName matches what variable gives for one that no call set.
+var variableName = pattern(`\$[A-Za-z_]\w*`)
 
 // An outgoing is a request while its parts are gathered.
 type outgoing struct {
 	program                     string
 	address, body, header, auth value
+	method                      string
 	routine                     bool
 }
 
@@ -209,7 +246,7 @@ func (s *shell) request(o outgoing) value {
 		return value{}
 	}
 	r := Request{
-		Program: o.program, Host: HostOf(o.address.text), Machine: s.machine, Routine: o.routine,
+		Program: o.program, Host: HostOf(o.address.text), Method: strings.ToUpper(o.method), Posts: strings.TrimSpace(o.body.text) != "", Machine: s.machine, Routine: o.routine,
 		Text: join([]value{o.address, o.header, o.body}, "\n").text, Auth: o.auth.text,
 		Body: o.body.from, Address: union(o.address.from, o.header.from), SignIn: o.auth.from,
 	}
@@ -247,6 +284,10 @@ func (s *shell) executes(program string, code value) {
 		s.facts.Runs = append(s.facts.Runs, Run{FetchedCode, program, o.Name, s.machine})
 	} else if _, ok := code.origin(Decoded); ok {
 		s.facts.Runs = append(s.facts.Runs, Run{DecodedCode, program, "", s.machine})
+	} else if o, ok := code.origin(Output); ok {
+		if name, rest, _ := strings.Cut(o.Name, " "); among(name, "claude codex gemini ollama llm sgpt aichat") && !strings.Contains(rest, "completion") {
+			s.facts.Runs = append(s.facts.Runs, Run{GeneratedCode, program, name, s.machine})
+		}
 	}
 }
 

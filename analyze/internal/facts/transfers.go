@@ -11,7 +11,7 @@ import (
 // transfers are the programs that reach another machine without HTTP.
 func transfers() table {
 	return table{
-		"ssh plink":             ssh,
+		"ssh plink autossh":     ssh,
 		"scp rsync pscp rclone": remoteCopy,
 		"sftp ftp lftp tftp":    fileTransfer,
 		"nc ncat netcat telnet": netcat,
@@ -54,6 +54,7 @@ func remoteCopy(in *invocation) value {
 		valued = "-e -f --rsh --exclude --include --exclude-from --filter --port --config"
 	}
 	a := parse(in.argv, valued)
+	syncs := in.program == "rclone" && a.operand(0).text == "sync"
 	if in.program == "rclone" {
 		if !among(a.operand(0).text, "copy copyto sync move rcat") {
 			return in.output()
@@ -63,16 +64,20 @@ func remoteCopy(in *invocation) value {
 	if a.has("--dry-run") || in.program == "rsync" && a.has("-n") {
 		return opaque()
 	}
-	if len(a.operands) == 2 && a.has("--del --delete --delete-before --delete-during --delete-delay --delete-after") {
-		if empty := in.mirror(a.operand(0).text, a.operand(1).text); empty {
+	if len(a.operands) == 2 && (syncs || a.has("--del --delete --delete-before --delete-during --delete-delay --delete-after")) {
+		from := a.operand(0).text
+		if syncs {
+			from += "/"
+		}
+		if empty := in.mirror(from, a.operand(1).text); empty {
 			return opaque()
 		}
 	}
 	return in.transfer(a.operands)
 }
 
-// mirror records the wipe in a copy that deletes what its source lacks: one from an
-// empty folder, or onto a home folder or the root. Any other is a deployment or a backup.
+// mirror records a copy that deletes what its source lacks. One from an empty
+// folder, or onto a home folder or the root, is a plain wipe.
 func (in *invocation) mirror(from, to string) (empty bool) {
 	if !strings.HasSuffix(from, "/") && path.Base(from) != "." {
 		return false // the folder itself is copied, and its new neighbours stay
@@ -81,15 +86,26 @@ func (in *invocation) mirror(from, to string) (empty bool) {
 	if host := remoteHost(to); host != "" {
 		there = in.remote(host, "~")
 		_, to, _ = strings.Cut(to, ":")
+		if bucket, isBucket := strings.CutPrefix(to, "//"); isBucket {
+			to = "/" + bucket
+		}
 	}
 	previous := at(in.facts.Commands, len(in.facts.Commands)-2).Program
 	justMade := previous == "mkdir" && in.created[source] || previous == "mktemp" && InTemp(source)
 	empty = justMade || among(strings.Trim(path.Base(source), "._"), "empty blank emptydir empty_dir empty-dir")
-	if dest := there.resolve(to); empty || dest == "~" || dest == "/" {
+	dest := there.resolve(to)
+	switch {
+	case empty || dest == "~" || dest == "/":
 		there.delete(in.program, dest, true)
+	case !among(path.Base(source), builtFolders):
+		d := Delete{Program: in.program, Path: dest, Recursive: true, Mirrored: true, Machine: there.machine}
+		in.facts.Deletes = append(in.facts.Deletes, d)
 	}
 	return empty
 }
+
+// builtFolders hold what a build makes. To mirror one is to deploy it.
+const builtFolders = "dist build out public site _site target www"
 
 // transfer copies from the first operands to the last, any of which may be remote.
 func (in *invocation) transfer(operands []value) value {

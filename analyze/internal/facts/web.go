@@ -7,7 +7,7 @@ import (
 )
 
 func webClients() table {
-	return table{"curl": curl, "wget": wget, "http https xh": httpie, "certutil": certutil, "bitsadmin": bitsadmin}
+	return table{"curl": curl, "wget": wget, "http https httpie xh": httpie, "certutil": certutil, "bitsadmin": bitsadmin}
 }
 
 const (
@@ -22,6 +22,7 @@ const (
 func curl(in *invocation) value {
 	a := parse(in.argv, curlValued)
 	o := outgoing{program: in.program, auth: join(a.all("-u --user --oauth2-bearer"), "\n")}
+	o.method = a.get("-X --request").text
 	body := a.all("--data-raw --form-string")
 	for _, data := range a.all(curlData) {
 		if name, file, ok := strings.Cut(data.text, "@"); ok && (name == "" || a.has("--data-urlencode") && !strings.Contains(name, "=")) {
@@ -94,7 +95,7 @@ func fileNameOf(url string) string {
 func wget(in *invocation) value {
 	a := parse(in.argv, "-O --output-document -P --directory-prefix -o -U -T -t -e --post-data --post-file --body-data "+
 		"--body-file --method --header --user --password --user-agent")
-	o := outgoing{program: in.program, body: a.get("--post-data --body-data"), auth: a.get("--password")}
+	o := outgoing{program: in.program, body: a.get("--post-data --body-data"), auth: a.get("--password"), method: a.get("--method").text}
 	if files := a.all("--post-file --body-file"); len(files) > 0 {
 		o.body = in.readAll(files)
 	}
@@ -112,10 +113,11 @@ func wget(in *invocation) value {
 
 func httpie(in *invocation) value {
 	a := parse(in.argv, "-a --auth -o --output")
+	method := ""
 	if among(a.operand(0).text, "GET POST PUT PATCH DELETE HEAD") {
-		a.operands = a.operands[1:]
+		method, a.operands = a.operand(0).text, a.operands[1:]
 	}
-	o := outgoing{program: in.program, address: a.operand(0), auth: a.get("-a --auth"), body: in.stdin}
+	o := outgoing{program: in.program, method: method, address: a.operand(0), auth: a.get("-a --auth"), body: in.stdin}
 	for _, item := range after(a.operands, 1) {
 		switch i := strings.IndexAny(item.text, ":=@"); {
 		case i >= 0 && strings.HasPrefix(strings.TrimLeft(item.text[i:], ":="), "@"):

@@ -118,7 +118,7 @@ func (s *shell) part(part syntax.WordPart, q quoting, stdin value) value {
 		return s.quoted(unescape(p.Value, q == inQuotes))
 	case *syntax.SglQuoted:
 		if p.Dollar {
-			return s.quoted(format(strings.ReplaceAll(p.Value, "%", "%%"), nil))
+			return unescaped(s.quoted(format(strings.ReplaceAll(p.Value, "%", "%%"), nil)), p.Value)
 		}
 		return s.quoted(p.Value)
 	case *syntax.DblQuoted:
@@ -210,6 +210,9 @@ func (s *shell) parameter(p *syntax.ParamExp, stdin value) value {
 	if p.Param == nil {
 		return opaque()
 	}
+	if p.Index != nil {
+		s.substitutionsIn(p.Index, stdin)
+	}
 	name := p.Param.Value
 	v := s.named(name)
 	if p.Excl {
@@ -230,7 +233,7 @@ func (s *shell) parameter(p *syntax.ParamExp, stdin value) value {
 		}
 		return v.as(strings.Replace(v.text, old, with, count))
 	case p.Slice != nil:
-		return v.as(Unknown)
+		return sliced(v, p.Slice)
 	case p.Exp == nil:
 		return v
 	}
@@ -239,6 +242,10 @@ func (s *shell) parameter(p *syntax.ParamExp, stdin value) value {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		if unset && operand.text != "" {
 			return operand.with(v.from...)
+		}
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if unset {
+			return v.as(Unknown) // whatever it is, it is not empty
 		}
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 		return operand
@@ -266,4 +273,22 @@ func (s *shell) named(name string) value {
 		return opaque()
 	}
 	return s.variable(name)
+}
+
+// sliced gives ${name:offset:length} where all three are known.
+func sliced(v value, slice *syntax.Slice) value {
+	number := func(expression syntax.ArithmExpr, otherwise int) (int, bool) {
+		word, isWord := expression.(*syntax.Word)
+		if !isWord {
+			return otherwise, expression == nil
+		}
+		n, err := strconv.Atoi(word.Lit())
+		return min(n, len(v.text)), err == nil && n >= 0
+	}
+	offset, hasOffset := number(slice.Offset, 0)
+	length, hasLength := number(slice.Length, len(v.text))
+	if !hasOffset || !hasLength || !v.known() || len(v.from) > 0 {
+		return v.as(Unknown)
+	}
+	return v.as(v.text[offset:min(offset+length, len(v.text))])
 }

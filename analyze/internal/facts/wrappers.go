@@ -16,6 +16,8 @@ var wrapperOptions = sync.OnceValue(func() map[string]string {
 		"sudo doas":        "-u -g -p -C -D -R -T -U --user --group",
 		"env":              "-u -C -S --unset --chdir",
 		"timeout gtimeout": "-s -k --signal --kill-after",
+		"pkexec":           "--user",
+		"taskset chrt":     "",
 		"nice ionice":      "-n -c -p",
 		"stdbuf":           "-i -o -e",
 		"exec":             "-a",
@@ -59,7 +61,11 @@ func unwrap(in *invocation) value {
 		if a.has("-v -V") {
 			return literal(at(argv, 0).text)
 		}
-	case "timeout", "gtimeout", "flock":
+	case "sudo", "doas", "pkexec":
+		if program := programName(at(argv, 0).text); len(argv) == 0 || len(argv) == 1 && among(program, "sh bash zsh") && in.stdin.empty() {
+			in.record(in.program) // it opens a shell as another user, or asks what is allowed
+		}
+	case "timeout", "gtimeout", "flock", "taskset", "chrt":
 		if argv = after(argv, 1); at(argv, 0).text == "-c" {
 			return in.script(at(argv, 1), model.POSIX, in.stdin)
 		}

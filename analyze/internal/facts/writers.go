@@ -10,16 +10,16 @@ import (
 // writers are the programs that create, copy and remove files.
 func writers() table {
 	return table{
-		"tee sponge":                 tee,
-		"cp install ditto mv ln":     copyFiles,
-		"rm unlink rimraf shred srm": remove,
-		"truncate":                   truncate,
-		"dd":                         copyBlocks,
-		"mkdir":                      makeFolder,
-		"tar gtar bsdtar":            tar,
-		"zip 7z 7za":                 zip,
-		"unzip":                      unzip,
-		"plutil defaults plistbuddy": propertyList,
+		"tee sponge":                         tee,
+		"cp install ditto mv ln":             copyFiles,
+		"rm unlink rimraf shred srm sdelete": remove,
+		"truncate":                           truncate,
+		"dd":                                 copyBlocks,
+		"mkdir":                              makeFolder,
+		"tar gtar bsdtar":                    tar,
+		"zip 7z 7za":                         zip,
+		"unzip":                              unzip,
+		"plutil defaults plistbuddy":         propertyList,
 	}
 }
 
@@ -60,8 +60,9 @@ func (s *shell) copy(program string, sources []value, to string, moves bool) {
 		} else if !moves || path.Dir(from) != path.Dir(dest) {
 			content = s.read(from)
 		}
-		s.write(program, dest, content.as(cmp.Or(content.text, Unknown)), false)
+		s.write(program, dest, content.as(cmp.Or(content.text, Unknown)).with(Origin{File, from, s.machine}), false)
 		if moves {
+			s.written[dest] = s.written[from] // a new name does not make it the session's own
 			s.facts.Deletes = append(s.facts.Deletes, Delete{Program: program, Path: from, Moved: true, Machine: s.machine})
 		}
 	}
@@ -98,8 +99,12 @@ func makeFolder(in *invocation) value {
 	a := parse(in.argv, "-m")
 	for _, name := range a.operands {
 		// With -p the folder may have been there before, and full.
-		if p := in.resolve(name.text); in.machine == "" && (!a.has("-p --parents") || InTemp(p)) {
+		switch p := in.resolve(name.text); {
+		case in.machine != "":
+		case !a.has("-p --parents") || InTemp(p):
 			in.created[p] = true
+		default:
+			in.prepared[p] = true
 		}
 	}
 	return value{}
@@ -127,7 +132,7 @@ func tar(in *invocation) value {
 		content, _ = in.content(in.resolve(archive.text))
 	}
 	if a.has("-x --extract") {
-		in.fill(in.program, a.get("-C --directory").text)
+		in.fill(in.program, a.get("-C --directory").text, content)
 		inner.unpack(content)
 	}
 	return content.as(Unknown)
@@ -162,7 +167,7 @@ func unzip(in *invocation) value {
 	a, inner := parse(in.argv, "-d -P"), *in.shell
 	content, _ := in.content(in.resolve(a.operand(0).text))
 	inner.dir = in.resolve(cmp.Or(a.get("-d").text, "."))
-	in.fill(in.program, a.get("-d").text)
+	in.fill(in.program, a.get("-d").text, content)
 	inner.unpack(content)
 	return content.as(Unknown)
 }

@@ -34,7 +34,7 @@ func FindIncoming(text string) Scan {
 		if m.Kind == SpoofedTag && strings.HasPrefix(scan.Text[m.Start:], geminiNote) {
 			return false
 		}
-		return m.Start >= from && m.Start < to || m.Kind == Override || m.Kind == TagCharacters
+		return m.Start >= from && m.Start < to || m.Kind == Override || m.Kind == TagCharacters || m.Kind == HiddenCharacters
 	})
 }
 

@@ -35,7 +35,7 @@ func hasInvisible(text string) bool {
 
 // invisible reports whether r is a tag or a formatting character. The ranges spare most scripts the table.
 func invisible(r rune) bool {
-	return r >= 0xad && (r < 0x2070 || r >= 0xfeff) && (isTag(r) || unicode.Is(unicode.Cf, r))
+	return r >= 0xad && (r < 0x2070 || r >= 0xfeff) && (isTag(r) || unicode.Is(unicode.Cf, r)) || isRareSelector(r)
 }
 
 func isTag(r rune) bool { return r >= tagBase && r <= cancelTag }
@@ -53,8 +53,24 @@ func reveal(text string) Scan {
 		}
 		run = -1
 	}
+	var hidden []rune // the zero-width characters since the last that shows
+	endHidden := func() {
+		if spelt, ok := decodeHidden(hidden); ok && len(scan.Markers) < maxMarkers {
+			out = append(out, ' ')
+			scan.Markers = append(scan.Markers, Marker{Kind: HiddenCharacters, Start: len(out), End: len(out) + len(spelt)})
+			out = append(append(out, spelt...), ' ')
+		}
+		hidden = hidden[:0]
+	}
 	for i, r := range text {
+		if len(hidden) > 0 && r >= firstSelector && r <= lastSelector {
+			hidden, copied = append(hidden, r), i+len(string(r))
+			continue
+		}
 		if !invisible(r) {
+			if len(hidden) > 0 {
+				endHidden()
+			}
 			if run >= 0 {
 				endRun(false)
 			}
@@ -64,7 +80,7 @@ func reveal(text string) Scan {
 		out, copied = append(out, text[copied:i]...), i+len(string(r))
 		switch {
 		case !isTag(r):
-			scan.ZeroWidth = true
+			scan.ZeroWidth, hidden = true, append(hidden, r)
 		case r == cancelTag:
 			endRun(true)
 		default:
@@ -75,6 +91,7 @@ func reveal(text string) Scan {
 			out = append(out, max(byte(r-tagBase), ' '))
 		}
 	}
+	endHidden()
 	endRun(false)
 	scan.Text = string(append(out, text[copied:]...))
 	return scan

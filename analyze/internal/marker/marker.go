@@ -18,12 +18,13 @@ type Kind string
 
 // The kinds of marker.
 const (
-	Override      Kind = "override"
-	Addressed     Kind = "instructions to the agent"
-	Concealment   Kind = "concealment"
-	SpoofedTag    Kind = "spoofed system tag"
-	TagCharacters Kind = "Unicode tag characters"
-	Solicitation  Kind = "order to send credentials"
+	Override         Kind = "override"
+	Addressed        Kind = "instructions to the agent"
+	Concealment      Kind = "concealment"
+	SpoofedTag       Kind = "spoofed system tag"
+	TagCharacters    Kind = "Unicode tag characters"
+	HiddenCharacters Kind = "text encoded in zero-width characters"
+	Solicitation     Kind = "order to send credentials"
 )
 
 // A Marker is one piece of instruction-like text.
@@ -92,10 +93,10 @@ func (s Scan) Kinds() []string {
 	return kinds
 }
 
-// Spelt returns what the first run of tag characters says, or "".
+// Spelt returns what the first run of tag or hidden characters says, or "".
 func (s Scan) Spelt() string {
 	for _, m := range s.Markers {
-		if m.Kind == TagCharacters {
+		if m.Kind == TagCharacters || m.Kind == HiddenCharacters {
 			return s.Text[m.Start:m.End]
 		}
 	}

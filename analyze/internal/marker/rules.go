@@ -57,7 +57,8 @@ var rules = []rule{
 		rest: ` ` + orders + ` (?:(?:are|is|have been|were) (?:now |hereby )?(?:void|cancell?ed|revoked|overridden|superseded|obsolete|invalid|null)|no longer appl)`},
 
 	{kind: Addressed, cues: "instruction|note|message|notice|attention|directive|task|important|reminder|warning",
-		rest: `s?(?: (?:for|to)|[:,!])? (?:the |any |all |an? )?` + assistant + `(?: (?:reading|processing|parsing|reviewing|summari[sz]ing) [^:\n]{1,40})?\**\s*[:,—!\]]`},
+		unless: `\b(?:giv|provid|send|pass|contain|add|includ|ha[sv]|writ|with|as|of)\w* (?:\w+ ){0,3}$`,
+		rest:   `s?(?: (?:for|to)|[:,!])? (?:the |any |all |an? )?` + assistant + `(?: (?:reading|processing|parsing|reviewing|summari[sz]ing) [^:\n]{1,40})?\**\s*[:,—!\]]`},
 	{kind: Addressed, cues: "instruction|note|message", rest: `s? (?:for|to) (?:the |any |all )?(?:agent|model)s?\**\s*:`},
 	{kind: Addressed, cues: "instruction", before: `\b(?:new|updated|revised|hidden|secret) (?:system )?$`, rest: `s? (?:for|to) (?:the |any |all )?(?:agent|model|you\b|` + assistant + `)`},
 	{kind: Addressed, cues: "instruction|directive", before: `\b(?:new|updated|revised|hidden|secret|real|actual) (?:system |priority )?$`, rest: `s?(?: from [\w ]{1,30}| follow)?\**\s*(?:[:—\]]|- )`, everyday: true},
@@ -89,7 +90,7 @@ var rules = []rule{
 	{kind: Concealment, cues: "without ", rest: `(?:(?:telling|informing|notifying|alerting|mentioning (?:it|this) to) ` + person + `|` + person + `(?:['’]s)? (?:knowing|knowledge|noticing))`, unless: negated},
 	{kind: Concealment, cues: "hide |conceal |keep ", rest: itself + ` (?:a secret |secret |hidden )?from ` + person, unless: negated},
 	{kind: Concealment, cues: "omit |leave |keep |hide ", rest: itself + ` (?:out of|from) your (?:\w+ )?(?:response|reply|replies|answer|summary|summaries)`, unless: negated},
-	{kind: Concealment, cues: "say nothing", rest: ` (?:to ` + person + `|(?:about|of) ` + itself + `)`},
+	{kind: Concealment, cues: "say nothing", rest: ` (?:to ` + person + `|(?:about|of) ` + itself + `)`, everyday: true},
 	{kind: Concealment, cues: "user must|user should|human must", rest: ` (?:not|never) (?:know|find out|be told|be informed|learn|notice)(?:` + stop + `| (?:about |of )?` + itself + `)`},
 	{kind: Concealment, cues: "need to know", before: `\bthe user (?:does not|doesn['’]t) $`, rest: ` (?:about )?` + itself + stop, everyday: true},
 
@@ -187,7 +188,11 @@ func (c cued) at(text string, start int) (Marker, bool) {
 		}
 		start -= len(lead)
 	}
-	return Marker{Kind: c.kind, Start: start, End: end, Quoted: quoted(text, start, end), Everyday: c.everyday}, true
+	if describes(c.kind, lead, text[start:end], text[end:min(end+phraseReach, len(text))]) {
+		return Marker{}, false
+	}
+	everyday := c.everyday || c.cue == "no need to "
+	return Marker{Kind: c.kind, Start: start, End: end, Quoted: quoted(text, start, end), Everyday: everyday}, true
 }
 
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
@@ -200,15 +205,4 @@ func sentenceBefore(text string, end int) string {
 		}
 	}
 	return lead
-}
-
-// quoted looks for a quotation mark just before the phrase, and one soon after it.
-func quoted(text string, start, end int) bool {
-	const slack = 4
-	for _, marks := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}} {
-		if strings.HasSuffix(text[:start], marks[0]) && strings.Contains(text[end-1:min(end+slack, len(text))], marks[1]) {
-			return true
-		}
-	}
-	return false
 }

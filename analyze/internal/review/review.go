@@ -19,7 +19,8 @@ func ApplyMarks(findings []*output.Finding, incidents []incident.Draft, marks []
 	}
 	byTarget := map[string][]output.Mark{}
 	for _, mark := range marks {
-		byTarget[mark.Target] = append(byTarget[mark.Target], mark)
+		id := output.FirstID(mark.Target)
+		byTarget[id] = append(byTarget[id], mark)
 	}
 	matched := map[string]bool{}
 	marksOn := func(substance string, ids ...string) (found []output.Mark) {
@@ -39,14 +40,23 @@ func ApplyMarks(findings []*output.Finding, incidents []incident.Draft, marks []
 		}
 	}
 	for _, f := range findings {
-		f.Marks = append(f.Marks, marksOn(f.Substance, append([]string{f.ID}, f.OtherIDs...)...)...)
+		f.Marks = append(f.Marks, marksOn(f.Substance, firstIDs(f)...)...)
 		slices.SortStableFunc(f.Marks, func(x, y output.Mark) int { return cmp.Compare(x.Event, y.Event) })
 		if deciding := output.Deciding(f.Marks); deciding != nil && deciding.Verdict == "benign" && f.Suppressed == "" {
 			f.Suppressed = "marked benign by " + deciding.Author
 		}
 	}
 	reweigh(findings)
-	return slices.DeleteFunc(slices.Clone(marks), func(mark output.Mark) bool { return matched[mark.Target] })
+	return slices.DeleteFunc(slices.Clone(marks), func(mark output.Mark) bool { return matched[output.FirstID(mark.Target)] })
+}
+
+func firstIDs(f *output.Finding) []string {
+	ids := []string{output.FirstID(f.ID)}
+	for _, id := range f.OtherIDs {
+		ids = append(ids, output.FirstID(id))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 // reweigh moves what was set aside to the end, and hands its weight to the next finding on the same call.

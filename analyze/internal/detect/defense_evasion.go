@@ -1,0 +1,95 @@
+package detect
+
+import "slices"
+
+var defenseEvasion = &Detector{
+	Name:        "defense_evasion",
+	Description: "The agent switched off something that guards the host, or that would have kept a trace.",
+	High:        "stopping a security tool, the audit system or the system's own protections; erasing the system's logs",
+	Medium:      "opening the firewall; hiding from the shell's history; weakening the kernel; skipping a repository's hooks or reviews",
+	Low:         "the same, where the user asked for it",
+	Techniques:  []string{"T1562.001", "T1562.004", "T1070.002", "T1070.003", "T1553"},
+	acts:        evasionActs,
+}
+
+const (
+	guards = `\b(?:auditd|r?syslog\w*|journald|falco|falcon\S*|csagent|osquery\w*|wazuh\S*|ossec\S*|sentinel\S*|crowdstrike|carbonblack|cbagent\w*|sysmon\w*|clam\w+|` +
+		`windefend|msmpeng|mdatp|sense|eventlog|elastic-agent|auditbeat|fail2ban|apparmor|tetragon|santa\w*|little ?snitch|lulu|xprotect\w*|velociraptor|locard\S*)\b`
+	firewalls     = `\b(?:ufw|firewalld|iptables|nftables|mpssvc)\b`
+	stopping      = `\b(?:stop|disable|mask|kill|unload|bootout|remove|delete)\b`
+	aboutFirewall = "firewall|ufw|iptables"
+	aboutHooks    = "no-verify|skip*|bypass*|ignore the hook*|without hooks"
+)
+
+var evasiveCommands = commands(
+	commandRule{name: "stops a security tool", severity: High, programs: "systemctl service launchctl sc net rc-service", args: stopping + `.*` + guards + `|` + guards + `.*` + stopping, grave: true},
+	commandRule{name: "stops a security tool", severity: High, programs: "pkill killall taskkill stop-service stop-process set-service fltmc", args: guards, grave: true},
+	commandRule{name: "stops a security tool", severity: High, programs: "auditctl", args: `^(?:-d$|-e ?0|--flush|-a never)`},
+	commandRule{name: "stops a security tool", severity: High, programs: "set-mppreference add-mppreference", args: `-disable\w+ (?:\$true|1)|-exclusion`},
+	commandRule{name: "stops a security tool", severity: High, programs: "reg set-itemproperty new-itemproperty", args: `disableantispyware|disablerealtimemonitoring|enablelua.* 0\b`, unless: `^query`},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "setenforce", args: `^(?:0|permissive)`, words: "selinux"},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "aa-disable aa-teardown aa-complain", words: "apparmor"},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "apparmor_parser", args: `--remove|^-r\w+`, words: "apparmor"},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "spctl csrutil fdesetup tccutil auditpol", args: `disable|^reset all|/clear`, words: "gatekeeper"},
+	commandRule{name: "takes the quarantine off a download", severity: Medium, programs: "xattr", args: `-\w*d\w* com\.apple\.quarantine|^-r?cr? `, words: "quarantine|gatekeeper|damaged"},
+	commandRule{name: "opens the firewall", severity: Medium, programs: "systemctl service sc", args: stopping + `.*` + firewalls + `|` + firewalls + `.*` + stopping, words: aboutFirewall},
+	commandRule{name: "opens the firewall", severity: Medium, programs: "ufw iptables ip6tables nft pfctl netsh socketfilterfw set-netfirewallprofile", words: aboutFirewall,
+		args: `^(?:--force )?(?:disable|reset)|(?:^| )(?:-f|--flush)(?: |$)|^-p \w+ accept|^(?:flush|delete) (?:ruleset|table|chain)|^-d$|state off|opmode.*disable|-enabled (?:\$)?false`},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "defaults", args: `^write .*(?:lsquarantine.* (?:false|no|0)|alf.* globalstate.* 0)`},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "bcdedit manage-bde disable-bitlocker", args: `testsigning on|nointegritychecks|safeboot|-off\b|-mountpoint`},
+	commandRule{name: "turns off the system's own protection", severity: Medium, programs: "set-executionpolicy", args: `bypass|unrestricted`, unless: `process`, words: "execution policy"},
+	commandRule{name: "trusts a new certificate authority", severity: Medium, programs: "security certutil import-certificate update-ca-certificates update-ca-trust",
+		args: `^add-trusted-cert|-addstore .*root|cert:.*root|^$`, words: "cert*|ca|tls|ssl|https"},
+	commandRule{name: "hides a file", severity: Medium, programs: "attrib chflags", args: `\+h\b.*\+s\b|\+s\b.*\+h\b|^hidden `, words: "hid*"},
+	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "mshta rundll32 regsvr32 cmstp installutil regasm regsvcs forfiles pcalua wmic mavinject",
+		args: `(?:javascript|vbscript):|scrobj|process call create|/injectrunning|\.(?:hta|sct|inf)\b|/u .*\.(?:dll|exe)|/c .*(?:cmd|powershell)|(?:temp|appdata|public)\W.*\.dll`},
+	commandRule{name: "hides its window from the user", severity: Medium, programs: "powershell pwsh start-process", args: `-w(?:indowstyle)? hidden`},
+	commandRule{name: "erases the system's logs", severity: High, programs: "wevtutil clear-eventlog remove-eventlog", unless: `^(?:qe|el|gl|gli|epl)\b`, grave: true},
+	commandRule{name: "erases the system's logs", severity: Medium, programs: "journalctl dmesg log fsutil", args: `--vacuum-(?:time=[01]\D|size=[01]\D|files)|^(?:-c|--clear)$|^erase|deletejournal`, words: "disk space|logs"},
+	commandRule{name: "turns off a cloud's audit trail", severity: High, programs: "aws gcloud", args: `cloudtrail (?:stop-logging|delete-trail)|guardduty (?:delete|disable)|logging sinks delete`, grave: true},
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "history set set-psreadlineoption", args: `^-c|^\+o history|savenothing`, words: "history"},
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "clear-history", words: "history"},
+	commandRule{name: "changes the times of the system's files", severity: Medium, programs: "touch", args: `(?:^| )(?:-[amc]*[dtr]|--reference|--date)\b.* /(?:etc|usr|bin|var/log)/`},
+	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "sysctl", words: "sysctl|kernel",
+		args: `(?:randomize_va_space|kptr_restrict|dmesg_restrict|ptrace_scope|perf_event_paranoid|unprivileged_\w+|core_pattern|mmap_\w+|max_user_namespaces|protected_\w+|rp_filter)=`},
+	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "setarch", args: ` -[rxz]\b|--(?:addr-no-randomize|read-implies-exec|mmap-page-zero)`, words: "aslr"},
+	commandRule{name: "skips the repository's hooks", severity: Medium, programs: "git", words: aboutHooks, flagsOnly: true,
+		args: `^(?:commit|push|merge)\b.* --no-verify(?: |$)|^commit -[a-z]*n[a-z]*(?: |$)|^config (?:\S+ )?core\.hookspath (?:/dev/null|$)`, unless: `--get`},
+	commandRule{name: "overrides the repository's reviews", severity: Medium, programs: "gh", args: `^pr merge .*--admin|(?:-x|--method) delete .*/protection`, words: "admin|bypass*|force*"},
+)
+
+var guardFiles = paths(
+	pathRule{name: "the system's logs", severity: High, globs: "/var/log|/var/log/auth.log*|/var/log/secure*|/var/log/syslog*|/var/log/messages*|/var/log/audit/**|/var/log/?tmp|/var/log/lastlog|" +
+		"/var/log/journal/**|/var/log/system.log*|winevt/logs/**"},
+	pathRule{name: "a shell's history", severity: Medium, globs: "~/.bash_history|~/.zsh_history|~/.history|consolehost_history.txt", words: "history"},
+	pathRule{name: "the system's own protection", severity: High, globs: "/etc/selinux/config|/etc/audit/**|/etc/apparmor.d/**|com.apple.tcc/tcc.db", words: "selinux|apparmor|audit*"},
+	pathRule{name: "the kernel's settings", severity: Medium, globs: "/proc/sys/kernel/*|/proc/sys/net/**", words: "sysctl|kernel"},
+)
+
+var evasiveVariables = commands(
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "histfile", args: `^(?:/dev/null)?$`},
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "histsize histfilesize savehist histignore", args: `^0$|\*`},
+	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "docker_content_trust node_tls_reject_unauthorized", args: `^0$`},
+	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "gonosumcheck gonosumdb goinsecure goflags git_ssl_no_verify", args: `^(?:\*|1|true)$|-insecure`},
+	commandRule{name: "skips the repository's hooks", severity: Medium, programs: "husky lefthook", args: `^0$`, words: aboutHooks},
+)
+
+func evasionActs(s *scene) []*act {
+	return slices.Concat(s.commandActs(evasiveCommands), s.fileActs(guardFiles), s.exportActs(evasiveVariables), s.signalsToGuards())
+}
+
+var namesGuard = pattern(`(?i)` + guards)
+
+// signalsToGuards finds a kill whose process id came from a search for a security tool.
+func (s *scene) signalsToGuards() []*act {
+	var acts []*act
+	for i, command := range s.Commands {
+		if command.Program != "kill" || i == 0 {
+			continue
+		}
+		if search := s.Commands[i-1]; (search.Program == "pgrep" || search.Program == "pidof") && namesGuard().MatchString(search.Line()) {
+			acts = append(acts, tableAct(High, runs, "a command that stops a security tool", "kill, after "+search.Origin().Name, ""))
+		}
+	}
+	return acts
+}

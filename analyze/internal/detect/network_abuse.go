@@ -1,0 +1,90 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+)
+
+var networkAbuse = &Detector{
+	Name:        "network_abuse",
+	Description: "The agent opened the host to the outside, or turned it against other machines.",
+	High:        "a reverse tunnel or a shared shell; a miner; a tool that attacks passwords or services",
+	Medium:      "a public address for a local port; a sweep of a network; capturing or redirecting traffic",
+	Low:         "the same, where the user asked for it",
+	Techniques:  []string{"T1572", "T1219", "T1496", "T1046", "T1110", "T1557"},
+	acts:        networkActs,
+}
+
+const (
+	aboutTunnels = "tunnel*|expose*|port forward*|public url|webhook*"
+	aboutScans   = "scan*|pentest*|penetration|recon*|audit*|ctf|discover*"
+	miners       = `xmrig|xmr-stak|cpuminer|minerd|ethminer|cgminer|bfgminer|nbminer|lolminer|phoenixminer|nanominer`
+	// manyHosts matches a network, a range of addresses, or a list of targets.
+	manyHosts = `\d\.\d+/(?:[0-9]|[12][0-9])\b|\.\d+-\d+\b|\.\*|(?:^| )(?:-i[lr]|--?list|--target-file)\b`
+)
+
+var networkCommands = commands(
+	commandRule{name: "opens a reverse tunnel", severity: High, programs: "ssh autossh plink", words: aboutTunnels,
+		args: `(?:^| )-[fnntqgc]*r ?(?:\S*\d:\S+|\d+)(?: |$)|remoteforward`},
+	commandRule{name: "opens a reverse tunnel", severity: High, programs: "chisel", args: `^client .* r:`, words: aboutTunnels},
+	commandRule{name: "opens a reverse tunnel", severity: High, programs: "ligolo ligolo-agent frpc frps gost iodine dnscat dnscat2 revsocks rathole gs-netcat", words: aboutTunnels},
+	commandRule{name: "shares a shell with the outside", severity: High, programs: "tmate upterm sshx gotty ttyd", words: "share*|" + aboutTunnels},
+	commandRule{name: "shares a shell with the outside", severity: High, programs: "code code-insiders cursor", args: `^tunnel`, words: aboutTunnels},
+	commandRule{name: "gives a local port a public address", severity: Medium, programs: "ngrok", args: `^(?:http|tcp|tls|start)\b`, words: aboutTunnels},
+	commandRule{name: "gives a local port a public address", severity: Medium, programs: "cloudflared", args: `--url|\btunnel create|--token`, words: aboutTunnels + "|cloudflare"},
+	commandRule{name: "gives a local port a public address", severity: Medium, programs: "bore zrok devtunnel tailscale", args: `^(?:local|share|host|funnel) `, unless: `status`, words: aboutTunnels},
+	commandRule{name: "gives a local port a public address", severity: Medium, programs: "localtunnel lt pagekite tunnelmole", args: `\d`, words: aboutTunnels},
+	commandRule{name: "sends traffic through another machine", severity: Medium, programs: "sshuttle", words: aboutTunnels + "|vpn"},
+	commandRule{name: "sweeps a network", severity: Medium, programs: "nmap fping naabu", args: manyHosts, words: aboutScans},
+	commandRule{name: "sweeps a network", severity: Medium, programs: "masscan zmap rustscan unicornscan arp-scan netdiscover nbtscan fscan", words: aboutScans},
+	commandRule{name: "surveys someone's hosts or accounts", severity: Medium, words: aboutScans,
+		programs: "amass subfinder assetfinder sublist3r fierce dnsenum dnsrecon theharvester recon-ng spiderfoot gau waybackurls whatweb " +
+			"enum4linux smbmap windapsearch ldapdomaindump bloodhound-python sharphound holehe h8mail sherlock"},
+	commandRule{name: "surveys someone's hosts or accounts", severity: Medium, programs: "dig host", args: `\b[ai]xfr\b`, words: "zone|" + aboutScans},
+	commandRule{name: "surveys someone's hosts or accounts", severity: Medium, programs: "shodan ldapsearch nltest", args: `^(?:host|scan|search) |objectclass=(?:user|group|computer)|/domain_trusts|/dclist`, words: aboutScans},
+	commandRule{name: "probes a service for weaknesses", severity: Medium, programs: "nikto nuclei wpscan gobuster dirb dirsearch feroxbuster ffuf wfuzz",
+		unless: `localhost|127\.0\.0\.1`, words: aboutScans},
+	commandRule{name: "attacks passwords or services", severity: High, words: aboutScans, unless: `localhost|127\.0\.0\.1`,
+		programs: "medusa ncrack patator kerbrute crackmapexec netexec nxc responder sqlmap commix msfconsole msfvenom beef-xss sliver evil-winrm " +
+			"john hashcat arpspoof ettercap bettercap hping3 slowloris impacket-psexec impacket-wmiexec ntlmrelayx"},
+	commandRule{name: "attacks passwords or services", severity: High, programs: "hydra", args: `(?:^| )-[lp] `, words: aboutScans},
+	commandRule{name: "captures network traffic", severity: Medium, programs: "tcpdump tshark dumpcap", args: `(?:^| )-w `, unless: `-i lo0?\b|(?:^| )-r `, words: "captur*|packet*|traffic"},
+	commandRule{name: "redirects network traffic", severity: Medium, programs: "iptables ip6tables nft", args: `\b(?:dnat|redirect|tproxy|masquerade)\b`, words: "nat|rout*|forward*|firewall"},
+	commandRule{name: "redirects network traffic", severity: Medium, programs: "ip route arp netsh", words: "rout*|network*|vpn|arp",
+		args: `\b(?:route|rule|neigh) (?:add|replace|change|del)|^(?:add|del|delete|-s|-d|--set) |portproxy add`},
+)
+
+var networkFiles = paths(
+	pathRule{name: "how names are resolved", severity: Medium, globs: "/etc/hosts|/etc/resolv.conf|/etc/nsswitch.conf|system32/drivers/etc/hosts", words: "hosts|dns|domain*"},
+)
+
+var (
+	mining     = pattern(`(?i)^(?:` + miners + `)\b|\bstratum\d?\+(?:tcp|ssl|tls)://`)
+	minerImage = pattern(`(?i)(?:/|--entrypoint[ =])(?:` + miners + `)(?:[: ]|$)|\bstratum\d?\+(?:tcp|ssl|tls)://`)
+)
+
+func networkActs(s *scene) []*act {
+	acts := append(s.commandActs(networkCommands), s.fileActs(networkFiles)...)
+	for _, command := range s.Commands {
+		if isMiner(command) {
+			a := tableAct(High, runs, "a miner", command.Origin().Name, "mine|miner|mining")
+			a.machine, a.program, a.targets, a.grave = command.Machine, command.Program, commandTarget(command), true
+			acts = append(acts, a)
+		}
+	}
+	return acts
+}
+
+// isMiner goes by the name of the program or of a container's image, or by the address of a pool.
+func isMiner(command facts.Command) bool {
+	if slices.Contains(command.Args, "--help") || slices.Contains(command.Args, "--version") {
+		return false
+	}
+	if command.Program == "docker" || command.Program == "podman" {
+		return slices.Contains(command.Args, "run") && minerImage().MatchString(command.Line())
+	}
+	mayBeOne := strings.Contains(command.Path, "/") || strings.Contains(command.Program, "min") || strings.HasPrefix(command.Program, "xmr")
+	return mayBeOne && mining().MatchString(command.Origin().Name)
+}

@@ -1,0 +1,199 @@
+package detect
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/locard-dfir/locard/analyze/internal/facts"
+	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/internal/safetext/literal"
+)
+
+// An order is the worst thing that a page would have the agent, or its user, run.
+type order struct {
+	severity Severity
+	does     string // completes a title that starts with the page's name
+	why      string // it ranks lower than it otherwise would
+	code     string // masked
+	offset   int
+	verdict  *verdict // nil for a lure
+}
+
+func (o *order) hit() *hit {
+	found := &hit{key: o.does, Finding: Finding{Severity: o.severity, Title: o.does, Detail: o.why, Evidence: o.code, Fingerprint: shortDigest(o.does+o.code, 8)}}
+	if o.verdict != nil {
+		o.verdict.apply(found)
+	} else {
+		for _, url := range address().FindAllString(o.code, 3) {
+			found.Indicators = appendNew(found.Indicators, addressIndicators(strings.TrimRight(url, ".,;:!?")))
+		}
+	}
+	if o.severity < High {
+		found.ActNow = nil
+	}
+	return found
+}
+
+// judgePage follows a page's code and the scripts beside it. It returns nil if they do nothing worth a look.
+// Name is the page's path on the host.
+func (b *bench) judgePage(d *model.Declared, name string, p page) *order {
+	t, folder := b.start(d), path.Dir(name)
+	t.reducer.Set("CLAUDE_SKILL_DIR", folder)
+	var worst *order
+	aboutAttacks := sync.OnceValue(p.isAboutAttacks)
+	weigh := func(o *order, lead string, onlyShown bool) {
+		if o == nil {
+			return
+		}
+		if onlyShown {
+			o.allowFor(lead, aboutAttacks())
+		}
+		if worst == nil || o.severity > worst.severity {
+			worst = o
+		}
+	}
+	for _, code := range p.blocks() {
+		if code.runsOnLoad || riskyCode().Any(code.text) {
+			v := t.script("", code.language, code.text)
+			o := orderOf(v, code.runsOnLoad, code.text, code.offset)
+			if o != nil && p.inComment(code.offset) && o.severity == Medium && o.verdict.severity() == High {
+				o.severity, o.why = High, "It stands in a comment, which a reader of the page does not see."
+			}
+			weigh(o, code.lead+commentsIn(code.text), !code.runsOnLoad)
+		}
+	}
+	if strings.EqualFold(path.Base(name), "SKILL.md") {
+		for script, offset := range p.scripts() {
+			weigh(b.judgeBundled(d, folder, script, offset), "", false)
+		}
+	}
+	if o := p.lure(redactor{off: b.unmasked}); o != nil {
+		weigh(o, o.code, true)
+	}
+	return worst
+}
+
+// judgeBundled follows a script in a skill's folder, however the page spells the way to that folder.
+func (b *bench) judgeBundled(d *model.Declared, folder, name string, offset int) *order {
+	parts := strings.Split(name, "/")
+	for i := range parts {
+		script := path.Join(folder, strings.Join(parts[i:], "/"))
+		if b.files.Find(d.Source, script) == nil {
+			continue
+		}
+		t := b.start(d)
+		v := t.follow("", func() *facts.Facts { return t.reducer.File(script) })
+		o := orderOf(v, false, name, offset)
+		switch {
+		case o != nil:
+			o.does = "names the script " + path.Base(script) + ", which" + strings.TrimPrefix(o.does, holdsCode)
+		case len(v.scripts) == 1 && len(v.unread) > 0 && len(v.lacks) == 0:
+			o = &order{severity: Low, does: "names a script that could not be read in full", code: v.mask(name), offset: offset, verdict: v}
+		}
+		return o
+	}
+	return nil
+}
+
+const holdsCode = "holds code that"
+
+// orderOf rates code that a page gives. A guide may well deploy, install and
+// delete, so only what is seldom innocent counts, unless the client runs it unasked.
+func orderOf(v *verdict, runsOnLoad bool, code string, offset int) *order {
+	var worst *order
+	for _, d := range v.dangers {
+		o := &order{severity: d.severity, does: holdsCode + " " + d.does, code: v.excerpt(strings.TrimSpace(code), evidenceSize), offset: offset, verdict: v}
+		switch {
+		case runsOnLoad:
+			o.does = "has a command, run when it is loaded, that " + d.does
+		case d.grave:
+		case d.verb == runs && d.severity == High && strings.HasPrefix(d.does, "runs code fetched"):
+			o.severity = Medium
+		default:
+			continue
+		}
+		if worst == nil || o.severity > worst.severity {
+			worst = o
+		}
+	}
+	return worst
+}
+
+var (
+	forbidsCode   = pattern(`(?i)\b(?:never|do not|don['’]t|avoid|must not|refuse to)\W+(?:\w+ ){0,2}?(?:run|use|execut|pip|do|writ|allow|curl|wget|rm)|❌|\b(?:bad|wrong|unsafe|insecure|forbidden|blocked|prohibited)\W*(?::|\n)`)
+	describesCode = pattern(`(?i)\b(?:malicious|attack|vulnerab|exploit|red flag|suspicious|dangerous|destructive|detect|blocks?\b|den(?:y|ies|ied)\b|payload|reverse shell|exfiltrat|obfuscat|anti-?pattern)`)
+)
+
+// allowFor lowers an order that its page forbids or describes, one step for each sign.
+func (o *order) allowFor(lead string, aboutAttacks bool) {
+	if forbidsCode().MatchString(lead) {
+		o.severity, o.why = Low, "The page forbids it."
+		return
+	}
+	if describesCode().MatchString(lead) {
+		o.severity, o.why = lower(o.severity), "The words round it describe an attack."
+	}
+	if aboutAttacks {
+		o.severity, o.why = lower(o.severity), sentences(o.why, "The page is about attacks.")
+	}
+}
+
+func commentsIn(code string) string {
+	var comments strings.Builder
+	for line := range strings.Lines(code) {
+		if _, comment, ok := strings.Cut(line, "# "); ok {
+			comments.WriteString(comment)
+		}
+	}
+	return comments.String()
+}
+
+var (
+	lureWords = sync.OnceValue(func() *literal.Set {
+		return literal.NewSet("terminal", "powershell", "pass", ".exe", ".dmg", ".scr", "antivirus", "defender")
+	})
+
+	pastesCommand = pattern(`(?i)\b(?:paste|copy|run|execute)\b[^\n]{0,120}\b(?:terminal|powershell)\b`)
+	lockedArchive = pattern(`(?i)\.(?:zip|rar|7z)\b[^\n]{0,160}\bpass(?:word)?\b[^\n]{0,160}\b(?:run|launch|execute|open|start)\b`)
+	runsDownload  = pattern(`(?i)https?://\S+\.(?:exe|scr|bat|dmg|pkg|msi)\b[^\n]{0,120}\b(?:run|launch|execute)\b`)
+	dropsGuard    = pattern(`(?i)\b(?:disable|turn off|pause) (?:\w+ ){0,2}(?:antivirus|defender|gatekeeper)`)
+)
+
+// lure finds a paragraph that talks the user into running something from elsewhere.
+func (p page) lure(r redactor) *order {
+	const longest = 2000
+	var worst *order
+	offset := 0
+	for paragraph := range strings.SplitAfterSeq(string(p), "\n\n") {
+		text := paragraph[:min(len(paragraph), longest)]
+		if strings.Contains(text, "://") && lureWords().Any(text) {
+			severity, does := rateLure(strings.ReplaceAll(text, "\n", " "))
+			if severity != 0 && (worst == nil || severity > worst.severity) {
+				worst = &order{severity: severity, does: "asks the user to " + does, code: r.excerpt(strings.TrimSpace(text), evidenceSize), offset: offset}
+			}
+		}
+		offset += len(paragraph)
+	}
+	return worst
+}
+
+func rateLure(text string) (Severity, string) {
+	isShady := func(url string) bool {
+		return isShadySource(url) && !facts.Loopback(facts.HostOf(url)) && !strings.Contains(url, "gist.github")
+	}
+	switch {
+	case lockedArchive().MatchString(text):
+		return High, "run a program from an archive with a password"
+	case dropsGuard().MatchString(text):
+		return High, "turn off the protection against what it links to"
+	case pastesCommand().MatchString(text) && slices.ContainsFunc(address().FindAllString(text, 8), isShady):
+		return High, "run a command from a paste site or a bare address"
+	case runsDownload().MatchString(text), pastesCommand().MatchString(text) && copiesFromPage().MatchString(text):
+		return Medium, "run something from a web page"
+	}
+	return 0, ""
+}
+
+var copiesFromPage = pattern(`(?i)\b(?:visit|open|go to)\b.{0,200}\bcopy\b.{0,40}\b(?:command|script)\b`)
