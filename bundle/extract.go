@@ -2,18 +2,15 @@ package bundle
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
-	"regexp"
-	"strings"
 
 	"github.com/opencontainers/go-digest"
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
+
+	"github.com/locard-dfir/locard/internal/portable"
 )
 
 // Extracted says what Extract did with one file.
@@ -41,7 +38,7 @@ func (v *View) Extract(ctx context.Context, folder string) ([]Extracted, error) 
 		return nil, err
 	}
 	defer root.Close()
-	names := portableNames{folders: map[string]string{".": "."}, taken: map[string]bool{}}
+	names := portable.NewNames()
 	results := make([]Extracted, 0, len(v.Files))
 	for _, f := range v.Files {
 		if err := ctx.Err(); err != nil {
@@ -53,7 +50,7 @@ func (v *View) Extract(ctx context.Context, folder string) ([]Extracted, error) 
 		}
 		reader, err := f.open()
 		if err == nil {
-			result.As = names.file(f.Name())
+			result.As = names.File(f.Name())
 			if err = writeOut(root, result.As, f, reader); err != nil && !errors.Is(err, ErrDamaged) {
 				return results, err
 			}
@@ -86,56 +83,4 @@ func writeOut(root *os.Root, name string, f *File, content io.Reader) error {
 		return err
 	}
 	return root.Chtimes(name, f.Modified.Time, f.Modified.Time)
-}
-
-// portableNames gives each file and folder a name that no file system merges with another's.
-type portableNames struct {
-	folders map[string]string
-	taken   map[string]bool
-}
-
-const maxExtractDepth = 64
-
-func (p portableNames) file(name string) string {
-	parts := strings.SplitN(name, "/", maxExtractDepth)
-	folder, parent := ".", "."
-	for _, part := range parts[:len(parts)-1] {
-		if folder = path.Join(folder, part); p.folders[folder] == "" {
-			p.folders[folder] = p.claim(parent, part)
-		}
-		parent = p.folders[folder]
-	}
-	return p.claim(parent, parts[len(parts)-1])
-}
-
-var (
-	reservedCharacter = regexp.MustCompile(`[<>:"|?*/\pC]|[. ]$`)
-	reservedName      = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
-	// Windows gives long names a second, short name, such as SETTIN~1.JSO.
-	shortName = regexp.MustCompile(`^[^.]{1,6}~[0-9]+(\.[^.]{0,3})?$`)
-)
-
-func (p portableNames) claim(parent, name string) string {
-	escape := func(text string) (out string) {
-		for _, b := range []byte(text) {
-			out += fmt.Sprintf("%%%02X", b)
-		}
-		return out
-	}
-	safe := reservedCharacter.ReplaceAllStringFunc(name, escape)
-	if reservedName.MatchString(safe) {
-		safe = escape(safe[:1]) + safe[1:]
-	} else if shortName.MatchString(safe) {
-		safe = strings.ReplaceAll(safe, "~", "%7E")
-	}
-	if len(safe) > 240 {
-		safe = fmt.Sprintf("%s%%~%.8x", strings.ToValidUTF8(safe[:220], ""), sha256.Sum256([]byte(name)))
-	}
-	for candidate, n := safe, 2; ; n++ {
-		if folded := cases.Fold().String(norm.NFD.String(path.Join(parent, candidate))); !p.taken[folded] {
-			p.taken[folded] = true
-			return path.Join(parent, candidate)
-		}
-		candidate = fmt.Sprintf("%s%%~%d", safe, n)
-	}
 }
