@@ -107,8 +107,11 @@ func Run(ctx context.Context, casePath string, options Options) (_ *Result, err 
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	result := &c.result
-	result.Encrypted, result.StateLost, result.Counts = writer.Encrypted(), writer.StateLost, writer.Counts()
-	result.Sources, result.Roots = c.described, c.sortedRoots()
+	result.Encrypted = writer.Encrypted()
+	result.StateLost = writer.StateLost
+	result.Counts = writer.Counts()
+	result.Sources = c.described
+	result.Roots = c.sortedRoots()
 	result.Archives, result.Collections = sources.archives, sources.collections
 	result.Head, result.Recorded = writer.Head(), writer.Changed(result.Roots)
 	if !result.Recorded {

@@ -33,7 +33,8 @@ type Collection struct {
 // openNamed opens a folder or an archive that the user named. It stays open as long as the set.
 func (set *sourceSet) openNamed(location string) (top *hostfs.Folder, isArchive bool, err error) {
 	if isFolder(location) {
-		if top, err = hostfs.Open(location); err == nil {
+		top, err = hostfs.Open(location)
+		if err == nil {
 			set.closers = append(set.closers, top.Close)
 		}
 		return top, false, err
@@ -52,7 +53,8 @@ var archiveEnding = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tzst|tar\.gz|tar\.zst
 // addArchivedHome finds the home in an archive: at its top, or below folders that hold nothing else.
 // If the archive holds a whole system instead, it adds that.
 func (set *sourceSet) addArchivedHome(named string, top *hostfs.Folder) error {
-	folder, name := top, archiveEnding.ReplaceAllString(filepath.Base(top.Location()), "")
+	folder := top
+	name := archiveEnding.ReplaceAllString(filepath.Base(top.Location()), "")
 	for {
 		folder = withCollectorEscapes(folder)
 		probe := &source{top: folder, opened: map[string]*hostfs.Folder{}}
@@ -61,7 +63,8 @@ func (set *sourceSet) addArchivedHome(named string, top *hostfs.Folder) error {
 		}
 		only, ok := onlyFolderIn(folder)
 		if ok {
-			folder, name = only, filepath.Base(only.Location())
+			folder = only
+			name = filepath.Base(only.Location())
 			continue
 		}
 		if err := set.addSystems(named, top); !errors.Is(err, errNoSystem) {

@@ -45,7 +45,8 @@ func (c *collector) addLiveDatabase(in *source, entry hostfs.Entry, r role, rel 
 	defer copied.Close()
 	for _, ending := range append([]string{""}, livedb.Companions...) {
 		member, _ := database.Renamed("", ending)
-		if member, err = member.From(copied); err == nil {
+		member, err = member.From(copied)
+		if err == nil {
 			err = c.addReadFile(in, member, r, rel+ending)
 		} else {
 			err = c.addAbsent(in, member.Path)

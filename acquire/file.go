@@ -39,8 +39,13 @@ func (c *collector) describe(in *source, entry hostfs.Entry, info fs.FileInfo, r
 	if !details.LacksMode {
 		f.Mode = octalMode(info.Mode())
 	}
-	f.Size, f.Owner, f.Inode, f.Links = info.Size(), details.Owner, details.Inode, details.Links
-	f.Modified.Time, f.Changed.Time, f.Born.Time = info.ModTime(), details.Changed, details.Born
+	f.Size = info.Size()
+	f.Owner = details.Owner
+	f.Inode = details.Inode
+	f.Links = details.Links
+	f.Modified.Time = info.ModTime()
+	f.Changed.Time = details.Changed
+	f.Born.Time = details.Born
 	return f, details
 }
 
@@ -56,7 +61,8 @@ func octalMode(mode fs.FileMode) string {
 
 // classify says what an entry is to its agent.
 func (c *collector) classify(f *bundle.File, entry hostfs.Entry, r role, rel string) {
-	if f.Kind = c.kindOf(r, rel, false); f.Kind != catalog.Transcript && c.holdsCredentials(entry.Path) {
+	f.Kind = c.kindOf(r, rel, false)
+	if f.Kind != catalog.Transcript && c.holdsCredentials(entry.Path) {
 		f.Kind = catalog.Credentials
 	}
 	if entry.Path != path.Join(r.root, rel) {
@@ -120,7 +126,8 @@ func (c *collector) addReadFile(in *source, entry hostfs.Entry, r role, rel stri
 }
 
 func (c *collector) record(f *bundle.File, entry hostfs.Entry, r role, rel string) error {
-	switch c.classify(f, entry, r, rel); {
+	c.classify(f, entry, r, rel)
+	switch {
 	case !entry.Info.Mode().IsRegular():
 		f.Type = bundle.Special
 		return c.writer.Add(f)
@@ -166,7 +173,8 @@ func (c *collector) store(entry hostfs.Entry, f *bundle.File, r role) error {
 	file, before, err := entry.Open()
 	// Editors save by renaming a new file over the old one.
 	for try := 0; errors.Is(err, hostfs.ErrReplaced) && try < 3; try++ {
-		if entry, err = entry.Stat(); err == nil && !entry.Info.Mode().IsRegular() {
+		entry, err = entry.Stat()
+		if err == nil && !entry.Info.Mode().IsRegular() {
 			err = hostfs.ErrReplaced
 		} else if err == nil {
 			file, before, err = entry.Open()
@@ -212,7 +220,8 @@ func (m meteredFile) ReadAt(p []byte, offset int64) (int, error) {
 	if m.c.options.Progress != nil {
 		m.c.options.Progress(int64(n))
 	}
-	if m.c.sinceDiskCheck += int64(n); m.c.sinceDiskCheck >= 4<<20 {
+	m.c.sinceDiskCheck += int64(n)
+	if m.c.sinceDiskCheck >= 4<<20 {
 		m.c.checkDisk()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -222,7 +231,8 @@ func (m meteredFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (c *collector) checkDisk() {
-	if c.sinceDiskCheck = 0; c.options.MinFree == 0 {
+	c.sinceDiskCheck = 0
+	if c.options.MinFree == 0 {
 		return
 	}
 	if free, err := hostfs.FreeBytes(c.casePath); err == nil && free < c.options.MinFree {

@@ -25,7 +25,8 @@ func (c *collector) include(hostPath string) error {
 	}
 	taken := false
 	for _, at := range candidates {
-		if r.home = at.in; at.err == nil {
+		r.home = at.in
+		if at.err == nil {
 			taken, at.path = true, at.real
 			if err := c.take(at, r, root); err != nil {
 				return err

@@ -68,7 +68,8 @@ func (s *source) holdsTranscriptOf(previous *bundle.View, id string) bool {
 		if paths.resolve(s, bundle.UnescapePath(f.Path), false).err == nil {
 			return true
 		}
-		if tries++; tries == 500 {
+		tries++
+		if tries == 500 {
 			break
 		}
 	}

@@ -54,13 +54,15 @@ func (c *collector) foundProject(home *source, hostPath string) {
 // read in this run, and a script is worth watching after its hook has gone.
 func (c *collector) recallLeads() {
 	for _, root := range c.writer.Previous().Roots {
-		in, home := c.source(root.Source), c.source(root.Via)
+		in := c.source(root.Source)
+		home := c.source(root.Via)
 		if home == nil {
 			home = in
 		}
 		r := role{agent: c.catalog.Agent(root.Agent), scope: root.Scope, home: home}
 		again := bundle.Root{Origin: root.Origin, HostPath: root.HostPath, Detail: root.Detail}
-		name, wasThere := bundle.UnescapePath(root.Path), root.State == bundle.RootExamined
+		name := bundle.UnescapePath(root.Path)
+		wasThere := root.State == bundle.RootExamined
 		switch known := c.writer.Previous().File(root.Source + "/" + root.Path); {
 		case in != nil && root.Origin == originLimit: // what was left out is not looked for again
 			c.roots[rootKey{source: root.Source, hostPath: originLimit}] = root
@@ -126,7 +128,8 @@ func (c *collector) collectPlugin(in *source, name string, r role, root bundle.R
 	if at.err == nil && c.seen[place{at.in, at.real + "/"}] {
 		return nil
 	}
-	if c.note(root, at, r); !at.isFolder() {
+	c.note(root, at, r)
+	if !at.isFolder() {
 		return nil
 	}
 	r.root = ""

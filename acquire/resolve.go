@@ -89,7 +89,8 @@ func (r *resolver) resolve(in *source, name string, follow bool) found {
 		if err == nil {
 			f.entry, err = folder.Find(part)
 		}
-		if f.err = err; err != nil {
+		f.err = err
+		if err != nil {
 			f.real = path.Join(f.real, part, rest)
 			return f
 		}
@@ -99,14 +100,17 @@ func (r *resolver) resolve(in *source, name string, follow bool) found {
 			continue
 		}
 		next, target, ok := r.target(f.in, f.entry, text)
-		if f.links = append(f.links, link{f.in, f.entry}); !ok {
+		f.links = append(f.links, link{f.in, f.entry})
+		if !ok {
 			f.err = errOutside
 			return f
 		} else if len(f.links) > 40 {
 			f.err = errLinkCycle
 			return f
 		}
-		f.in, f.real, rest = next, "", path.Join(target, rest)
+		f.in = next
+		f.real = ""
+		rest = path.Join(target, rest)
 	}
 	if len(f.links) == 0 {
 		f.path = f.real
@@ -144,7 +148,8 @@ func (r *resolver) glob(in *source, folder, pattern string) (all []found) {
 	var entries []hostfs.Entry
 	if parent.err == nil {
 		var open *hostfs.Folder
-		if open, parent.err = parent.folder(); parent.err == nil {
+		open, parent.err = parent.folder()
+		if parent.err == nil {
 			entries, parent.err = open.List()
 		}
 	}

@@ -19,7 +19,10 @@ type rootKey struct {
 
 // note records that a place was looked at, and what came of it. root has the origin and so on.
 func (c *collector) note(root bundle.Root, at found, r role) {
-	root.Source, root.Path, root.Scope, root.State = at.in.ID, bundle.EscapePath(at.real), r.scope, bundle.RootExamined
+	root.Source = at.in.ID
+	root.Path = bundle.EscapePath(at.real)
+	root.Scope = r.scope
+	root.State = bundle.RootExamined
 	if r.agent != nil {
 		root.Agent = r.agent.ID
 	}
@@ -30,7 +33,8 @@ func (c *collector) note(root bundle.Root, at found, r role) {
 	case errors.Is(at.err, errOutside), errors.Is(at.err, hostfs.ErrNotMounted), errors.Is(at.err, errLinkCycle), errors.As(at.err, new(refusal)):
 		root.State, root.Detail = bundle.RootNotCollected, strings.TrimPrefix(root.Detail+"; "+at.err.Error(), "; ")
 	default:
-		root.State, root.Detail = bundle.RootUnreadable, hostfs.Cause(at.err)
+		root.State = bundle.RootUnreadable
+		root.Detail = hostfs.Cause(at.err)
 	}
 	if r.home != nil && r.home != at.in {
 		root.Via = r.home.ID
@@ -79,7 +83,8 @@ func (c *collector) sortedRoots() []bundle.Root {
 	for _, root := range all {
 		written, _ := json.Marshal(root) // it has only strings
 		if root.Origin != originLimit && len(written) <= room {
-			roots, room = append(roots, root), room-len(written)
+			roots = append(roots, root)
+			room -= len(written)
 		} else {
 			cutShort[root.Source] = true
 		}

@@ -207,7 +207,8 @@ func (set *sourceSet) storeAdder(store string, beside ...string) func(named, loc
 		return all
 	}
 	return func(named, location string) error {
-		parent, all := filepath.Dir(location), mounts(location)
+		parent := filepath.Dir(location)
+		all := mounts(location)
 		i := slices.IndexFunc(set.list, func(s *source) bool { return s.partial && s.Location == parent && s.top.Mounts()[store] == "" })
 		if i >= 0 {
 			maps.Copy(all, set.list[i].top.Mounts())
@@ -250,7 +251,9 @@ func (set *sourceSet) holding(location string) (holder *source, path string) {
 	for _, s := range set.list {
 		rel, err := filepath.Rel(s.Location, location)
 		if err == nil && filepath.IsLocal(rel) && !s.partial && s.top != nil && (holder == nil || len(s.Location) > len(holder.Location)) {
-			if holder, path = s, filepath.ToSlash(rel); path == "." {
+			holder = s
+			path = filepath.ToSlash(rel)
+			if path == "." {
 				path = ""
 			}
 		}

@@ -38,7 +38,8 @@ func (c *collector) collectCatalog(s *source) error {
 	}
 	// The top stands for all the places in the catalog that hold nothing.
 	if !s.partial {
-		if c.note(bundle.Root{Origin: originCatalog}, found{in: s, err: s.failure}, role{scope: scope}); s.failure != nil {
+		c.note(bundle.Root{Origin: originCatalog}, found{in: s, err: s.failure}, role{scope: scope})
+		if s.failure != nil {
 			return nil
 		}
 	}
@@ -75,7 +76,8 @@ func (c *collector) collectStore(s *source, store string, r role, noteAbsence bo
 		if at.path != store && c.catalog.IsStoreOfAnother(r.agent, at.path) {
 			continue
 		}
-		if r.root = at.path; hasNames {
+		r.root = at.path
+		if hasNames {
 			parts := strings.Split(at.path, "/")
 			r.root = path.Join(parts[:max(0, len(parts)-strings.Count(names, "/")-1)]...)
 		}
@@ -134,10 +136,12 @@ func (c *collector) collectMoved(in *source, name string, r role, root bundle.Ro
 	if at.isFolder() && (at.real == "" || c.holdsHome(at)) {
 		at.err = refusal("it is a whole home or system, not an agent's store")
 	}
-	if r.root = at.path; at.err != nil || at.isFolder() {
+	r.root = at.path
+	if at.err != nil || at.isFolder() {
 		return c.take(at, r, root)
 	}
-	if r.root = path.Dir(at.path); r.root == "." {
+	r.root = path.Dir(at.path)
+	if r.root == "." {
 		r.root = ""
 	}
 	for _, suffix := range []string{"-wal", "-shm", "-journal"} {

@@ -98,7 +98,8 @@ func (set *sourceSet) addSystems(named string, folder *hostfs.Folder) error {
 		system.system = system
 		// The drives of one collection are one machine.
 		if drive := driveFolder.FindStringSubmatch(filepath.Base(location)); drive != nil && len(tops) > 1 && !strings.EqualFold(drive[1], "C") {
-			system.HostPaths, system.name = []string{drive[1] + ":/"}, "drive-"+strings.ToUpper(drive[1])
+			system.HostPaths = []string{drive[1] + ":/"}
+			system.name = "drive-" + strings.ToUpper(drive[1])
 			if first != nil && filepath.Dir(first.Location) == filepath.Dir(location) {
 				system.system = first
 			}

@@ -45,7 +45,8 @@ func (c *collector) visit(in *source, entry hostfs.Entry, r role, rel string) er
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	if rel != "" && r.kind == "" && (entry.Info.IsDir() && c.catalog.Everywhere.Skip.Match(entry.Name) || r.agent.Skip.Match(r.inStore(rel))) {
+	if rel != "" && r.kind == "" &&
+		(entry.Info.IsDir() && c.catalog.Everywhere.Skip.Match(entry.Name) || r.agent.Skip.Match(r.inStore(rel))) {
 		return nil
 	}
 	if _, isLink := entry.LinkTarget(); isLink {
@@ -112,7 +113,9 @@ func (c *collector) addLinks(links []link, r role) error {
 		c.seen[place{l.in, l.entry.Path}] = true
 		f, _ := c.describe(l.in, l.entry, l.entry.Info, r)
 		text, _ := l.entry.LinkTarget()
-		if f.Type, f.LinkTarget = bundle.Link, bundle.EscapePath(text); !strings.HasPrefix(f.Path, f.Root+"/") {
+		f.Type = bundle.Link
+		f.LinkTarget = bundle.EscapePath(text)
+		if !strings.HasPrefix(f.Path, f.Root+"/") {
 			f.Root = ""
 		}
 		if in, name, ok := c.target(l.in, l.entry, text); ok && name != "" {

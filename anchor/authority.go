@@ -140,9 +140,11 @@ func namesCertificate(signed *cms.Signed, signer *x509.Certificate) bool {
 			Hash      []byte
 		}
 	}
-	algorithm, value := crypto.SHA256, signed.Attribute(oidSigningCertificateV2)
+	algorithm := crypto.SHA256
+	value := signed.Attribute(oidSigningCertificateV2)
 	if value == nil {
-		algorithm, value = crypto.SHA1, signed.Attribute(oidSigningCertificate)
+		algorithm = crypto.SHA1
+		value = signed.Attribute(oidSigningCertificate)
 	}
 	if !cms.Decode(value, &attribute) || len(attribute.Certificates) == 0 {
 		return false

@@ -99,7 +99,8 @@ func (s *Headers) header(ctx context.Context, height uint64) (*header, error) {
 			return nil, s.down
 		}
 		var err error
-		if h, err = s.fetch(ctx, height); err != nil && !errors.Is(err, errNoSuchBlock) {
+		h, err = s.fetch(ctx, height)
+		if err != nil && !errors.Is(err, errNoSuchBlock) {
 			status, answered := errors.AsType[statusError](err)
 			if ctx.Err() == nil && (!answered || status.refusesAll()) {
 				s.down = err

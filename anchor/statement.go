@@ -45,7 +45,8 @@ func parseStatement(signed *cms.Signed) (s statement, at time.Time, err error) {
 		return s, at, errors.New("its accuracy is negative")
 	}
 	// Package asn1 would refuse a fraction finer than a nanosecond, which the RFC allows.
-	if at, err = time.Parse("20060102150405Z", string(s.Time.Bytes)); err != nil || s.Time.Tag != asn1.TagGeneralizedTime {
+	at, err = time.Parse("20060102150405Z", string(s.Time.Bytes))
+	if err != nil || s.Time.Tag != asn1.TagGeneralizedTime {
 		return s, at, fmt.Errorf("its time, %.40q, is not a time in UTC", s.Time.Bytes)
 	}
 	return s, at, nil

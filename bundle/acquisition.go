@@ -61,9 +61,11 @@ func (a *Acquisition) startPacking(ctx context.Context) (err error) {
 		a.packs = append(a.packs, &Layer{MediaType: layout.PackType})
 		return createLayer(a.target.folder, a.recipients, a.packs[len(a.packs)-1])
 	})
-	a.storer, a.keep = content.NewStorer(ctx, a.packer, a.target.contents), map[string]bool{}
+	a.storer = content.NewStorer(ctx, a.packer, a.target.contents)
+	a.keep = map[string]bool{}
 	a.queue = content.NewQueue(a.storer)
-	if a.storer.Blocks = content.BlockDigests; len(a.keys) > 0 {
+	a.storer.Blocks = content.BlockDigests
+	if len(a.keys) > 0 {
 		a.storer.Blocks = func(earlier *content.Content) []byte {
 			blocks, _ := os.ReadFile(blocksCopy(HostStateFolder(a.base), earlier.Digest)) // without them all is stored
 			return blocks
@@ -177,7 +179,8 @@ func (a *Acquisition) noteStored(f *File, stored content.Stored) error {
 	}
 	f.Digest = stored.Digest
 	a.counts.BytesStored += stored.NewBytes
-	if a.keepBlocks(f); stored.Blocks == nil || !a.Encrypted() {
+	a.keepBlocks(f)
+	if stored.Blocks == nil || !a.Encrypted() {
 		return nil
 	}
 	return writeHostState(blocksCopy(HostStateFolder(a.base), f.Digest), stored.Blocks)
@@ -224,7 +227,8 @@ func (a *Acquisition) write(line inventoryLine) error {
 	if err := json.MarshalWrite(&a.line, line, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
-	if a.line.WriteByte('\n'); a.line.Len() >= maxInventoryLine {
+	a.line.WriteByte('\n')
+	if a.line.Len() >= maxInventoryLine {
 		return errors.New("a record would pass the inventory's limit of 16 MiB for a line")
 	}
 	_, err := a.inventory.Write(a.line.Bytes())

@@ -49,7 +49,8 @@ func BeginAcquisition(ctx context.Context, path string, options AcquisitionOptio
 	if err := a.lockLast(ctx); err != nil {
 		return nil, err
 	}
-	a.started, a.target = time.Now(), a.last
+	a.started = time.Now()
+	a.target = a.last
 	if head := a.last.head(); head != nil {
 		if err := a.resume(ctx, head, options); err != nil {
 			return nil, err
@@ -69,7 +70,9 @@ func (a *Acquisition) lockLast(ctx context.Context) (err error) {
 			break
 		}
 		if a.last != nil { // another writer added a volume during the wait
-			if err, a.last = a.last.Close(), nil; err != nil {
+			err = a.last.Close()
+			a.last = nil
+			if err != nil {
 				return err
 			}
 		}
@@ -168,7 +171,8 @@ func (a *Acquisition) resume(ctx context.Context, head *Event, options Acquisiti
 	if err != nil {
 		return err
 	}
-	if a.target, a.mayAssume = next, false; len(next.Events) > 0 {
+	a.target, a.mayAssume = next, false
+	if len(next.Events) > 0 {
 		return fmt.Errorf("the next volume cannot be written: %s is another case", next.Path)
 	}
 	next.Number = number

@@ -128,7 +128,8 @@ func Open(path string, identities ...age.Identity) (*Case, error) {
 	base, next := path, 1
 	if first != nil {
 		c.add(first)
-		base, next = strings.TrimSuffix(path, "."+strconv.Itoa(first.Number)), first.Number+1
+		base = strings.TrimSuffix(path, "."+strconv.Itoa(first.Number))
+		next = first.Number + 1
 	}
 	for _, number := range laterVolumes(base, next) {
 		volume := c.openLater(VolumeName(base, number), number)

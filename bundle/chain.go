@@ -39,7 +39,8 @@ func (c *Case) checkChain() {
 
 // linkFault says why event cannot follow previous, which is nil at the start.
 func linkFault(previous, event *Event) string {
-	now, startsVolume := event.Receipt, event.startsVolume()
+	now := event.Receipt
+	startsVolume := event.startsVolume()
 	switch {
 	case startsVolume && now.Volume == 1 && now.Sequence != 1:
 		return "the events before it are missing"

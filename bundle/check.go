@@ -216,7 +216,8 @@ func (c *Case) nameFiles(event *Event, blamed map[*content.Content]*Fault, check
 		checked.Files++
 		fault := blamed[f.bytes]
 		if f.bytes.Lost == nil {
-			if checked.Good++; fault != nil {
+			checked.Good++
+			if fault != nil {
 				fault.Salvaged = append(fault.Salvaged, f.Name())
 			}
 			continue

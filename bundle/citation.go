@@ -83,7 +83,8 @@ func placesIn(text, version string) []Citation {
 	// A table's name may hold colons too, so each one could be the end of the file's name.
 	const mostColons = 8
 	for name := rest; last != "" && len(places) < mostColons; {
-		if name, _, found = cutLast(name, ":"); !found {
+		name, _, found = cutLast(name, ":")
+		if !found {
 			break
 		}
 		if table := rest[len(name)+1:]; table != "" {

@@ -53,7 +53,8 @@ func (v *lockedVolume) load() error {
 	v.Volume = volume
 	alone := new(Case)
 	alone.add(volume)
-	if alone.checkChain(); len(alone.faults) > 0 {
+	alone.checkChain()
+	if len(alone.faults) > 0 {
 		return fmt.Errorf("%s is %w, and nothing is added to it: %w", v.Path, ErrDamaged, alone.faults[0])
 	}
 	if i := slices.IndexFunc(v.Events, func(e *Event) bool { return e.Unknown != nil }); i >= 0 {
@@ -79,7 +80,8 @@ func (v *Volume) head() *Event {
 
 // addEvent completes a receipt whose layers are staged, signs it and commits it after previous, which is nil in a new case.
 func (v *lockedVolume) addEvent(previous *Event, receipt Receipt, signer ssh.Signer) (_ *Event, err error) {
-	if receipt.Operator.Throwaway = signer == nil; signer == nil {
+	receipt.Operator.Throwaway = signer == nil
+	if signer == nil {
 		if signer, err = throwawayKey(); err != nil {
 			return nil, err
 		}
@@ -100,7 +102,9 @@ func (v *lockedVolume) addEvent(previous *Event, receipt Receipt, signer ssh.Sig
 	if err != nil {
 		return nil, fmt.Errorf("signing: %w", err)
 	}
-	config, sig, layers := layout.Describe(layout.ReceiptType, signed), layout.Describe(layout.SignatureType, armoured), descriptors(receipt.Layers)
+	config := layout.Describe(layout.ReceiptType, signed)
+	sig := layout.Describe(layout.SignatureType, armoured)
+	layers := descriptors(receipt.Layers)
 	event.Manifest = layout.Event(config, sig, layers)
 	event.blobs = append([]v1.Descriptor{layout.Describe(v1.MediaTypeImageManifest, event.Manifest), config, sig}, layers...)
 	event.Digest = event.blobs[0].Digest

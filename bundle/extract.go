@@ -51,12 +51,15 @@ func (v *View) Extract(ctx context.Context, folder string) ([]Extracted, error) 
 		reader, err := f.open()
 		if err == nil {
 			result.As = names.File(f.Name())
-			if err = writeOut(root, result.As, f, reader); err != nil && !errors.Is(err, ErrDamaged) {
+			err = writeOut(root, result.As, f, reader)
+			if err != nil && !errors.Is(err, ErrDamaged) {
 				return results, err
 			}
 		}
 		if err != nil {
-			result.As, result.Skipped, result.Damaged = "", err.Error(), errors.Is(err, ErrDamaged)
+			result.As = ""
+			result.Skipped = err.Error()
+			result.Damaged = errors.Is(err, ErrDamaged)
 		}
 		results = append(results, result)
 	}

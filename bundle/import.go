@@ -58,7 +58,8 @@ func importPaths(path string, from *Case) (paths []string, err error) {
 		base = strings.TrimSuffix(path, "."+strconv.Itoa(first))
 	}
 	for _, volume := range from.Volumes {
-		if paths = append(paths, VolumeName(base, volume.Number)); volume.Number == first {
+		paths = append(paths, VolumeName(base, volume.Number))
+		if volume.Number == first {
 			paths[len(paths)-1] = path
 		}
 	}
@@ -77,7 +78,8 @@ func (v *lockedVolume) mayImport(source *Volume, isLast bool) error {
 }
 
 func (v *lockedVolume) take(source *Volume) error {
-	next, held := *v.Volume, v.named()
+	next := *v.Volume
+	held := v.named()
 	if len(v.Events) == 0 {
 		_ = os.Chmod(v.Path, 0o700) // the user may have made it; some file systems have no modes
 	}

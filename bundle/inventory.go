@@ -91,7 +91,8 @@ func (r *inventoryReader) readEvent(event *Event, lines *lineStream) {
 		r.fault(event, layer.Digest, "%s %s", layer.role(), blobFailure(blob.error))
 		return
 	}
-	if event.sealed = errors.Is(err, ErrEncrypted); event.sealed {
+	event.sealed = errors.Is(err, ErrEncrypted)
+	if event.sealed {
 		return
 	}
 	if err == nil && got.examined == nil && event.startsVolume() {

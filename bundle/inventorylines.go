@@ -89,7 +89,8 @@ func (s *lineStream) split(event *Event, from io.Reader, b *lineBatch) (*lineBat
 	text := bufio.NewScanner(from)
 	text.Buffer(nil, maxInventoryLine)
 	for text.Scan() {
-		if b.text = append(append(b.text, text.Bytes()...), '\n'); len(b.text) < batchSize {
+		b.text = append(append(b.text, text.Bytes()...), '\n')
+		if len(b.text) < batchSize {
 			continue
 		}
 		if s.unwanted.Load() == event {
@@ -115,7 +116,8 @@ func (s *lineStream) send(b *lineBatch) {
 func (b *lineBatch) decode() {
 	for text := range bytes.Lines(b.text) {
 		var line inventoryLine
-		if b.badLine = json.Unmarshal(text, &line, json.RejectUnknownMembers(true)); b.badLine == nil {
+		b.badLine = json.Unmarshal(text, &line, json.RejectUnknownMembers(true))
+		if b.badLine == nil {
 			line.joinName()
 			b.badLine = line.validate()
 		}
@@ -130,7 +132,8 @@ func (b *lineBatch) decode() {
 func (s *lineStream) next(event *Event, use func(*inventoryLine) error) (err error) {
 	for number, last := 1, false; !last; {
 		b := <-s.ordered
-		if <-b.decoded; err == nil {
+		<-b.decoded
+		if err == nil {
 			err = b.give(number, use)
 		}
 		if err != nil {

@@ -77,7 +77,8 @@ func unpack(compressed io.Reader, layer Layer, read func(io.Reader) error) (err 
 	if err := decoder.Reset(compressed); err != nil {
 		return err
 	}
-	sum, limited := digest.SHA256.Digester(), &io.LimitedReader{R: decoder, N: layer.UnpackedSize}
+	sum := digest.SHA256.Digester()
+	limited := &io.LimitedReader{R: decoder, N: layer.UnpackedSize}
 	if err := read(io.TeeReader(limited, sum.Hash())); err != nil {
 		return err
 	}
@@ -104,7 +105,8 @@ func parseRecipients(keys []string) (recipients []age.Recipient, plain []string,
 			// The text is not quoted: it may be a private key, given by mistake.
 			return nil, nil, errors.New("a recipient is not an age public key, or an SSH public key of type Ed25519 or RSA")
 		}
-		recipients, plain = append(recipients, parsed...), append(plain, key)
+		recipients = append(recipients, parsed...)
+		plain = append(plain, key)
 	}
 	return recipients, plain, nil
 }
@@ -124,7 +126,8 @@ func createLayer(folder *cas.Writer, recipients []age.Recipient, layer *Layer) (
 		return nil, err
 	}
 	w := &layerWriter{Writer: blob, blob: blob, layer: layer}
-	if layer.Encryption = encryptionName(len(recipients) > 0); len(recipients) > 0 {
+	layer.Encryption = encryptionName(len(recipients) > 0)
+	if len(recipients) > 0 {
 		if w.cipher, err = age.Encrypt(blob, recipients...); err != nil {
 			blob.Discard()
 			return nil, err

@@ -53,7 +53,8 @@ func (l *loader) load(pointer []byte) {
 	seen := map[digest.Digest]bool{}
 	l.loadManifests(slices.DeleteFunc(entries, func(entry v1.Descriptor) bool {
 		isRepeat := seen[entry.Digest]
-		if seen[entry.Digest] = true; isRepeat {
+		seen[entry.Digest] = true
+		if isRepeat {
 			l.fault(entry.Digest, "the case index lists a manifest twice")
 		}
 		return isRepeat
@@ -106,14 +107,16 @@ func (l *loader) loadManifests(entries []v1.Descriptor) {
 	for _, part := range parts {
 		for _, event := range part.Events {
 			sequence = cmp.Or(event.Sequence, sequence+1)
-			if event.Sequence, event.volume = sequence, l.Volume; event.Unknown != nil {
+			event.Sequence, event.volume = sequence, l.Volume
+			if event.Unknown != nil {
 				event.Unknown = fmt.Errorf("event %d: %w", sequence, event.Unknown)
 			}
 			for _, fault := range part.faults {
 				fault.Event = sequence
 			}
 		}
-		l.Events, l.faults = append(l.Events, part.Events...), append(l.faults, part.faults...)
+		l.Events = append(l.Events, part.Events...)
+		l.faults = append(l.faults, part.faults...)
 		l.anchors, l.Proofs = part.anchors, part.Proofs
 	}
 }
@@ -124,7 +127,8 @@ func (l *loader) loadManifest(entry v1.Descriptor, mayBeAnchors bool) {
 	if mayBeAnchors {
 		what = "the last manifest, of this event or of the timestamp proofs,"
 	}
-	if event.Manifest = l.read(what, entry); event.Manifest != nil {
+	event.Manifest = l.read(what, entry)
+	if event.Manifest != nil {
 		manifest, err := layout.ParseManifest(event.Manifest)
 		switch {
 		case err != nil:

@@ -61,7 +61,10 @@ func Locate(sources []Source, from, hostPath string) (source, escaped string, ok
 		for _, prefix := range s.HostPaths {
 			rest, under := cutFolder(hostPath, cleanHostPath(prefix))
 			if under && (len(prefix) > longest || len(prefix) == longest && s.ID == from) {
-				source, escaped, longest, isSystem = s.ID, EscapePath(rest), len(prefix), s.Type == SystemSource
+				source = s.ID
+				escaped = EscapePath(rest)
+				longest = len(prefix)
+				isSystem = s.Type == SystemSource
 			}
 		}
 	}

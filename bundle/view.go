@@ -37,7 +37,8 @@ func (c *Case) View(at int) (*View, error) {
 	if at != 0 && c.Event(at) == nil {
 		return nil, fmt.Errorf("the case has no event %d", at)
 	}
-	if c.readInventories(); c.denied != nil {
+	c.readInventories()
+	if c.denied != nil {
 		return nil, c.denied
 	}
 	view := newView()
@@ -70,7 +71,8 @@ func (c *Case) View(at int) (*View, error) {
 	view.sorted = slices.SortedFunc(maps.Values(newest), compareNames)
 	view.Files = slices.Clone(view.sorted)
 	for _, id := range slices.Sorted(maps.Keys(sources)) {
-		view.Sources, view.Roots = append(view.Sources, sources[id]), append(view.Roots, roots[id]...)
+		view.Sources = append(view.Sources, sources[id])
+		view.Roots = append(view.Roots, roots[id]...)
 	}
 	return view, nil
 }
@@ -92,7 +94,8 @@ func compareNames(a, b *File) int { return strings.Compare(a.name, b.name) }
 // Recorded returns the records of one acquisition: what differed from the one
 // before. It returns nil for any other event, and if the inventory cannot be read.
 func (c *Case) Recorded(event *Event) []*File {
-	if c.readInventories(); event.acquired == nil {
+	c.readInventories()
+	if event.acquired == nil {
 		return nil
 	}
 	return event.acquired.files
@@ -123,7 +126,8 @@ func (v *View) Resolve(source, hostPath string) *File {
 		if f != nil && f.Type != Link {
 			return f
 		}
-		if name = v.throughLink(name); name == "" {
+		name = v.throughLink(name)
+		if name == "" {
 			break
 		}
 	}

@@ -210,7 +210,8 @@ func (v *lockedVolume) setProofs(proofs []Proof) error {
 
 // stageProofs gives next these proofs, and reports whether they differ from the volume's.
 func (v *lockedVolume) stageProofs(next *Volume, proofs []Proof) (changed bool, err error) {
-	if next.anchors, next.Proofs = nil, proofs; len(proofs) == 0 {
+	next.anchors, next.Proofs = nil, proofs
+	if len(proofs) == 0 {
 		return len(v.anchors) > 0, nil
 	}
 	blobs := make([]v1.Descriptor, len(proofs))
@@ -225,7 +226,8 @@ func (v *lockedVolume) stageProofs(next *Volume, proofs []Proof) (changed bool, 
 	if len(v.anchors) > 0 && next.anchors[0].Digest == v.anchors[0].Digest {
 		return false, nil
 	}
-	documents, held := [][]byte{manifest, v1.DescriptorEmptyJSON.Data}, v.named()
+	documents := [][]byte{manifest, v1.DescriptorEmptyJSON.Data}
+	held := v.named()
 	for i, proof := range proofs {
 		if !held[blobs[i].Digest] {
 			documents = append(documents, proof.Data)

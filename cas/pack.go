@@ -36,11 +36,13 @@ func (p *Pack) ReadAt(out []byte, offset int64) (n int, err error) {
 			return n, io.EOF
 		}
 		cached := p.cache.hold(p, i)
-		if err = cached.err; err == nil {
+		err = cached.err
+		if err == nil {
 			copied := copy(out[n:], cached.plain[offset-p.frames[i].plain:])
 			n, offset = n+copied, offset+int64(copied)
 		}
-		if p.cache.release(cached); err != nil {
+		p.cache.release(cached)
+		if err != nil {
 			return n, err
 		}
 	}
@@ -80,7 +82,8 @@ func (p *Pack) decode(frames []frame, buffer []byte) ([]byte, error) {
 		if err != nil {
 			return buffer, fmt.Errorf("the frame at byte %d: %w", f.stored, err)
 		}
-		if buffer = buffer[:len(buffer)+len(plain)]; &plain[0] != &buffer[len(buffer)-len(plain)] {
+		buffer = buffer[:len(buffer)+len(plain)]
+		if &plain[0] != &buffer[len(buffer)-len(plain)] {
 			copy(buffer[len(buffer)-len(plain):], plain)
 		}
 	}

@@ -130,7 +130,8 @@ func (p *Packer) endPack() error {
 		return nil
 	}
 	err := p.tar.Close()
-	if p.tar = nil; err != nil {
+	p.tar = nil
+	if err != nil {
 		return err
 	}
 	p.current.endsPack = true
@@ -162,7 +163,8 @@ func (w *frameWriter) Write(data []byte) (int, error) {
 			}
 		}
 		n := min(len(rest), frameTarget-len(p.current.plain))
-		p.current.plain, rest = append(p.current.plain, rest[:n]...), rest[n:]
+		p.current.plain = append(p.current.plain, rest[:n]...)
+		rest = rest[n:]
 	}
 	p.offset += int64(len(data))
 	return len(data), nil

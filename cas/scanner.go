@@ -141,7 +141,8 @@ func (s *Scanner) nextBatch() error {
 	if s.batch != nil {
 		s.idle <- s.batch.plain
 	}
-	if s.batch = <-s.ordered; s.batch == nil {
+	s.batch = <-s.ordered
+	if s.batch == nil {
 		return errors.Join(s.ctx.Err(), io.ErrUnexpectedEOF)
 	}
 	<-s.batch.done

@@ -54,7 +54,8 @@ func readSeekTable(stored *io.SectionReader, plainSize int64) ([]frame, error) {
 	frames := make([]frame, 0, len(entries)/stride)
 	var storedAt, plainAt int64
 	for i := 0; i < len(entries); i += stride {
-		storedLen, plainLen := binary.LittleEndian.Uint32(entries[i:]), binary.LittleEndian.Uint32(entries[i+4:])
+		storedLen := binary.LittleEndian.Uint32(entries[i:])
+		plainLen := binary.LittleEndian.Uint32(entries[i+4:])
 		if plainLen < minFrame || plainLen > maxFrame || storedLen > 2*plainLen {
 			return nil, fmt.Errorf("frame %d claims %d bytes from %d; a frame holds from 512 bytes to 8 MiB", len(frames), plainLen, storedLen)
 		}
@@ -79,7 +80,8 @@ func readSeekEntries(stored *io.SectionReader, most int64) (entries []byte, stri
 	if n, err := stored.ReadAt(footer, stored.Size()-tableFooter); n < len(footer) {
 		return nil, 0, err
 	}
-	count, stride := int64(le.Uint32(footer)), entrySize
+	count := int64(le.Uint32(footer))
+	stride = entrySize
 	if footer[4]&checksumFlag != 0 {
 		stride += 4
 	}

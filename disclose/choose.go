@@ -119,7 +119,8 @@ func only[T any](items []T, noun, typed string, names func(T) []string) (item T,
 	case 1:
 		return started[0], nil
 	}
-	first, second := names(started[0]), names(started[1])
+	first := names(started[0])
+	second := names(started[1])
 	return item, fmt.Errorf("%d ids start with %s, among them %s and %s", len(started), typed, first[len(first)-1], second[len(second)-1])
 }
 

@@ -157,7 +157,8 @@ func (c *comparison) compareFile(entry bundle.DisclosedFile) error {
 			continue
 		}
 		source.cut = entry
-		if err = c.comparePart(held, source); err == nil {
+		err = c.comparePart(held, source)
+		if err == nil {
 			if c.cuts == nil {
 				c.cuts = map[string][]*part{}
 			}
@@ -169,7 +170,8 @@ func (c *comparison) compareFile(entry bundle.DisclosedFile) error {
 }
 
 func (c *comparison) comparePart(held *bundle.File, source *part) error {
-	want, got := bare(source.file), bare(held)
+	want := bare(source.file)
+	got := bare(held)
 	namesFit := c.fitsName(got.Root, want.Root) && c.fitsName(got.As, want.As)
 	timesFit := got.Modified.Equal(want.Modified.Time) && got.Changed.Equal(want.Changed.Time) && got.Born.Equal(want.Born.Time)
 	want.Path, want.Root, want.As, want.Modified, want.Changed, want.Born = got.Path, got.Root, got.As, got.Modified, got.Changed, got.Born
@@ -318,7 +320,8 @@ func (c *comparison) findMissingRecords() error {
 
 func (c *comparison) requireRecords(now *bundle.View, name string, file *use) error {
 	for event, cited := range file.cited {
-		version, made := partAt(now, name, event), partAt(c.from, name, min(event, c.head))
+		version := partAt(now, name, event)
+		made := partAt(c.from, name, min(event, c.head))
 		if version == nil || made == nil {
 			continue
 		}

@@ -150,8 +150,10 @@ func (w *writer) replay(path string, originalEvent, event int) (err error) {
 }
 
 func (w *writer) store(a *bundle.Acquisition, part *part, event int) error {
-	entry, record := part.cut, w.masker.record(part.file)
-	entry.Name, entry.Event = record.Name(), event
+	entry := part.cut
+	record := w.masker.record(part.file)
+	entry.Name = record.Name()
+	entry.Event = event
 	isSame := func(f bundle.DisclosedFile) bool { return f.Name == entry.Name && f.Event == event }
 	if record.Path != part.file.Path && slices.ContainsFunc(w.statement.Files, isSame) {
 		return errors.New("two files have this name once it is masked")

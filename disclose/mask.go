@@ -172,7 +172,8 @@ func unescaped(raw string) (value string, rawOffset func(int) int) {
 		text = append(text, raw[from:span[0]]...)
 		text, _ = jsontext.AppendUnquote(text, `"`+raw[span[0]:span[1]]+`"`) // half a pair reads as the replacement character
 		from = span[1]
-		inValue, inRaw = append(inValue, len(text)), append(inRaw, from)
+		inValue = append(inValue, len(text))
+		inRaw = append(inRaw, from)
 	}
 	value = string(append(text, raw[from:]...))
 	return value, func(at int) int {
@@ -200,7 +201,9 @@ func (m *masker) name(name string) string {
 
 func (m *masker) record(f *bundle.File) *bundle.File {
 	record := bare(f)
-	record.Path, record.Root, record.As = m.name(f.Path), m.name(f.Root), m.name(f.As)
+	record.Path = m.name(f.Path)
+	record.Root = m.name(f.Root)
+	record.As = m.name(f.As)
 	return record
 }
 
@@ -221,7 +224,8 @@ func isMaskOf(masked, original []byte) bool {
 	}
 	rest, fits := bytes.CutPrefix(original, masked[:marks[0][0]])
 	for i := 1; fits && i < len(marks); i++ {
-		if fits = len(rest) > 0; fits {
+		fits = len(rest) > 0
+		if fits {
 			_, rest, fits = bytes.Cut(rest[1:], masked[marks[i-1][1]:marks[i][0]])
 		}
 	}

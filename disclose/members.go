@@ -41,8 +41,10 @@ func membersOf(object []byte, firstLine int) (members []member) {
 		end := decoder.InputOffset()
 		line += bytes.Count(object[counted:end], []byte("\n"))
 		counted = end
-		m.name, m.value = string(name), object[end-int64(len(value)):end]
-		m.firstLine, m.lastLine = line-bytes.Count(m.value, []byte("\n")), line
+		m.name = string(name)
+		m.value = object[end-int64(len(value)) : end]
+		m.firstLine = line - bytes.Count(m.value, []byte("\n"))
+		m.lastLine = line
 		members = append(members, m)
 	}
 	return members
@@ -85,13 +87,15 @@ func keepMembers(object []byte, paths [][]string) ([]byte, error) {
 		isWhole := false
 		for _, path := range paths {
 			if len(path) > 0 && len(path) <= deepest && path[0] == m.name {
-				below, isWhole = append(below, path[1:]), isWhole || len(path) == 1
+				below = append(below, path[1:])
+				isWhole = isWhole || len(path) == 1
 			}
 		}
 		if below == nil {
 			continue
 		}
-		value, err := []byte(m.value), error(nil)
+		value := []byte(m.value)
+		err := error(nil)
 		if !isWhole {
 			value, err = keepMembers(m.value, below)
 		}

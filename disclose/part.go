@@ -23,7 +23,8 @@ type part struct {
 
 // partAt returns the whole of a file as it was at an event, or nil if the case had no content for it then.
 func partAt(view *bundle.View, name string, event int) *part {
-	file, log := storedAt(view.File(name), event), view.File(name+logSuffix)
+	file := storedAt(view.File(name), event)
+	log := view.File(name + logSuffix)
 	if file == nil {
 		return nil
 	}
@@ -50,7 +51,8 @@ func (p *part) content(from *plan, mask func([]byte) []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch kept = mask(kept); {
+	kept = mask(kept)
+	switch {
 	case bytes.Equal(kept, plain):
 		return stored, nil
 	case isPacked:

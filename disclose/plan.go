@@ -144,7 +144,8 @@ func (p *plan) isOfChosenProject(f *bundle.File) bool {
 		folder = f.Root
 	}
 	for _, root := range p.view.Roots {
-		if root.Source == f.Source && root.Scope == bundle.ScopeProject && root.Path != "" && root.Contains(folder) && p.chosen.inProject(root.HostPath) {
+		if root.Source == f.Source && root.Scope == bundle.ScopeProject && root.Path != "" &&
+			root.Contains(folder) && p.chosen.inProject(root.HostPath) {
 			return true
 		}
 	}
@@ -158,7 +159,8 @@ func (p *plan) lastOfEachVersion(newest *bundle.File) (events []int) {
 		if f.Content == bundle.Stored && f.Change != bundle.Vanished && !isHeldLater {
 			events = append(events, until)
 		}
-		until, isHeldLater = f.Event-1, keepsContent(f)
+		until = f.Event - 1
+		isHeldLater = keepsContent(f)
 	}
 	if events == nil { // only its vanishing is in this copy
 		return []int{0}

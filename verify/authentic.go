@@ -113,7 +113,8 @@ func judge(event *bundle.Event, allowed *Signers, anchored Anchored, now time.Ti
 		if !entry.Holds(event.Key) {
 			continue
 		}
-		if run.Remark = objection(entry, event, anchored, now); run.Remark == "" {
+		run.Remark = objection(entry, event, anchored, now)
+		if run.Remark == "" {
 			run.Trusted, run.Principals = true, entry.Principals
 			break
 		}

@@ -45,7 +45,8 @@ func (v *Verdict) Marks(c *bundle.Case) (marks []Mark, unread []error) {
 		if len(recorded) == 0 {
 			continue
 		}
-		signer, operator := v.signerOf(event.Sequence), event.Receipt.Operator
+		signer := v.signerOf(event.Sequence)
+		operator := event.Receipt.Operator
 		signed := Mark{
 			Event: event.Sequence, Time: event.Receipt.Ended, Fingerprint: signer.Fingerprint,
 			Author: cmp.Or(signer.Principals, operator.Name, operator.Account),

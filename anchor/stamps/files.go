@@ -51,7 +51,8 @@ func Import(ctx context.Context, path string, files []string) ([]Imported, error
 			return nil, fmt.Errorf("%s is over %s, which is no event of %s; stamp the head itself, or the manifest that 'locard anchor export' writes",
 				file, proof.Event, path)
 		}
-		imported, added = append(imported, Imported{file, events[i].Sequence, !holds(held, proof)}), append(added, proof)
+		imported = append(imported, Imported{file, events[i].Sequence, !holds(held, proof)})
+		added = append(added, proof)
 	}
 	return imported, replace(ctx, path, nil, added)
 }

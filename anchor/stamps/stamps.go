@@ -168,7 +168,8 @@ func merged(event *bundle.Event, proofs []bundle.Proof) (whole *anchor.Proof, pa
 				continue
 			}
 		}
-		whole, parts = proof, append(parts, stored)
+		whole = proof
+		parts = append(parts, stored)
 	}
 	return whole, parts
 }

@@ -54,7 +54,8 @@ func Upgrade(ctx context.Context, path string, calendars []string, onlyPending b
 			continue
 		}
 		a := &attempt{before: proof, after: proof, parts: parts}
-		if attempts = append(attempts, a); onlyPending && len(proof.Heights()) > 0 {
+		attempts = append(attempts, a)
+		if onlyPending && len(proof.Heights()) > 0 {
 			continue
 		}
 		group.Go(func() error {
@@ -90,7 +91,8 @@ func UpgradeFile(ctx context.Context, path string, calendars []string) (*Upgrade
 	if a.before, err = anchor.ParseProof(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if a.after, a.failures = a.before.Upgrade(ctx, calendars); a.after != a.before {
+	a.after, a.failures = a.before.Upgrade(ctx, calendars)
+	if a.after != a.before {
 		err = writeFile(path, a.after.Bytes())
 	}
 	return summarize([]*attempt{a}), errors.Join(err, ctx.Err())

@@ -16,9 +16,9 @@ import (
 	"github.com/locard-dfir/locard/internal/testenv/testregistry"
 )
 
-func denies(method, part string) testregistry.Habit {
+func deniesReading(part string) testregistry.Habit {
 	return testregistry.Refuses(http.StatusForbidden, "DENIED", func(r *http.Request) bool {
-		return r.Method == method && strings.Contains(r.URL.Path, part)
+		return r.Method == http.MethodGet && strings.Contains(r.URL.Path, part)
 	})
 }
 
@@ -30,7 +30,7 @@ func TestTheHabitsOfHostedRegistries(t *testing.T) {
 		"no range on a long chunk": {habits: []testregistry.Habit{testregistry.RefusesLongRanges}},
 		"a range on every chunk":   {habits: []testregistry.Habit{testregistry.RequiresRanges}, retries: 1},
 		"403 for a missing tag":    {habits: []testregistry.Habit{testregistry.ForbidsMissingManifests}},
-		"403, and no list of tags": {habits: []testregistry.Habit{testregistry.ForbidsMissingManifests, denies("GET", "/tags/list")}},
+		"403, and no list of tags": {habits: []testregistry.Habit{testregistry.ForbidsMissingManifests, deniesReading("/tags/list")}},
 		"two events in a volume":   {habits: []testregistry.Habit{testregistry.LimitsReferences(2)}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -60,8 +60,8 @@ func TestATagThatCannotBeReadIsNotReplaced(t *testing.T) {
 	testenv.Must(f.push("host"))
 	f.acquire("other")
 	for _, habits := range [][]testregistry.Habit{
-		{denies("GET", "/manifests/main")},
-		{denies("GET", "/manifests/"), denies("GET", "/tags/list")},
+		{deniesReading("/manifests/main")},
+		{deniesReading("/manifests/"), deniesReading("/tags/list")},
 	} {
 		f.proxy.Adopt(habits...)
 		if _, err := f.push("other"); !errors.Is(err, ErrCredentials) {

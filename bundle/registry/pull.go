@@ -78,7 +78,8 @@ func (s *stage) pull(ctx context.Context, volumes []*volume, folder string, iden
 	defer pulled.Close()
 	result.FirstEvent = cmp.Or(result.FirstEvent, pulled.FirstEvent())
 	if result.Events > 0 {
-		result.Head, result.Branch = pulled.Head(), lastOf(pulled.Events).Receipt.Branch
+		result.Head = pulled.Head()
+		result.Branch = lastOf(pulled.Events).Receipt.Branch
 	}
 	result.Blobs, result.Bytes, result.Sealed = s.blobs, s.bytes, s.sealed
 	return bundle.Import(ctx, folder, pulled)
@@ -109,7 +110,8 @@ func (s *stage) compare(ctx context.Context, local *bundle.Case, volumes []*volu
 	}
 	chain := chainOf(volumes)
 	shared := sharedEvents(events, chain)
-	if result.Events, result.Ahead = len(chain)-shared, len(events)-shared; result.Events > 0 && result.Ahead > 0 {
+	result.Events, result.Ahead = len(chain)-shared, len(events)-shared
+	if result.Events > 0 && result.Ahead > 0 {
 		return nil, s.conflict(ctx, result.Reference, events, chain)
 	}
 	held := map[proofKey]bool{}

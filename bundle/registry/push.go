@@ -59,7 +59,8 @@ func (c *Client) Push(ctx context.Context, local *bundle.Case, reference string)
 		if err != nil {
 			return nil, err
 		}
-		if err = p.run(ctx); err == nil {
+		err = p.run(ctx)
+		if err == nil {
 			return &p.result, nil
 		} else if !errors.Is(err, errRaced) || races == maxRaces {
 			return nil, fmt.Errorf("%s: %w", p.result.Reference, err)
@@ -223,7 +224,8 @@ func (p *push) send(ctx context.Context, blob v1.Descriptor, content io.ReaderAt
 	if err != nil {
 		return fmt.Errorf("sending the blob %s: %w", blob.Digest, err)
 	}
-	if progress.set(blob.Size); sent {
+	progress.set(blob.Size)
+	if sent {
 		p.moved(blob.Size)
 	}
 	return nil
@@ -244,7 +246,8 @@ func (p *push) sendProofs(ctx context.Context, v *pushedVolume) ([]v1.Descriptor
 	add := func(proof v1.Descriptor) bool {
 		isNew := !listed[keyOf(proof)]
 		if isNew {
-			listed[keyOf(proof)], proofs = true, append(proofs, proof)
+			listed[keyOf(proof)] = true
+			proofs = append(proofs, proof)
 		}
 		return isNew
 	}

@@ -196,7 +196,8 @@ type meter struct {
 func (m *meter) advance(bytes int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.done += bytes; m.report != nil && m.total > 0 {
+	m.done += bytes
+	if m.report != nil && m.total > 0 {
 		m.report(min(m.done, m.total), m.total)
 	}
 }

@@ -137,7 +137,8 @@ func (s *stage) fetchDocuments(ctx context.Context, v *volume) (layers []stagedB
 		if i < len(v.events) {
 			small = min(small, 2) // the receipt and its signature
 		}
-		documents, content = append(documents, blobs[:small]...), append(content, blobs[small:]...)
+		documents = append(documents, blobs[:small]...)
+		content = append(content, blobs[small:]...)
 	}
 	if i := slices.IndexFunc(documents, func(d v1.Descriptor) bool { return d.Size > cas.MaxDocument }); i >= 0 {
 		return nil, damaged("the receipt, signature or proof %s passes the limit of 4 MiB", documents[i].Digest)
@@ -156,7 +157,8 @@ func distinct(folder string, blobs []v1.Descriptor) (staged []stagedBlob) {
 	seen := map[digest.Digest]bool{}
 	for _, blob := range blobs {
 		if !seen[blob.Digest] {
-			seen[blob.Digest], staged = true, append(staged, stagedBlob{blob, folder})
+			seen[blob.Digest] = true
+			staged = append(staged, stagedBlob{blob, folder})
 		}
 	}
 	return staged
@@ -192,9 +194,11 @@ func (s *stage) check(ctx context.Context, first string, identities []age.Identi
 		return nil, err
 	}
 	checked, err := c.Check(ctx, nil)
-	if s.sealed = len(checked.Sealed) > 0; err == nil && len(c.Faults()) > 0 {
+	s.sealed = len(checked.Sealed) > 0
+	if err == nil && len(c.Faults()) > 0 {
 		what := "the case in the registry"
-		if s.refused = true; s.held[c.Faults()[0].Blob] != "" {
+		s.refused = true
+		if s.held[c.Faults()[0].Blob] != "" {
 			what = "the local copy"
 		}
 		err = faultError(what, c.Faults())

@@ -45,7 +45,8 @@ For a case on a machine with no network, carry its head out, stamp that with
 			if err != nil {
 				return err
 			}
-			if warnOfWitnesses(cmd, stamped.Failures); asJSON {
+			warnOfWitnesses(cmd, stamped.Failures)
+			if asJSON {
 				return printJSON(cmd, stamped)
 			}
 			sayStamped(cmd, stamped)

@@ -197,7 +197,8 @@ func newExhibitCommand() *cobra.Command {
 			}
 			var names []string
 			for _, attachment := range event.Receipt.Attachments() {
-				if names = append(names, attachment.Name); attachment.Name == args[2] {
+				names = append(names, attachment.Name)
+				if attachment.Name == args[2] {
 					return printAttachment(cmd, c, event, attachment)
 				}
 			}

@@ -75,7 +75,8 @@ func readIdentities(cmd *cobra.Command, name string) ([]age.Identity, error) {
 func readRecipients(values []string) (keys []string, err error) {
 	for _, value := range values {
 		lines := []string{value}
-		if !strings.Contains(value, " AAAA") && (!strings.HasPrefix(value, "age1") || strings.Contains(value, ".")) && withoutPrivateKey(value) == value {
+		if !strings.Contains(value, " AAAA") &&
+			(!strings.HasPrefix(value, "age1") || strings.Contains(value, ".")) && withoutPrivateKey(value) == value {
 			if lines, err = readLines(value); err != nil {
 				return nil, fmt.Errorf("--encrypt-to: %w", err)
 			}

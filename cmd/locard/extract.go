@@ -52,7 +52,8 @@ func printExtracted(cmd *cobra.Command, folder string, results []bundle.Extracte
 			say(cmd, "not written: %s", r.Skipped)
 			continue
 		}
-		if written++; r.As != r.Name {
+		written++
+		if r.As != r.Name {
 			say(cmd, "renamed: %s as %s", r.Name, r.As)
 		}
 	}

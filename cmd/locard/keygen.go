@@ -26,12 +26,14 @@ gets the line that a verifier adds to allowed_signers.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			host, _ := os.Hostname()
 			_, account := currentUser()
-			if name = cmp.Or(name, strings.ReplaceAll(account, " ", "_")+"@"+host); strings.ContainsAny(name, " \t\r\n\",#") {
+			name = cmp.Or(name, strings.ReplaceAll(account, " ", "_")+"@"+host)
+			if strings.ContainsAny(name, " \t\r\n\",#") {
 				return fmt.Errorf("--name %q must be one word, such as an email address", name)
 			}
 			var passphrase []byte
 			if passphraseFile != "" {
-				if passphrase, err = readPassphrase(cmd, passphraseFile, args[0]); err != nil || len(passphrase) == 0 {
+				passphrase, err = readPassphrase(cmd, passphraseFile, args[0])
+				if err != nil || len(passphrase) == 0 {
 					return cmp.Or(err, fmt.Errorf("the first line of %s is empty", passphraseFile))
 				}
 			}

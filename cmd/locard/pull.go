@@ -36,7 +36,8 @@ and an interrupted pull resumes. Who signed is left to verify-package.`,
 				return err
 			}
 			pulled, err := client.Pull(cmd.Context(), reference, casePath, identities...)
-			if done(); err != nil {
+			done()
+			if err != nil {
 				return explainRegistryError(err)
 			}
 			warnIfPartial(cmd, casePath, pulled.FirstEvent)

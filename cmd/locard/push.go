@@ -29,7 +29,8 @@ a branch goes to its own tag, TAG--BRANCH.`,
 				return explainRegistryError(err)
 			}
 			pushed, err := push(cmd, client, casePath, reference)
-			if done(); err != nil {
+			done()
+			if err != nil {
 				return err
 			}
 			if asJSON {

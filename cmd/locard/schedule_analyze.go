@@ -50,7 +50,8 @@ func (f *alertFlags) check(cmd *cobra.Command) error {
 func isURL(text string) bool { return strings.Contains(text, "://") }
 
 func (f *alertFlags) parseWebhook() (*outbox.Webhook, error) {
-	lines, err := []string{f.webhook}, error(nil)
+	lines := []string{f.webhook}
+	err := error(nil)
 	if !isURL(f.webhook) {
 		lines, err = readLines(f.webhook)
 	}
@@ -84,7 +85,8 @@ const (
 // are on disk. So a run that is killed at any moment may repeat an alert, and never loses one.
 func (f *alertFlags) analyzeStep(cmd *cobra.Command, casePath string) (_ string, err error) {
 	defer func() { err = wrapIf(err, "analyze failed") }()
-	reports, handedOn := f.reportsFolder(casePath), filepath.Join(f.stateFolder(casePath), report.FindingsName)
+	reports := f.reportsFolder(casePath)
+	handedOn := filepath.Join(f.stateFolder(casePath), report.FindingsName)
 	if err := errors.Join(os.MkdirAll(f.stateFolder(casePath), 0o700), outbox.Append(handedOn, nil)); err != nil {
 		return "", err
 	}

@@ -91,7 +91,8 @@ func (f *definitionFlags) command(cmd *cobra.Command, casePath string) (words []
 	place := func(path string) string {
 		if isHere && path != "" {
 			absolute, problem := filepath.Abs(path)
-			path, err = absolute, errors.Join(err, problem)
+			path = absolute
+			err = errors.Join(err, problem)
 		}
 		return path
 	}

@@ -70,7 +70,8 @@ It contacts nothing unless you name a server, and never writes to the case.`,
 				printVerdict(cmd, verdict)
 			}
 			if err == nil && certificate != "" {
-				if err = writeCertificate(certificate, c, verdict, flags.trusted); err == nil {
+				err = writeCertificate(certificate, c, verdict, flags.trusted)
+				if err == nil {
 					tell(cmd, "Wrote the certificate %s.", certificate)
 				}
 			}

@@ -41,7 +41,8 @@ func (q Queue) Add(lines []byte) error {
 	if err := os.MkdirAll(string(q), 0o700); err != nil {
 		return err
 	}
-	now, number := time.Now().UTC().Format("20060102T150405"), 0
+	now := time.Now().UTC().Format("20060102T150405")
+	number := 0
 	for line := range bytes.Lines(lines) {
 		number++
 		name := fmt.Sprintf("%s-%06d-%.8x.json", now, number, sha256.Sum256(line))

@@ -48,12 +48,13 @@ func OpenArchive(ctx context.Context, location, scratchFolder string) (_ *Archiv
 	}
 	head := make([]byte, 512)
 	n, err := file.ReadAt(head, 0)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	t, sum := newTree(location, unpackLimit(info.Size())), digest.SHA256.Digester()
 	stream := io.TeeReader(interruptible{ctx, file}, sum.Hash())
-	switch head = head[:n]; {
+	head = head[:n]
+	switch {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
 		err = t.readZip(file, info.Size())
 	case isTar(head):
@@ -71,7 +72,8 @@ func OpenArchive(ctx context.Context, location, scratchFolder string) (_ *Archiv
 	} else if err != nil {
 		return nil, fmt.Errorf("the archive is refused: %w", err)
 	}
-	a.Top, a.Digest = t.top, sum.Digest()
+	a.Top = t.top
+	a.Digest = sum.Digest()
 	return a, nil
 }
 

@@ -36,7 +36,9 @@ func (t *tree) listFolder(top, dir hostfs.Dir, folder *node, path []string) erro
 			child.failure = err
 			continue
 		}
-		child.mode, child.size, child.modified = info.Mode(), info.Size(), info.ModTime()
+		child.mode = info.Mode()
+		child.size = info.Size()
+		child.modified = info.ModTime()
 		childPath := append(slices.Clip(path), name)
 		switch {
 		case info.Mode().IsRegular():

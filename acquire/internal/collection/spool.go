@@ -93,7 +93,8 @@ func (s *spool) load(block int64) (err error) {
 		return err
 	}
 	s.cachedFrom = -1
-	if s.cached, err = s2.Decode(s.cached[:cap(s.cached)], packed); err == nil {
+	s.cached, err = s2.Decode(s.cached[:cap(s.cached)], packed)
+	if err == nil {
 		s.cachedFrom = block
 	}
 	return err

@@ -120,7 +120,8 @@ func requireZeros(rest io.Reader) error {
 
 func (t *tree) tarNode(header *tar.Header, content io.ReaderAt, offset int64) *node {
 	n := &node{mode: header.FileInfo().Mode(), size: header.Size, modified: header.ModTime}
-	n.details.Owner, n.details.Changed = fmt.Sprintf("%d:%d", header.Uid, header.Gid), header.ChangeTime
+	n.details.Owner = fmt.Sprintf("%d:%d", header.Uid, header.Gid)
+	n.details.Changed = header.ChangeTime
 	switch {
 	case isSparse(header):
 		n.failure = errors.New("it is a sparse member of the archive, which is not read")

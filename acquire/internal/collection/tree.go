@@ -107,7 +107,8 @@ func (t *tree) add(name string, member *node) error {
 func (n *node) meetAgain(other *node) {
 	const mostTwins = 8
 	if n.mode.Type() != other.mode.Type() || n.target != other.target || n.size != other.size || len(n.twins) == mostTwins {
-		n.mode, n.failure = n.mode.Perm(), errTwice
+		n.mode = n.mode.Perm()
+		n.failure = errTwice
 		return
 	}
 	n.twins = append(n.twins, other)
@@ -126,7 +127,8 @@ func (t *tree) attach(folder *node, name string, child *node) error {
 	if t.room < 0 {
 		return errBomb
 	}
-	child.name, child.parent = strings.Clone(name), folder
+	child.name = strings.Clone(name)
+	child.parent = folder
 	folder.children[child.name] = child
 	return nil
 }

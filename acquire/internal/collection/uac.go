@@ -41,7 +41,8 @@ func (r *reader) readBodyLine(line, mountPoint string) {
 	if len(fields) < 2+afterName {
 		return
 	}
-	name, rest := strings.Join(fields[1:len(fields)-afterName], "|"), fields[len(fields)-afterName:]
+	name := strings.Join(fields[1:len(fields)-afterName], "|")
+	rest := fields[len(fields)-afterName:]
 	name = strings.TrimPrefix(name, mountPoint)
 	if strings.HasPrefix(rest[1], "l") {
 		name, _, _ = strings.Cut(name, " -> ")

@@ -32,7 +32,8 @@ func (f *Folder) Examine() iter.Seq2[Entry, error] {
 	}
 	return func(yield func(Entry, error) bool) {
 		// Each goroutine takes every so many entries, so that reading them in turn gives the order.
-		lanes, stop := make([]chan Entry, min(runtime.GOMAXPROCS(0), maxLanes)), make(chan struct{})
+		lanes := make([]chan Entry, min(runtime.GOMAXPROCS(0), maxLanes))
+		stop := make(chan struct{})
 		for i := range lanes {
 			lanes[i] = make(chan Entry, entriesAhead/len(lanes))
 			go examineAhead(entries[i:], len(lanes), lanes[i], stop)

@@ -53,7 +53,8 @@ func (w *Watcher) ReadAt(p []byte, offset int64) (int, error) {
 		w.scan(append(w.tail, p[:min(n, maxPath)]...))
 	}
 	w.scan(p[:n])
-	if w.tail = w.tail[:0]; n >= 1<<20 { // only a long read has a next
+	w.tail = w.tail[:0]
+	if n >= 1<<20 { // only a long read has a next
 		w.tail, w.tailEnd = append(w.tail, p[n-maxPath:n]...), offset+int64(n)
 	}
 	return n, err
@@ -66,7 +67,8 @@ func (w *Watcher) scan(text []byte) {
 			if next < 0 {
 				break
 			}
-			if at += next; at+1 < len(text) && text[at+1] == m.key[m.rare+1] && bytes.HasPrefix(text[at-m.rare:], m.key) {
+			at += next
+			if at+1 < len(text) && text[at+1] == m.key[m.rare+1] && bytes.HasPrefix(text[at-m.rare:], m.key) {
 				w.value(bytes.TrimLeft(text[at-m.rare+len(m.key):], " "))
 			}
 		}

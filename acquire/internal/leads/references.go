@@ -89,7 +89,8 @@ const (
 
 // Interpret takes the variables out of a path. A home becomes "~".
 func Interpret(word string) (string, Base) {
-	word, base := homeVariable.ReplaceAllString(word, "~$2"), InProject
+	word = homeVariable.ReplaceAllString(word, "~$2")
+	base := InProject
 	if prefix := pluginVariable.FindString(word); prefix != "" {
 		word, base = word[len(prefix):], InPlugin
 	} else if prefix := projectVariable.FindString(word); prefix != "" {

@@ -55,12 +55,14 @@ func (s *Settings) values(keys ...string) (found []string) {
 	for _, key := range keys {
 		for rest := s.text; !s.CutShort(); {
 			_, after, ok := bytes.Cut(rest, []byte(key))
-			if rest = after; !ok {
+			rest = after
+			if !ok {
 				break
 			}
 			start := len(s.text) - len(rest) - len(key)
 			before := s.text[max(0, start-256):start]
-			if before = before[bytes.LastIndexAny(before, "\r\n")+1:]; leadsUpToKey(before) {
+			before = before[bytes.LastIndexAny(before, "\r\n")+1:]
+			if leadsUpToKey(before) {
 				found = append(found, s.value(rest[:min(len(rest), maxValue)], len(before))...)
 			}
 		}
@@ -72,7 +74,8 @@ func (s *Settings) values(keys ...string) (found []string) {
 func (s *Settings) value(text []byte, keyColumn int) (found []string) {
 	unread := bytes.NewReader(text)
 	at := settingValue.FindReaderSubmatchIndex(unread)
-	if s.budget -= len(text) - unread.Len(); at == nil {
+	s.budget -= len(text) - unread.Len()
+	if at == nil {
 		return nil
 	}
 	group := func(n int) []byte { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
@@ -84,7 +87,8 @@ func (s *Settings) value(text []byte, keyColumn int) (found []string) {
 		found = append(found, unquote(whole))
 	} else if bare := group(4); len(bare) > 0 {
 		more := indented(text[at[1]:], keyColumn)
-		found, s.budget = append(found, string(bare)+more), s.budget-len(more)
+		found = append(found, string(bare)+more)
+		s.budget -= len(more)
 	}
 	return found
 }

@@ -62,7 +62,8 @@ func Sum(hash crypto.Hash, data []byte) []byte {
 
 // Verify confirms that a certificate's key signed the content and its type.
 func (s *Signed) Verify(c *x509.Certificate) error {
-	hash, algorithm := Hash(s.signer.Digest), s.signer.Algorithm.Algorithm
+	hash := Hash(s.signer.Digest)
+	algorithm := s.signer.Algorithm.Algorithm
 	if hash == crypto.SHA1 || algorithm.Equal(pkcs7.OIDDigestAlgorithmECDSASHA1) || algorithm.Equal(pkcs7.OIDEncryptionAlgorithmRSASHA1) {
 		return ErrWeak
 	}
@@ -86,7 +87,9 @@ func (s *Signed) Verify(c *x509.Certificate) error {
 }
 
 func (s *Signed) checkSignature(c *x509.Certificate, hash crypto.Hash) (bool, error) {
-	algorithm, signature, sum := s.signer.Algorithm, s.signer.Signature, Sum(hash, s.message)
+	algorithm := s.signer.Algorithm
+	signature := s.signer.Signature
+	sum := Sum(hash, s.message)
 	if key, isRSA := c.PublicKey.(*rsa.PublicKey); isRSA && algorithm.Algorithm.Equal(oidPSS) {
 		options, err := pssOptions(algorithm.Parameters.FullBytes, hash)
 		return err == nil && rsa.VerifyPSS(key, hash, sum, signature, options) == nil, err

@@ -78,7 +78,8 @@ func ParseFile(data []byte) (*File, error) {
 func ParseTree(data, message []byte) (*Tree, error) {
 	r := reader{rest: bytes.Clone(data)}
 	tree := r.tree(message, 1)
-	if r.finish(); r.err != nil {
+	r.finish()
+	if r.err != nil {
 		return nil, r.err
 	}
 	return tree, nil
@@ -143,10 +144,12 @@ func (r *reader) tree(message []byte, depth int) *Tree {
 	tree := &Tree{}
 	for more := true; more && r.err == nil; {
 		op := r.take(1)[0]
-		if more = op == fork; more {
+		more = op == fork
+		if more {
 			op = r.take(1)[0]
 		}
-		if r.branches++; r.branches > maxBranches {
+		r.branches++
+		if r.branches > maxBranches {
 			r.fail(fmt.Errorf("it passes the limit of %d steps", maxBranches))
 		}
 		if op == Attest {
@@ -161,7 +164,8 @@ func (r *reader) tree(message []byte, depth int) *Tree {
 func (r *reader) operation(op byte, message []byte, depth int) Branch {
 	branch := Branch{Op: op}
 	if op == Append || op == Prepend {
-		if branch.Data = r.sized("an argument", maxMessage); len(branch.Data) == 0 {
+		branch.Data = r.sized("an argument", maxMessage)
+		if len(branch.Data) == 0 {
 			r.fail(errors.New("an argument is empty"))
 		}
 	}
@@ -177,7 +181,8 @@ func (r *reader) operation(op byte, message []byte, depth int) Branch {
 }
 
 func (r *reader) attestation() Branch {
-	if r.attestations++; r.attestations > maxAttestations {
+	r.attestations++
+	if r.attestations > maxAttestations {
 		r.fail(fmt.Errorf("it passes the limit of %d attestations", maxAttestations))
 	}
 	branch := Branch{Op: Attest, Tag: string(r.take(tagSize))}
@@ -193,7 +198,8 @@ func (r *reader) attestation() Branch {
 	default:
 		return branch
 	}
-	if payload.finish(); payload.err != nil {
+	payload.finish()
+	if payload.err != nil {
 		r.fail(fmt.Errorf("in an attestation, %w", payload.err))
 	}
 	return branch

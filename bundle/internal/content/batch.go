@@ -21,7 +21,8 @@ func (b *Batch) halves() (front, back *Batch) {
 			} else if p.pack == b.Packs[pack] {
 				continue
 			}
-			if pack++; pack == len(b.Packs) || p.pack != b.Packs[pack] {
+			pack++
+			if pack == len(b.Packs) || p.pack != b.Packs[pack] {
 				return nil, nil
 			}
 			if n == 0 && offCentre(pack) < offCentre(cutPack) {

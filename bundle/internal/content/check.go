@@ -110,7 +110,8 @@ func (c *checker) nextPack() error {
 			return err
 		}
 	}
-	if c.current = nil; len(c.waiting) == 0 {
+	c.current = nil
+	if len(c.waiting) == 0 {
 		return nil
 	}
 	c.current, c.waiting = c.waiting[0], c.waiting[1:]

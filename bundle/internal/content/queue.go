@@ -46,9 +46,11 @@ func (q *Queue) Add(file io.ReaderAt, size int64, then func(Stored) error) (Stor
 	if err := q.makeRoom(int(size)); err != nil {
 		return Stored{}, err
 	}
-	job, p := &storeJob{Storer: q.storer, file: file, sum: sha256.New()}, q.open
+	job := &storeJob{Storer: q.storer, file: file, sum: sha256.New()}
+	p := q.open
 	data := job.fill(p.data[len(p.data):][:size])
-	p.data, p.files = p.data[:len(p.data)+len(data)], append(p.files, queued{job, data, then})
+	p.data = p.data[:len(p.data)+len(data)]
+	p.files = append(p.files, queued{job, data, then})
 	return job.Stored, nil
 }
 
@@ -67,7 +69,8 @@ func (q *Queue) makeRoom(size int) error {
 	if err := q.storeDownTo(min(runtime.GOMAXPROCS(0), 4)); err != nil {
 		return err
 	}
-	if q.open = new(parcel); len(q.idle) > 0 {
+	q.open = new(parcel)
+	if len(q.idle) > 0 {
 		q.open, q.idle = q.idle[0], q.idle[1:]
 	}
 	q.open.data = slices.Grow(q.open.data, max(size, parcelBytes))
@@ -76,7 +79,8 @@ func (q *Queue) makeRoom(size int) error {
 
 func (q *Queue) closeParcel() {
 	if p := q.open; p != nil {
-		q.open, q.closed = nil, append(q.closed, p)
+		q.open = nil
+		q.closed = append(q.closed, p)
 		p.hashed.Go(func() {
 			for _, f := range p.files {
 				f.job.sum.Write(f.data)
@@ -103,7 +107,8 @@ func (q *Queue) storeDownTo(parcels int) error {
 
 func (f queued) store() (err error) {
 	j := f.job
-	if j.file = bytes.NewReader(f.data); j.hasBlocks(j.Size) {
+	j.file = bytes.NewReader(f.data)
+	if j.hasBlocks(j.Size) {
 		j.restart()
 		err = j.storeBlocks(int64(len(f.data)))
 	} else if !j.isKnown() {

@@ -58,7 +58,8 @@ func (list pieces) ReadAt(out []byte, at int64) (n int, err error) {
 		}
 		skip := at + int64(n) - p.at
 		read, err := pack.ReadAt(out[n:n+int(min(int64(len(out)-n), p.size-skip))], p.offset+skip)
-		if n += read; errors.Is(err, io.EOF) {
+		n += read
+		if errors.Is(err, io.EOF) {
 			return n, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return n, err

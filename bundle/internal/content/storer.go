@@ -212,7 +212,8 @@ func (j *storeJob) storeBlocks(size int64) error {
 		start, changedFrom := j.Size-int64(len(data)), 0
 		for i := 0; i < len(data); i += BlockSize {
 			block, at := data[i:min(i+BlockSize, len(data))], start+int64(i)
-			sum, slot := sha256.Sum256(block), len(j.Stored.Blocks)
+			sum := sha256.Sum256(block)
+			slot := len(j.Stored.Blocks)
 			j.Stored.Blocks = append(j.Stored.Blocks, sum[:]...)
 			if slot >= len(old) || !bytes.HasPrefix(old[slot:], sum[:]) {
 				continue
@@ -239,7 +240,8 @@ func BlockDigests(c *Content) []byte {
 	var sums []byte
 	for block := make([]byte, BlockSize); err == nil; {
 		var n int
-		if n, err = io.ReadFull(reader, block); n > 0 {
+		n, err = io.ReadFull(reader, block)
+		if n > 0 {
 			sum := sha256.Sum256(block[:n])
 			sums = append(sums, sum[:]...)
 		}

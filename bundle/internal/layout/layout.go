@@ -140,7 +140,8 @@ func Proof(mediaType string, event digest.Digest, data []byte) v1.Descriptor {
 func CheckProofLimits(proofs []v1.Descriptor) error {
 	var total int64
 	for _, proof := range proofs {
-		if total += min(max(proof.Size, 0), maxProofBytes+1); total > maxProofBytes {
+		total += min(max(proof.Size, 0), maxProofBytes+1)
+		if total > maxProofBytes {
 			return errors.New("the timestamp proofs pass the limit of 64 MiB for a volume")
 		}
 	}

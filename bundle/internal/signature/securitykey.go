@@ -44,6 +44,7 @@ func (k securityKey) Verify(data []byte, signature *ssh.Signature) error {
 			return err
 		}
 	}
-	application, message := sha256.Sum256(field.Value), sha256.Sum256(data)
+	application := sha256.Sum256(field.Value)
+	message := sha256.Sum256(data)
 	return plain.Verify(slices.Concat(application[:], signature.Rest, message[:]), &ssh.Signature{Format: plain.Type(), Blob: signature.Blob})
 }

@@ -76,7 +76,8 @@ func Parse(text []byte) ([]Entry, error) {
 	var entries []Entry
 	for i, line := range strings.Split(string(text), "\n") {
 		// OpenSSH ends no line there, so a key after one would hide in what it reads as a comment.
-		if line = strings.TrimSpace(line); strings.Contains(line, "\r") {
+		line = strings.TrimSpace(line)
+		if strings.Contains(line, "\r") {
 			return nil, fmt.Errorf("line %d: it holds a carriage return with no line feed; save the file with LF or CRLF line ends", i+1)
 		}
 		if line == "" || line[0] == '#' {
@@ -104,7 +105,8 @@ func parseLine(line string) (entry Entry, err error) {
 		entry.Principals, rest = line[:end], line[end:]
 	}
 	var options []string
-	if entry.key, _, options, _, err = ssh.ParseAuthorizedKey([]byte(rest)); err != nil || entry.Principals == "" {
+	entry.key, _, options, _, err = ssh.ParseAuthorizedKey([]byte(rest))
+	if err != nil || entry.Principals == "" {
 		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err == nil {
 			return entry, errors.New("a name must come before the key, as in: alice@example.org ssh-ed25519 AAAAC3")
 		}
@@ -116,7 +118,8 @@ func parseLine(line string) (entry Entry, err error) {
 	seen := map[string]bool{}
 	for _, option := range options {
 		name, value, _ := strings.Cut(option, "=")
-		if name = strings.ToLower(name); seen[name] {
+		name = strings.ToLower(name)
+		if seen[name] {
 			return entry, fmt.Errorf("the option %s is repeated", name)
 		}
 		seen[name] = true

@@ -160,7 +160,8 @@ type checkedBody struct {
 
 func (b *checkedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if _, _ = b.verifier.Write(p[:n]); errors.Is(err, io.EOF) && !b.verifier.Verified() {
+	_, _ = b.verifier.Write(p[:n])
+	if errors.Is(err, io.EOF) && !b.verifier.Verified() {
 		err = fmt.Errorf("%w: the index does not have the digest that the registry states", ErrWrongBytes)
 	}
 	return n, err

@@ -114,7 +114,8 @@ type sizedReader struct {
 
 func (r *sizedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if r.left -= int64(n); r.left < 0 || r.left > 0 && err == io.EOF {
+	r.left -= int64(n)
+	if r.left < 0 || r.left > 0 && err == io.EOF {
 		return 0, fmt.Errorf("%w: the blob is not of its stated size", ErrWrongBytes)
 	}
 	return n, explainMismatch(err)

@@ -36,7 +36,8 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 		err := r.retry(ctx, 0, func(ctx context.Context) error {
 			page, next, err := r.tagPage(ctx, query)
 			if err == nil {
-				tags, query = append(tags, page...), next
+				tags = append(tags, page...)
+				query = next
 			}
 			return err
 		})
@@ -73,7 +74,8 @@ func (r *Repository) tagPage(ctx context.Context, query string) (tags []string, 
 	for _, link := range response.Header.Values("Link") {
 		if match := nextPageLink.FindStringSubmatch(link); match != nil {
 			// Stopping here would pass off a part of the list as the whole.
-			if next = match[1]; next == "" {
+			next = match[1]
+			if next == "" {
 				return nil, "", errors.New("the registry's link to more tags has no query")
 			}
 		}
