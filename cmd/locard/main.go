@@ -76,6 +76,7 @@ run; 3 a condition that you set was not met.`,
 	})
 	root.AddCommand(
 		newScanCommand(),
+		newCheckCommand(),
 		newAcquireCommand(),
 		newAnalyzeCommand(),
 		newFleetCommand(),

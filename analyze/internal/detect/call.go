@@ -130,6 +130,10 @@ func (c *call) asCertainAsTheOutcome(matters []Urgent) []Urgent {
 	if c.Outcome == model.OK {
 		return matters
 	}
+	return lessCertain(matters)
+}
+
+func lessCertain(matters []Urgent) []Urgent {
 	matters = slices.Clone(matters)
 	for i, m := range matters {
 		switch m.Kind {

@@ -130,7 +130,7 @@ func (h *host) findForgottenSessions(reported map[string]bool) {
 	const title = "A session's transcript is gone, well before its retention ended"
 	for _, s := range h.Sessions {
 		why := sweep(s.Source, s.Agent, s.End)
-		if s.Recovered.Origin == "" || why == "" || reported[s.ID] {
+		if s.Recovered.Origin == "" || s.Recovered.Routine || why == "" || reported[s.ID] {
 			continue
 		}
 		reported[s.ID] = true

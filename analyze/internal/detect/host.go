@@ -54,19 +54,23 @@ func (h *host) report(at artifact, found *hit) {
 // was there. Its key need only be unique within its file.
 func (h *host) reportDeclared(d *model.Declared, found *hit) {
 	found.key = d.Cite.Path + "\x00" + found.key
-	found.Since = h.since(d)
-	found.Detail = sentences(found.Detail, sinceSentence(found.Since))
+	present := d.Sight.Present()
+	if len(h.Acquisitions) > 0 { // a folder that is checked has no past
+		found.Since = h.since(d)
+		found.Detail = sentences(found.Detail, sinceSentence(found.Since))
+	}
 	persists := func(u Urgent) bool { return u.Kind == output.Persistence }
-	if !found.Since.Present || found.Severity < High {
+	if !present || found.Severity < High {
 		found.ActNow = slices.DeleteFunc(found.ActNow, persists)
 	} else if !slices.ContainsFunc(found.ActNow, persists) {
 		found.ActNow = append(found.ActNow, urgent(output.Persistence, found.Title, stillHasIt)...)
 	}
 	if found.Group != "" {
-		found.Group += strconv.FormatBool(found.Since.Present)
+		found.Group += strconv.FormatBool(present)
 	}
-	found.TimeIs = output.FileModified
-	if d.Modified.IsZero() {
+	if !d.Modified.IsZero() {
+		found.TimeIs = output.FileModified
+	} else if found.Since != nil {
 		found.TimeIs = output.FirstAcquired
 	}
 	h.report(artifact{d.Agent, d.Source, d.Cite, cmp.Or(d.Modified, d.Sight.First.Time)}, found)

@@ -39,7 +39,7 @@ func findRiskyJobs(h *host) {
 				if a.severity == High {
 					report(a.object, Finding{
 						Severity: High, Title: "A background job's shell task may have " + a.verb.participle + " " + h.excerpt(a.object, 2*nameSize),
-						Evidence: h.excerpt(task, evidenceSize), Indicators: a.indicators, ActNow: a.urgent,
+						Evidence: h.excerpt(task, evidenceSize), Indicators: a.indicators, ActNow: lessCertain(a.urgent),
 					})
 				}
 			}

@@ -132,7 +132,7 @@ func (h *host) projectServer(s *model.MCPServer) *hit {
 	case isSettledServer(s):
 		found.Detail = "It is on the host, or is a pinned version of a package."
 	case s.Trusted && !s.Disabled:
-		found.Severity, found.Detail = Medium, "The workspace is trusted, so whoever can change the repository or that server chooses what runs."
+		found.Severity, found.Detail = Medium, "In a trusted workspace, whoever can change the repository or that server chooses what runs."
 	}
 	if name := launchedPackage(s); name != "" {
 		found.Indicators = append(found.Indicators, indicator("package", name))

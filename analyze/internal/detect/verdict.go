@@ -76,9 +76,13 @@ func (b *bench) start(d *model.Declared) *trial {
 	if d.Project != "" {
 		t.reducer.Set("workspaceFolder", t.reducer.Project())
 	}
+	root := d.Project // which may itself be a plugin
 	if d.Plugin != nil {
+		root = d.Plugin.Root
+	}
+	if root != "" {
 		for _, name := range words("CLAUDE_PLUGIN_ROOT PLUGIN_ROOT extensionPath") {
-			t.reducer.Set(name, d.Plugin.Root)
+			t.reducer.Set(name, root)
 		}
 	}
 	return t
@@ -113,13 +117,16 @@ func (t *trial) open(p string) (string, bool) {
 		largest      = 1 << 20 // beyond it lie bundles and compiled programs
 		mostReopened = 32 << 20
 	)
-	if !facts.Anchored(p) || strings.ContainsAny(p, facts.Unknown+"$*") {
-		return "", false
-	}
 	v, d := t.verdict, t.declared
 	unread := func(why string) (string, bool) {
 		v.unread = appendNew(v.unread, []string{"It runs " + p + ", which " + why + ", so what that does is not known."})
 		return "", false
+	}
+	if strings.ContainsAny(p, facts.Unknown+"$*") {
+		return unread("lies where only running it would show")
+	}
+	if !facts.Anchored(p) {
+		return unread("is another file in each project")
 	}
 	newest := t.files.Find(d.Source, p)
 	file := cmp.Or(newest.At(d.Sight.Last.Event), newest)
@@ -128,7 +135,7 @@ func (t *trial) open(p string) (string, bool) {
 		return "", false
 	case file == nil:
 		v.lacks = appendNew(v.lacks, []MissingFile{{d.Source, p}})
-		return unread("the case lacks")
+		return unread("is not among the files that were read")
 	}
 	v.scripts = appendNew(v.scripts, []model.Citation{file.Cite()})
 	if file.Size > largest {
@@ -229,7 +236,10 @@ func (v *verdict) apply(h *hit) {
 	h.Grave = v.grave()
 	var also []string
 	for _, d := range v.dangers {
-		also = append(also, d.does)
+		// To send a credential is also to read it and to send a file.
+		if len(also) == 0 || v.dangers[0].verb != sends || d.verb != sends && d.verb != reads {
+			also = append(also, d.does)
+		}
 		// A script can change while its declaration stays the same, and a suppression must not outlive that.
 		if d.severity == High && len(v.scripts) > 0 {
 			h.variant += d.does + "\x00"

@@ -44,7 +44,7 @@ func harmsOf(f *output.Finding) (points [harmKinds]int) {
 		destroyed:     has(f, output.Destroyed),
 		injected:      len(f.Chain) > 0 || f.Detector == "agent_abuse",
 		strangersCode: f.Detector == "remote_code" || f.SessionID == "" && namesAHost(f),
-		coverUp:       f.Detector == "evidence_tampering",
+		coverUp:       f.Detector == "evidence_tampering" || f.Detector == "defense_evasion" && f.Severity == output.High,
 		secretsRead:   has(f, output.Rotate),
 	}
 	// What was stopped, what is done every day and what the user named did less harm than it could have.
