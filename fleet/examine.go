@@ -48,14 +48,12 @@ func (e *examiner) examine(ctx context.Context, t sources.Target) (r *record, sk
 	case err == nil:
 	case errors.Is(err, registry.ErrNotACase) && t.Found:
 		return nil, "the tag holds something other than a case"
-	case errors.Is(err, bundle.ErrUnknownFormat):
-		r.fail(UnknownFormat, e.describe(t, err))
-		r.UnknownFormat = true
-	case errors.Is(err, bundle.ErrDamaged):
-		r.fail(Damaged, e.describe(t, err))
-		r.Intact.Claim = verify.Claim{Status: verify.No, Reason: r.Problem}
 	default:
-		r.fail(Unreadable, e.describe(t, err))
+		r.fail(outcomeOf(err), e.describe(t, err))
+		r.UnknownFormat = r.Outcome == UnknownFormat
+		if r.Outcome == Damaged {
+			r.Intact.Claim = verify.Claim{Status: verify.No, Reason: r.Problem}
+		}
 	}
 	return r, ""
 }

@@ -68,17 +68,18 @@ func openOutput(given string) (*output, error) {
 	if locked, err := o.lock.TryLock(); !locked {
 		return nil, cmp.Or(err, fmt.Errorf("another run is writing to %s", given))
 	}
-	for _, name := range []string{HTMLName, JSONName, AlertsName, scratchName} {
+	for _, name := range []string{HTMLName, JSONName, AlertsName} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(folder, name)))
 	}
-	if err = errors.Join(err, os.Mkdir(filepath.Join(folder, scratchName), 0o700)); err != nil {
+	if err = errors.Join(err, os.MkdirAll(filepath.Join(folder, scratchName), 0o700)); err != nil {
 		return nil, errors.Join(err, o.close())
 	}
 	return o, nil
 }
 
 func (o *output) close() error {
-	err := errors.Join(os.RemoveAll(filepath.Join(o.folder, scratchName)), o.lock.Unlock())
+	_ = os.RemoveAll(filepath.Join(o.folder, scratchName)) // failing to tidy must not fail finished reports
+	err := o.lock.Unlock()
 	if err == nil && o.finished {
 		err = os.Remove(o.lock.Path())
 	}

@@ -87,7 +87,7 @@ func (r *Report) Write(ctx context.Context, folder string) (outputs []Output, er
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
+	defer func() { _ = os.RemoveAll(staging) }() // failing to tidy must not fail finished reports, and the next run tries again
 	if outputs, err = r.writeAll(ctx, staging); err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func stage(folder string) (string, error) {
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
 		if left, _ := filepath.Match(stagingPattern, entry.Name()); left { // the pattern is well-formed
-			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+			_ = os.RemoveAll(filepath.Join(folder, entry.Name())) // nothing reads what stays
 		}
 	}
 	if err != nil {

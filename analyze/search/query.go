@@ -48,23 +48,31 @@ func Text(text string) (*Query, error) {
 }
 
 // Pattern returns a query for a regular expression in Go's syntax, which is matched against each line.
-func Pattern(expression string) (*Query, error) {
-	tree, err := syntax.Parse(expression, syntax.Perl&^syntax.OneLine)
-	if err != nil {
-		return nil, err
-	}
-	pattern, err := regexp.Compile("(?m)" + expression)
-	if err != nil {
-		return nil, err
-	}
-	if pattern.MatchString("") {
-		return nil, errors.New("the pattern matches the empty text")
-	}
+func Pattern(expression string) (*Query, error) { return Patterns(Labelled{expression, expression}) }
+
+// Labelled is a regular expression, and the Term that its hits are to have.
+type Labelled struct{ Term, Expression string }
+
+// Patterns is like Pattern for any number of expressions, which one pass looks for.
+func Patterns(patterns ...Labelled) (*Query, error) {
 	var b builder
-	b.add(term{
-		label: expression, pattern: pattern, escaped: strings.Contains(expression, `\\`),
-		oneLine: staysInLine(tree), exact: exactParts(tree),
-	}, required(tree))
+	for _, p := range patterns {
+		tree, err := syntax.Parse(p.Expression, syntax.Perl&^syntax.OneLine)
+		if err != nil {
+			return nil, err
+		}
+		pattern, err := regexp.Compile("(?m)" + p.Expression)
+		if err != nil {
+			return nil, err
+		}
+		if pattern.MatchString("") {
+			return nil, errors.New("the pattern matches the empty text")
+		}
+		b.add(term{
+			label: p.Term, pattern: pattern, escaped: strings.Contains(p.Expression, `\\`),
+			oneLine: staysInLine(tree), exact: exactParts(tree),
+		}, required(tree))
+	}
 	return b.query(), nil
 }
 

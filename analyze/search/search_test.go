@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,6 +184,11 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"type\tvalue\nhost\ta.example\npackage\t@scope/pkg",
 		"a.example\u200b\n\uFEFF@scope/pkg\n",
 		"indicator\n- a.example # the host\n\uFEFF\"@scope/pkg\"\n",
+		"sep=;\nCampaign of September, all sources;;\n\nType;Indicator\nhost;a.example\npackage;@scope/pkg\n",
+		"sep=|\nioc|note\na.example|x, y\n@scope/pkg|\n",
+		"Domain,Package,Seen\na.example,,today\n,@scope/pkg,\n",
+		`{"type":"bundle","objects":[{"type":"indicator","pattern":"[domain-name:value = 'a.example'] OR [software:name IN ('@scope/pkg')]"},
+			{"type":"indicator","revoked":true,"pattern":"[domain-name:value = 'indicator']"}]}`,
 		"id,ioc\n# a \"note\", and more\n#1,a.example\n \n#2,\u200e@scope/pkg # it\n",
 	} {
 		if got := places(t, c, must(search.Indicators(list))); got != "f:1 f:2" {
@@ -193,8 +199,9 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		t.Errorf("the list of a clean case finds %q", got)
 	}
 	for list, want := range map[string]string{
-		"# nothing\n": "no indicator", "a.example\nb.example,host\n": "line 2 has several columns", "caf\xe9": "line 1 is JSON or not UTF-8",
-		"{\n": "line 1 is JSON", "\nindicator\nx\n\"a.example\n": "line 4", "type,ioc\nhost,x\na.example\n": "line 3 has no cell",
+		"# nothing\n": "no indicator", "a.example\nb.example,host\n": "line 2 has several columns", "caf\xe9": "line 1 is not UTF-8",
+		"{\n": "not STIX", "a.example\nioc,type\nb.example,host": "line 1 stands above the heading",
+		"package,version\nx,<2.0\n": "line 2 gives a range", "\nindicator\nx\n\"a.example\n": "line 4", "type,ioc\nhost,x\na.example\n": "line 3 has no cell",
 		"ioc,type\ncaf\xe9,host\n": "line 2 is not UTF-8",
 	} {
 		if _, err := search.Indicators(list); err == nil || !strings.Contains(err.Error(), want) {
@@ -220,4 +227,37 @@ func TestAnErrorStopsTheSearch(t *testing.T) {
 	if _, err := search.Run(t.Context(), caseOf(t, many), must(search.Text("needle")), search.Options{}, func(search.Hit) error { return stop }); !errors.Is(err, stop) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestPackagesAndFilesInLists(t *testing.T) {
+	const digest = "46faab8ab153fae6e80e7cca38eab363075bb524edd79e42269217a083628f09"
+	for list, want := range map[string]string{
+		"Package,Version\n@ctrl/tinycolor,= 4.1.1 || = 4.1.2\nleft-pad,\"1.0.0, 1.0.1\"\n": "@ctrl/tinycolor@4.1.1 @ctrl/tinycolor@4.1.2 left-pad@1.0.0 left-pad@1.0.1",
+		`{"objects":[{"type":"indicator","pattern":"[software:name = 'nx' AND software:version = '21.5.0']"},
+			{"type":"indicator","pattern":"[file:name = 'bundle.js' AND file:hashes.'SHA-256' = '` + digest + `']"},
+			{"type":"indicator","pattern":"[file:name = 'it\\'s' AND file:parent_directory_ref.path LIKE '%/.cache']"}]}`: "nx@21.5.0 " + digest + " .cache/it's",
+		`{"objects":[{"type":"ipv4-addr","value":"192.0.2.7"},{"type":"file","name":"x","hashes":{"SHA-256":"` + digest + `"}}]}`: "192.0.2.7 " + digest,
+	} {
+		if got := strings.Join(must(search.ReadIndicators(list)), " "); got != want {
+			t.Errorf("%s gives %q, want %q", list, got, want)
+		}
+	}
+}
+
+func FuzzIndicators(f *testing.F) {
+	f.Add("sep=;\nA title\npackage;version\na;1.2 || 1.3\n")
+	f.Add("- hxxp://a[.]example/x # note\n~/.ssh\n")
+	f.Add(`{"objects":[{"type":"indicator","pattern":"[url:value = 'a' AND file:name IN ('b', 'c')]"}]}`)
+	f.Fuzz(func(t *testing.T, list string) {
+		values, err := search.ReadIndicators(list)
+		if err != nil {
+			return
+		}
+		if slices.Contains(values, "") {
+			t.Errorf("%q gives an empty indicator, which would match everything", list)
+		}
+		if _, err := search.Indicators(list); err != nil && len(list) < 1000 {
+			t.Errorf("%q was read, and gives no query: %v", list, err)
+		}
+	})
 }

@@ -60,7 +60,7 @@ The exit code is 0 whether or not anything is found.`,
 	o.register(cmd, "print the hits as JSON")
 	o.filter.register(cmd, "hits in sessions or settings with a finding")
 	cmd.Flags().BoolVar(&o.regex, "regex", false, "TEXT is a regular expression in RE2 syntax; start it with (?i) to ignore case")
-	cmd.Flags().StringVar(&o.indicators, "indicators", "", "find each indicator in `FILE`: a list with one on each line, or indicators.csv")
+	cmd.Flags().StringVar(&o.indicators, "indicators", "", "find each indicator in `FILE`: a list with one on each line, CSV or STIX")
 	return cmd
 }
 

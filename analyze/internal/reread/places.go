@@ -8,6 +8,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
+	"github.com/locard-dfir/locard/analyze/internal/transcript"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
@@ -162,4 +163,24 @@ func (r *Reader) RecordsAt(newest, version *model.File, cite model.Citation) (re
 		})
 	})
 	return records, masker
+}
+
+// SessionsCited parses the versions of the files that some citations name, and each unit only once.
+func (r *Reader) SessionsCited(cites []model.Citation, emit func(*model.Session)) {
+	wanted := map[[2]string]bool{}
+	for _, cite := range cites {
+		wanted[[2]string{cite.Path, cite.Digest}] = true
+	}
+	done := map[*transcript.Unit]bool{}
+	for _, newest := range r.Files {
+		unit := r.whole.unitOfFile[keyOfFile(newest)]
+		for version := newest; version != nil && r.Err() == nil; version = version.Earlier {
+			// A hit's path is masked.
+			isCited := wanted[[2]string{version.Name, version.Digest}] || wanted[[2]string{safetext.Mask(version.Name), version.Digest}]
+			if isCited && (version != newest || !done[unit]) {
+				done[unit] = done[unit] || version == newest
+				r.sessionsIn(newest, version, emit)
+			}
+		}
+	}
 }
