@@ -236,7 +236,8 @@ func (c *collector) checkDisk() {
 		return
 	}
 	if free, err := hostfs.FreeBytes(c.casePath); err == nil && free < c.options.MinFree {
-		c.stop(fmt.Errorf("%w for %s: %s, and the floor is %s", ErrLowDisk, c.casePath, humanize.IBytes(free), humanize.IBytes(c.options.MinFree)))
+		c.stop(fmt.Errorf("%w for %s: %s, and the floor is %s",
+			ErrLowDisk, c.casePath, humanize.IBytes(free), humanize.IBytes(c.options.MinFree)))
 	}
 }
 

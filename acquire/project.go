@@ -77,6 +77,7 @@ func (c *collector) referInProject(p project, script reference) {
 		if !ok || c.resolve(in, name, false).err != nil {
 			return nil
 		}
-		return c.collectReference(in, name, role{agent: script.role.agent, scope: bundle.ScopeProject, home: p.home}, bundle.Root{Origin: originReference})
+		r := role{agent: script.role.agent, scope: bundle.ScopeProject, home: p.home}
+		return c.collectReference(in, name, r, bundle.Root{Origin: originReference})
 	})
 }

@@ -67,7 +67,8 @@ var rootsByWorth = []bundle.RootState{bundle.RootUnreadable, bundle.RootExamined
 // sortedRoots returns the roots that fit and, if some do not, one that says so.
 func (c *collector) sortedRoots() []bundle.Root {
 	byPlace := func(a, b bundle.Root) int {
-		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.HostPath, b.HostPath))
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Path, b.Path),
+			cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.HostPath, b.HostPath))
 	}
 	worth := func(root bundle.Root) int {
 		if root.Origin == originCatalog {

@@ -117,7 +117,8 @@ func (c *collector) moved(home *source, variable, value, where string) {
 		r := role{agent: agent, scope: bundle.ScopeUser, home: home}
 		if below, moves := agent.Variables[variable]; moves {
 			root.HostPath = strings.TrimSuffix(hostPath+"/"+below, "/")
-			c.follow(r, root, func(in *source, name string, root bundle.Root) error { return c.collectMoved(in, name, r, root) }, base == leads.Absolute)
+			collect := func(in *source, name string, root bundle.Root) error { return c.collectMoved(in, name, r, root) }
+			c.follow(r, root, collect, base == leads.Absolute)
 		}
 		folder, isXDG := c.catalog.Everywhere.Variables[variable]
 		for _, store := range agent.Stores {

@@ -131,7 +131,8 @@ func (s *Headers) attest(ctx context.Context, height uint64, message []byte) (*A
 		Trusted: s.name,
 	}
 	if !h.claimsMainNetwork() {
-		attested.Caveat = fmt.Sprintf("block %d holds less work than any on Bitcoin's main network since 2011: it is from a test chain, or made up", height)
+		attested.Caveat = fmt.Sprintf("block %d holds less work than any on Bitcoin's main network since 2011: it is from a test chain, or made up",
+			height)
 	}
 	return attested, nil
 }

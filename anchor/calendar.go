@@ -103,7 +103,8 @@ func (p *Proof) Upgrade(ctx context.Context, alsoAllowed []string) (*Proof, []er
 			path := "timestamp/" + hex.EncodeToString(leaf.Message)
 			answers[i], failures[i] = askCalendar(ctx, address, path, nil, leaf.Message)
 			if isForgotten(failures[i]) {
-				failures[i] = fmt.Errorf("calendar %s does not know this stamp: unless the stamp is only moments old, make another", calendar)
+				failures[i] = fmt.Errorf("calendar %s does not know this stamp: unless the stamp is only moments old, make another",
+					calendar)
 			}
 		})
 	}

@@ -146,7 +146,8 @@ func (a *Acquisition) resume(ctx context.Context, head *Event, options Acquisiti
 	if a.keys == nil {
 		a.keys = head.Receipt.Recipients
 	} else if !slices.Equal(a.keys, head.Receipt.Recipients) && !options.NewVolume {
-		return fmt.Errorf("%s was begun with other recipients, or none, and they are fixed for a volume; start a new volume or a new case", a.last.Path)
+		return fmt.Errorf("%s was begun with other recipients, or none, and they are fixed for a volume; start a new volume or a new case",
+			a.last.Path)
 	}
 	known := &Case{hostState: HostStateFolder(a.base)}
 	known.add(a.last.Volume)

@@ -48,7 +48,9 @@ func (v *Volume) mayReplace(name string) error {
 	}
 	if old, err := openVolume(name); err == nil && old.store != nil {
 		defer old.store.Close()
-		if head := old.head(); info.Mode().IsRegular() && head != nil && slices.ContainsFunc(v.Events, func(e *Event) bool { return e.Digest == head.Digest }) {
+		head := old.head()
+		isEarlierHead := head != nil && slices.ContainsFunc(v.Events, func(e *Event) bool { return e.Digest == head.Digest })
+		if info.Mode().IsRegular() && isEarlierHead {
 			return nil
 		}
 	}

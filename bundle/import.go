@@ -72,7 +72,8 @@ func (v *lockedVolume) mayImport(source *Volume, isLast bool) error {
 		return fmt.Errorf("%s has events that the other copy lacks, and is left as it was", v.Path)
 	}
 	if _, err := os.Lstat(filepath.Join(v.Path, originMarker)); err == nil && len(source.Events) > shared && source.head().Receipt.Branch != "" {
-		return fmt.Errorf("acquisitions are written to %s, and the branch %q would stop them: use another folder", v.Path, source.head().Receipt.Branch)
+		return fmt.Errorf("acquisitions are written to %s, and the branch %q would stop them: use another folder",
+			v.Path, source.head().Receipt.Branch)
 	}
 	return nil
 }

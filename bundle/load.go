@@ -34,10 +34,10 @@ const maxDocumentBytes = 128 << 20
 
 func (l *loader) load(pointer []byte) {
 	var marker v1.ImageLayout
-	if data, err := l.store.ReadFile(v1.ImageLayoutFile); err != nil || json.Unmarshal(data, &marker) != nil || marker.Version != v1.ImageLayoutVersion {
+	data, err := l.store.ReadFile(v1.ImageLayoutFile)
+	if err != nil || json.Unmarshal(data, &marker) != nil || marker.Version != v1.ImageLayoutVersion {
 		l.fault("", "the file oci-layout is missing, or does not state version %s", v1.ImageLayoutVersion)
 	}
-	var err error
 	if l.Index, err = layout.ParsePointer(pointer); err != nil {
 		l.fault("", "index.json does not lead to the case: %v", err)
 		return

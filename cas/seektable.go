@@ -57,7 +57,8 @@ func readSeekTable(stored *io.SectionReader, plainSize int64) ([]frame, error) {
 		storedLen := binary.LittleEndian.Uint32(entries[i:])
 		plainLen := binary.LittleEndian.Uint32(entries[i+4:])
 		if plainLen < minFrame || plainLen > maxFrame || storedLen > 2*plainLen {
-			return nil, fmt.Errorf("frame %d claims %d bytes from %d; a frame holds from 512 bytes to 8 MiB", len(frames), plainLen, storedLen)
+			return nil, fmt.Errorf("frame %d claims %d bytes from %d; a frame holds from 512 bytes to 8 MiB",
+				len(frames), plainLen, storedLen)
 		}
 		frames = append(frames, frame{storedAt, plainAt, int32(storedLen), int32(plainLen)})
 		storedAt, plainAt = storedAt+int64(storedLen), plainAt+int64(plainLen)

@@ -126,7 +126,8 @@ func checkProof(ctx context.Context, stored bundle.Proof, event [sha256.Size]byt
 			return nil, fmt.Errorf("%w: it is over another digest", anchor.ErrFalse)
 		}
 		if heights := proof.Heights(); len(heights) > 0 && options.Headers == nil {
-			return nil, fmt.Errorf("it names Bitcoin block %d, and no source of block headers was given (--bitcoin-headers, --bitcoin-rpc or --esplora)", heights[0])
+			return nil, fmt.Errorf("it names Bitcoin block %d, and no source of block headers was given (--bitcoin-headers, --bitcoin-rpc or --esplora)",
+				heights[0])
 		}
 		return proof.Check(ctx, options.Headers)
 	case bundle.RFC3161:
@@ -207,16 +208,21 @@ func (u Unproven) String() string {
 func (a Anchored) remarks(c *bundle.Case) (notes []string) {
 	if len(a.Postdated) > 0 {
 		event := c.Event(a.Postdated[0])
-		notes = append(notes, fmt.Sprintf("The receipt of event %d is dated %s, after its own anchor at %s: the signer's clock was wrong, or the date is false (%s in all).",
-			event.Sequence, event.Receipt.Ended.UTC().Format(time.RFC3339), a.Earliest(event.Sequence).Time.Format(time.RFC3339), english.Plural(len(a.Postdated), "such receipt", "")))
+		stated := event.Receipt.Ended.UTC().Format(time.RFC3339)
+		anchored := a.Earliest(event.Sequence).Time.Format(time.RFC3339)
+		notes = append(notes, fmt.Sprintf("The receipt of event %d is dated %s, after its own anchor at %s: "+
+			"the signer's clock was wrong, or the date is false (%s in all).",
+			event.Sequence, stated, anchored, english.Plural(len(a.Postdated), "such receipt", "")))
 	}
 	if i := slices.IndexFunc(a.Anchors, func(anchor Anchor) bool { return anchor.Caveat != "" }); i >= 0 {
 		notes = append(notes, "Bitcoin "+a.Anchors[i].Caveat+".")
 	}
 	if failed := a.inState(ProofFalse); len(failed) > 0 && a.Status == Yes {
-		notes = append(notes, fmt.Sprintf("The case also holds %s that failed, such as %s.", english.Plural(len(failed), "proof", ""), failed[0]))
+		notes = append(notes, fmt.Sprintf("The case also holds %s that failed, such as %s.",
+			english.Plural(len(failed), "proof", ""), failed[0]))
 	}
-	if newer := slices.IndexFunc(a.Unproven, func(u Unproven) bool { return u.State != ProofFalse && u.Event > a.Through }); newer >= 0 && a.Status == Yes {
+	newer := slices.IndexFunc(a.Unproven, func(u Unproven) bool { return u.State != ProofFalse && u.Event > a.Through })
+	if newer >= 0 && a.Status == Yes {
 		notes = append(notes, fmt.Sprintf("Newer than the last anchor, %s.", a.Unproven[newer]))
 	}
 	return notes

@@ -53,7 +53,8 @@ func stillGood(c *bundle.Case, intact Intact) string {
 		good = append(good, span(c.Events[0].Sequence, intact.GoodThrough))
 	}
 	if intact.Good > 0 {
-		good = append(good, fmt.Sprintf("%d of the %s that readable inventories list", intact.Good, english.Plural(intact.Files, "file version", "")))
+		good = append(good, fmt.Sprintf("%d of the %s that readable inventories list",
+			intact.Good, english.Plural(intact.Files, "file version", "")))
 	}
 	if good == nil {
 		return "nothing in the case can be confirmed"
@@ -78,10 +79,12 @@ func remarks(c *bundle.Case, v *Verdict) (notes []string) {
 		}
 	}
 	if v.Start != nil && c.Volumes[0].Number > 1 {
-		notes = append(notes, fmt.Sprintf("This copy starts at volume %d: it lacks %s, of which the verdict says nothing.", c.Volumes[0].Number, span(1, c.Events[0].Sequence-1)))
+		notes = append(notes, fmt.Sprintf("This copy starts at volume %d: it lacks %s, of which the verdict says nothing.",
+			c.Volumes[0].Number, span(1, c.Events[0].Sequence-1)))
 	}
 	if v.Branch != "" {
-		notes = append(notes, fmt.Sprintf("The head is on the branch %q: its events were added to a copy, and the host may have acquired more since.", v.Branch))
+		notes = append(notes, fmt.Sprintf("The head is on the branch %q: its events were added to a copy, and the host may have acquired more since.",
+			v.Branch))
 	}
 	for _, run := range v.Authentic.Runs {
 		if run.Throwaway {
@@ -89,10 +92,12 @@ func remarks(c *bundle.Case, v *Verdict) (notes []string) {
 		}
 	}
 	if n := len(v.Intact.Unnamed); n > 0 {
-		notes = append(notes, fmt.Sprintf("The case holds %s that nothing names, not read as evidence: %s", english.Plural(n, "blob", ""), some(v.Intact.Unnamed)))
+		notes = append(notes, fmt.Sprintf("The case holds %s that nothing names, not read as evidence: %s",
+			english.Plural(n, "blob", ""), some(v.Intact.Unnamed)))
 	}
 	if n := len(v.Intact.Others); n > 0 {
-		notes = append(notes, fmt.Sprintf("The case holds %s, temporary or no part of it, not read as evidence: %s", english.Plural(n, "file", ""), some(v.Intact.Others)))
+		notes = append(notes, fmt.Sprintf("The case holds %s, temporary or no part of it, not read as evidence: %s",
+			english.Plural(n, "file", ""), some(v.Intact.Others)))
 	}
 	return notes
 }

@@ -49,7 +49,8 @@ func checkReports(ctx context.Context, c *bundle.Case, folder fs.FS, v *Verdict)
 	case v.Intact.Status == No:
 		best.Claim = Claim{NotChecked, "the case is not intact, so its record of the reports cannot be relied on"}
 	default:
-		best.Claim = Claim{Yes, fmt.Sprintf("the folder holds, unchanged, the %s that event %d records", english.Plural(len(best.Same), "report", ""), best.Event)}
+		best.Claim = Claim{Yes, fmt.Sprintf("the folder holds, unchanged, the %s that event %d records",
+			english.Plural(len(best.Same), "report", ""), best.Event)}
 	}
 	best.Reason += listed("also there, and not recorded", best.Unrecorded)
 	return best, nil

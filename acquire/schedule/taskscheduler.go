@@ -75,7 +75,8 @@ func (s taskScheduler) Define(job Job) ([]File, error) {
 	}
 	program := job.Command[0]
 	if variable := windowsVariable.FindString(program); variable != "" {
-		return nil, fmt.Errorf("the path %s cannot be scheduled, since Windows would read %s as a variable: move the program", program, variable)
+		return nil, fmt.Errorf("the path %s cannot be scheduled, since Windows would read %s as a variable: move the program",
+			program, variable)
 	}
 	principal := "<LogonType>InteractiveToken</LogonType>"
 	if s.System {

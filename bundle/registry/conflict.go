@@ -80,7 +80,8 @@ func lastOf(events []*bundle.Event) *bundle.Event {
 }
 
 func describe(event digest.Digest, r *bundle.Receipt) string {
-	return fmt.Sprintf("%.19s (%.20s by %.60s, %s)", event, r.Kind, cmp.Or(r.Operator.Name, r.Operator.Account), r.Ended.UTC().Format(time.RFC3339))
+	return fmt.Sprintf("%.19s (%.20s by %.60s, %s)",
+		event, r.Kind, cmp.Or(r.Operator.Name, r.Operator.Account), r.Ended.UTC().Format(time.RFC3339))
 }
 
 // usable refuses a case whose events are not all known to be whole.

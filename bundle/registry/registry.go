@@ -127,7 +127,8 @@ func parseReference(text string, plainHTTP bool) (name.Reference, error) {
 		return nil, fmt.Errorf("%q names no registry: write HOST/REPOSITORY:TAG", text)
 	}
 	if !validRepository.MatchString(reference.Context().RepositoryStr()) {
-		return nil, fmt.Errorf("%q is not a reference: in a repository's name, each of . _ - and / must stand between letters or digits", text)
+		return nil, fmt.Errorf("%q is not a reference: in a repository's name, each of . _ - and / must stand between letters or digits",
+			text)
 	}
 	return reference, nil
 }

@@ -37,23 +37,29 @@ func (f *acquireFlags) register(cmd *cobra.Command) {
 func (f *acquireFlags) registerSources(cmd *cobra.Command) {
 	defer underHeading(cmd, sourceFlags)()
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.sources.Homes, "home", nil, "acquire the home folder in `DIR`, or in a zip or tar archive, of any system (repeatable)")
-	flags.StringArrayVar(&f.sources.Roots, "root", nil, "acquire all users of the mounted image or collector's output in `DIR`, or in a zip or tar archive (repeatable)")
+	flags.StringArrayVar(&f.sources.Homes, "home", nil,
+		"acquire the home folder in `DIR`, or in a zip or tar archive, of any system (repeatable)")
+	flags.StringArrayVar(&f.sources.Roots, "root", nil,
+		"acquire all users of the mounted image or collector's output in `DIR`, or in a zip or tar archive (repeatable)")
 	flags.BoolVar(&f.sources.AllUsers, "all-users", false, "acquire all users of this machine")
-	flags.StringArrayVar(&f.sources.ClaudeDirs, "claude-dir", nil, "acquire the Claude Code folder `DIR`, and the .claude.json beside it (repeatable)")
+	flags.StringArrayVar(&f.sources.ClaudeDirs, "claude-dir", nil,
+		"acquire the Claude Code folder `DIR`, and the .claude.json beside it (repeatable)")
 	flags.StringArrayVar(&f.sources.CodexDirs, "codex-dir", nil, "acquire the Codex folder `DIR` (repeatable)")
 	flags.StringArrayVar(&f.sources.Projects, "project", nil, "acquire the agent files of the project in `DIR` (repeatable)")
 	flags.StringArrayVar(&f.includeLists, "include", nil, "acquire the further paths that `FILE` lists, one a line (repeatable)")
 	flags.BoolVar(&f.findProjects, "find-projects", false, "also search the homes for agent files in projects that no agent has opened")
-	flags.BoolVar(&f.includeCredentials, "include-credentials", false, "store files that hold live credentials, rather than withholding them")
-	flags.StringVar(&f.host, "host", "", "`NAME` of the machine that the evidence is about (default: this one, the one that a collector names, or else the case's name)")
+	flags.BoolVar(&f.includeCredentials, "include-credentials", false,
+		"store files that hold live credentials, rather than withholding them")
+	flags.StringVar(&f.host, "host", "",
+		"`NAME` of the machine that the evidence is about (default: this one, the one that a collector names, or else the case's name)")
 }
 
 func (f *acquireFlags) registerStorage(cmd *cobra.Command) {
 	defer underHeading(cmd, storageFlags)()
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.encryptTo, "encrypt-to", nil, "encrypt to this age or SSH public `KEY`, or file of keys (repeatable)")
-	flags.StringVar(&f.minFree, "min-free", "0", "stop, and keep nothing of this run, if less than `SIZE` is free on the case's disk, such as 2GB")
+	flags.StringVar(&f.minFree, "min-free", "0",
+		"stop, and keep nothing of this run, if less than `SIZE` is free on the case's disk, such as 2GB")
 	flags.BoolVar(&f.storage.ReadAll, "read-all", false, "read every file and record an event, even if nothing has changed")
 	flags.BoolVar(&f.storage.NewVolume, "new-volume", false, "start the case's next volume now")
 	flags.IntVar(&f.storage.VolumeEvents, "volume-events", bundle.MaxVolumeEvents,
@@ -85,7 +91,9 @@ func (f *acquireFlags) options(cmd *cobra.Command) (options acquire.Options, err
 		}
 		options.Sources.Include = append(options.Sources.Include, paths...)
 	}
-	if s := options.Sources; len(f.includeLists) > 0 && !s.AllUsers && len(s.Include)+len(s.Homes)+len(s.Roots)+len(s.ClaudeDirs)+len(s.CodexDirs)+len(s.Projects) == 0 {
+	s := options.Sources
+	named := slices.Concat(s.Include, s.Homes, s.Roots, s.ClaudeDirs, s.CodexDirs, s.Projects)
+	if len(f.includeLists) > 0 && !s.AllUsers && len(named) == 0 {
 		return options, fmt.Errorf("--include %s lists no path, and no other source is named", f.includeLists[0])
 	}
 	if options.Storage.Recipients, err = readRecipients(f.encryptTo); err != nil {
@@ -210,8 +218,10 @@ func printAcquisition(cmd *cobra.Command, casePath string, r *acquire.Result) {
 	if !r.Recorded {
 		say(cmd, "Nothing has changed in %s; no event was added.", counted(n.Files, "file"))
 	} else {
-		say(cmd, "Acquired %s into %s as event %d.", counted(n.Files, "file"), bundle.VolumeName(casePath, r.Head.Receipt.Volume), r.Head.Sequence)
-		say(cmd, "changes  %d new, %d appended, %d rewritten, %d metadata only, %d vanished", n.New, n.Appended, n.Rewritten, n.Metadata, n.Vanished)
+		say(cmd, "Acquired %s into %s as event %d.",
+			counted(n.Files, "file"), bundle.VolumeName(casePath, r.Head.Receipt.Volume), r.Head.Sequence)
+		say(cmd, "changes  %d new, %d appended, %d rewritten, %d metadata only, %d vanished",
+			n.New, n.Appended, n.Rewritten, n.Metadata, n.Vanished)
 		say(cmd, "content  %d read (%s, %s of it new), %d assumed unchanged, %d withheld, %d unreadable",
 			n.Read, humanize.Bytes(uint64(n.BytesRead)), humanize.Bytes(uint64(n.BytesStored)), n.Assumed, n.Withheld, n.Unreadable)
 	}

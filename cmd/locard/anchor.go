@@ -126,7 +126,8 @@ named with --calendar, are contacted.`,
 			if asJSON {
 				err = printJSON(cmd, result)
 			} else {
-				say(cmd, "OpenTimestamps proofs: %d upgraded now; %d complete, %d pending", result.Upgraded, result.Complete, result.Pending)
+				say(cmd, "OpenTimestamps proofs: %d upgraded now; %d complete, %d pending",
+					result.Upgraded, result.Complete, result.Pending)
 			}
 			if err == nil && result.Upgraded == 0 && result.Pending > 0 && len(result.Failures) > 0 {
 				err = errors.New("no proof was upgraded, and a calendar failed")

@@ -153,7 +153,8 @@ func printEvent(cmd *cobra.Command, e loggedEvent) {
 	field("branch", e.Branch)
 	if n := e.Counts; n != nil {
 		field("subject", e.Subject)
-		field("files", fmt.Sprintf("%d: %d new, %d appended, %d rewritten; %d vanished", n.Files, n.New, n.Appended, n.Rewritten, n.Vanished))
+		field("files", fmt.Sprintf("%d: %d new, %d appended, %d rewritten; %d vanished",
+			n.Files, n.New, n.Appended, n.Rewritten, n.Vanished))
 	}
 	if c := e.Custody; c != nil {
 		field("from", c.From)

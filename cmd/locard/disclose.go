@@ -37,7 +37,8 @@ OUT verifies, analyzes and pushes like any case. 'locard verify-package OUT
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.options.Incidents, "incident", nil, "take the sessions and files of the incident with this `ID` (repeatable)")
 	flags.StringArrayVar(&f.options.Sessions, "session", nil, "take the session with this `ID` (repeatable)")
-	flags.StringArrayVar(&f.options.Projects, "project", nil, "take the sessions and agent files of the project with this `NAME` or path (repeatable)")
+	flags.StringArrayVar(&f.options.Projects, "project", nil,
+		"take the sessions and agent files of the project with this `NAME` or path (repeatable)")
 	flags.BoolVar(&f.options.Mask, "mask", false, "replace each secret with [REDACTED:type]")
 	flags.StringArrayVar(&f.encryptTo, "encrypt-to", nil, "encrypt to this age or SSH public `KEY`, or file of keys (repeatable)")
 	f.looking.register(cmd, "print the signed statement as JSON")
@@ -112,6 +113,7 @@ func printStatement(cmd *cobra.Command, statement *bundle.Disclosure) {
 	if statement.Masked {
 		masks = counted(n.Masks, "secret") + " masked"
 	}
-	say(cmd, "disclosed  %s in %s, %d of them cut to what was chosen; %s", counted(len(statement.Sessions), "session"), counted(n.Files, "file"), n.Cut, masks)
+	say(cmd, "disclosed  %s in %s, %d of them cut to what was chosen; %s",
+		counted(len(statement.Sessions), "session"), counted(n.Files, "file"), n.Cut, masks)
 	say(cmd, "left out   %s and %s", counted(statement.LeftOut.Sessions, "session"), counted(statement.LeftOut.Files, "file"))
 }

@@ -23,8 +23,10 @@ import (
 type keyFlags struct{ key, passphraseFile string }
 
 func (f *keyFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.key, "key", "", "sign with this OpenSSH private key `FILE`; a public key or a SHA256: fingerprint picks one in ssh-agent (default $LOCARD_KEY)")
-	cmd.Flags().StringVar(&f.passphraseFile, "passphrase-file", "", "read the key's passphrase from `FILE` (default $LOCARD_PASSPHRASE, or ask)")
+	cmd.Flags().StringVar(&f.key, "key", "",
+		"sign with this OpenSSH private key `FILE`; a public key or a SHA256: fingerprint picks one in ssh-agent (default $LOCARD_KEY)")
+	cmd.Flags().StringVar(&f.passphraseFile, "passphrase-file", "",
+		"read the key's passphrase from `FILE` (default $LOCARD_PASSPHRASE, or ask)")
 }
 
 // signer returns nil if no key is configured: a throw-away key then signs.

@@ -39,7 +39,8 @@ are masked, and 'locard cat' takes a name as it is printed.`,
 					return printJSON(cmd, listed)
 				}
 				for _, f := range listed {
-					say(cmd, "%4d %-9s %11d  %s  %s%s", f.Event, f.Change, f.Size, f.Modified.UTC().Format(time.RFC3339), f.Name, remarksOn(f.File, versions))
+					say(cmd, "%4d %-9s %11d  %s  %s%s",
+						f.Event, f.Change, f.Size, f.Modified.UTC().Format(time.RFC3339), f.Name, remarksOn(f.File, versions))
 				}
 				return nil
 			})

@@ -26,7 +26,8 @@ type recordFlags struct {
 func (f *recordFlags) register(cmd *cobra.Command) {
 	defer underHeading(cmd, signingFlags)()
 	f.receiptFlags.register(cmd)
-	cmd.Flags().StringVar(&f.branch, "branch", "", "put the event on the branch `NAME` (default: the case's own, or for a copy, one named for the operator)")
+	cmd.Flags().StringVar(&f.branch, "branch", "",
+		"put the event on the branch `NAME` (default: the case's own, or for a copy, one named for the operator)")
 }
 
 // registerOptional is for a command that records only when it is told to.

@@ -35,7 +35,8 @@ func (f *registryFlags) register(cmd *cobra.Command) {
 func (f *registryFlags) registerWithLogin(cmd *cobra.Command) {
 	defer underHeading(cmd, registryAccess)()
 	f.register(cmd)
-	cmd.Flags().StringVarP(&f.options.Username, "username", "u", "", "sign in as `NAME` (default: from Docker's credential files and helpers)")
+	cmd.Flags().StringVarP(&f.options.Username, "username", "u",
+		"", "sign in as `NAME` (default: from Docker's credential files and helpers)")
 	cmd.Flags().BoolVar(&f.passwordStdin, "password-stdin", false, "read that account's password or token from standard input")
 }
 

@@ -84,7 +84,8 @@ func newSchedulePrintCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&flags.program, "program", "", "write it for another machine, where Locard is at this `PATH`; paths are kept as written")
+	cmd.Flags().StringVar(&flags.program, "program", "",
+		"write it for another machine, where Locard is at this `PATH`; paths are kept as written")
 	return cmd
 }
 
@@ -128,7 +129,8 @@ func newScheduleRemoveCommand() *cobra.Command {
 			if installed, err := scheduler.Installed(cmd.Context(), flags.name); err != nil {
 				return err
 			} else if !installed {
-				return fmt.Errorf("%s has no schedule %q; give the --name, --scheduler and --system that it was installed with", flags.kind, flags.name)
+				return fmt.Errorf("%s has no schedule %q; give the --name, --scheduler and --system that it was installed with",
+					flags.kind, flags.name)
 			}
 			if err := scheduler.Remove(cmd.Context(), flags.name); err != nil {
 				return err

@@ -29,10 +29,12 @@ type alertFlags struct {
 func (f *alertFlags) register(cmd *cobra.Command) {
 	defer underHeading(cmd, alertingFlags)()
 	flags := cmd.Flags()
-	flags.BoolVar(&f.analyze, "analyze", false, "after each acquisition, analyze the case, and raise an alert for each new or escalated finding")
+	flags.BoolVar(&f.analyze, "analyze", false,
+		"after each acquisition, analyze the case, and raise an alert for each new or escalated finding")
 	flags.StringVar(&f.outDir, "out-dir", "", "keep the latest reports in `DIR` (default CASE-reports)")
 	flags.StringVar(&f.alerts, "alerts", "", "append the alerts to `FILE`, for a log shipper (default CASE-alerts.jsonl)")
-	flags.StringVar(&f.webhook, "webhook", "", "also post each alert to this `URL`; or name a file with the URL and then any headers, one a line")
+	flags.StringVar(&f.webhook, "webhook", "",
+		"also post each alert to this `URL`; or name a file with the URL and then any headers, one a line")
 	flags.StringArrayVar(&f.rules, "rules", nil, "add the rules and suppressions in `FILE` (repeatable)")
 	flags.StringVar(&f.signers, "signers", "", "count the marks of the analysts in this allowed_signers `FILE`")
 	flags.StringArrayVar(&f.identities, "identity", nil, "open an encrypted case with the age or SSH private key in `FILE` (repeatable)")

@@ -36,7 +36,8 @@ func (f *trustFlags) registerForMany(cmd *cobra.Command) {
 	f.times.register(cmd)
 	cmd.Flags().StringVar(&f.signers, "signers", "", "require every event to be signed by a key in this allowed_signers `FILE`")
 	cmd.Flags().StringSliceVar(&f.require, "require", nil, "require these `CLAIMS` to be yes: intact, authentic, anchored")
-	cmd.Flags().IntVar(&f.fromEvent, "from-event", 0, "accept a copy whose oldest volumes were dropped, if it holds event `N` and all after it")
+	cmd.Flags().IntVar(&f.fromEvent, "from-event", 0,
+		"accept a copy whose oldest volumes were dropped, if it holds event `N` and all after it")
 }
 
 func (f *trustFlags) options(cmd *cobra.Command) (options verify.Options, err error) {

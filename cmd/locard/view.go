@@ -40,7 +40,8 @@ func (f *viewFlags) with(cmd *cobra.Command, path string, use func(*bundle.Case,
 func (f *viewFlags) admit(cmd *cobra.Command, c *bundle.Case, path string, use func(*bundle.Case, *bundle.View) error) error {
 	view, err := c.View(f.at)
 	if faults := c.Faults(); len(faults) > 0 && !f.allowDamaged {
-		return fmt.Errorf("%s is %w: %w\n'locard verify-package' names all that is affected; --allow-damaged works on the rest", path, bundle.ErrDamaged, faults[0])
+		return fmt.Errorf("%s is %w: %w\n'locard verify-package' names all that is affected; --allow-damaged works on the rest",
+			path, bundle.ErrDamaged, faults[0])
 	} else if len(faults) > 0 {
 		tell(cmd, "warning: %s is damaged, and this may be incomplete: %v", path, faults[0])
 	}

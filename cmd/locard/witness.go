@@ -15,8 +15,10 @@ import (
 type witnessFlags struct{ stamps.Witnesses }
 
 func (f *witnessFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.Calendars, "calendar", nil, "ask the OpenTimestamps calendar at this `URL`, not the public ones (repeatable)")
-	cmd.Flags().StringArrayVar(&f.Authorities, "tsa", nil, "ask the RFC 3161 timestamp authority at this `URL`, not the public calendars (repeatable)")
+	cmd.Flags().StringArrayVar(&f.Calendars, "calendar", nil,
+		"ask the OpenTimestamps calendar at this `URL`, not the public ones (repeatable)")
+	cmd.Flags().StringArrayVar(&f.Authorities, "tsa", nil,
+		"ask the RFC 3161 timestamp authority at this `URL`, not the public calendars (repeatable)")
 }
 
 func (f *witnessFlags) check() error {

@@ -75,7 +75,8 @@ func ParsePointer(data []byte) (v1.Descriptor, error) {
 		return v1.Descriptor{}, fmt.Errorf("it names %d manifests, and a case has one", len(named))
 	}
 	if named[0].MediaType != v1.MediaTypeImageIndex {
-		return v1.Descriptor{}, fmt.Errorf("it names a %.100q, not an image index (skopeo copies a case only with --all --preserve-digests)", named[0].MediaType)
+		return v1.Descriptor{}, fmt.Errorf("it names a %.100q, not an image index (skopeo copies a case only with --all --preserve-digests)",
+			named[0].MediaType)
 	}
 	return v1.Descriptor{MediaType: v1.MediaTypeImageIndex, Digest: named[0].Digest, Size: named[0].Size}, nil
 }

@@ -218,7 +218,8 @@ func classify(err error) (temporary bool, named error) {
 		case code == http.StatusNotFound && (refusal.Request == nil || refusal.Request.Method == http.MethodGet):
 			return false, ErrNotFound
 		default:
-			return code >= 500 && code != http.StatusNotImplemented || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests, refusal
+			isServersFault := code >= 500 && code != http.StatusNotImplemented
+			return isServersFault || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests, refusal
 		}
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
