@@ -3,6 +3,7 @@ package acquire_test
 import (
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -138,7 +139,9 @@ func TestEveryAgentOfTheCatalog(t *testing.T) {
 		}
 		c := newCase(t).homes(stores.home(t))
 		for name := range stores {
-			if c.File("dev/"+name) == nil {
+			// Where the disk ignores letter case, .config/Cursor and .config/cursor are one folder.
+			respelled := func(f *bundle.File) bool { return runtime.GOOS != "linux" && strings.EqualFold(f.Path, name) }
+			if c.File("dev/"+name) == nil && !slices.ContainsFunc(c.Files, respelled) {
 				t.Errorf("%s: %s is not collected", agent.ID, name)
 			}
 		}
