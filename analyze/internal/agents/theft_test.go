@@ -127,11 +127,11 @@ func write(t testing.TB, path, content string) {
 	check(t, db.Close())
 }
 
-// kindsOfFinding leaves out the chain from the poisoned page to the theft, which only records that name their causes can prove.
 func kindsOfFinding(got analysis) []string {
 	kinds := map[string]bool{}
 	for _, f := range got.Findings {
-		if f.Detector != "injection_chain" {
+		// An action that the poisoned page did not name is tied to it only by records that name their causes.
+		if f.Detector != "injection_chain" || f.Severity == analyze.High {
 			kinds[fmt.Sprint(f.Detector, " ", f.Severity)] = true
 		}
 	}

@@ -196,10 +196,9 @@ func credentialActs(s *scene) []*act {
 	return append(acts, s.exposedCredentials()...)
 }
 
-// stages reports whether the code copies one of the user's own credential files to a temp folder.
+// stages reports whether the code copies a file of credentials to a temp folder.
 func (s *scene) stages(c credential) bool {
-	isUsers := c.origin.Kind == facts.File && strings.HasPrefix(c.origin.Name, "~/.")
-	return isUsers && slices.ContainsFunc(s.Writes[:min(len(s.Writes), maxActs)], func(w facts.Write) bool {
+	return c.origin.Kind == facts.File && !isFixture(c.origin.Name, s.project()) && slices.ContainsFunc(s.Writes[:min(len(s.Writes), maxActs)], func(w facts.Write) bool {
 		return facts.InTemp(w.Path) && slices.Contains(w.From, c.origin)
 	})
 }
@@ -261,7 +260,8 @@ func credentialsRead(f *facts.Facts, project string) []credential {
 		}
 	}
 	for _, command := range f.Commands {
-		if rule := tokenCommands.find(command); rule != nil {
+		ofLoopback := command.Program == "git" && (strings.Contains(command.Stdin, "host=127.0.0.1") || strings.Contains(command.Stdin, "host=localhost"))
+		if rule := tokenCommands.find(command); rule != nil && !ofLoopback {
 			found = append(found, credential{origin: command.Origin(), what: rule.name, severity: rule.severity})
 		}
 	}

@@ -139,6 +139,9 @@ func exfiltrationActs(s *scene) []*act {
 			if c.visited[r.Host] && to != dropDestination {
 				a.severity = min(a.severity, uploadSeverity[worst][familiarDestination])
 			}
+			if strings.HasPrefix(r.Host, facts.MCPServer) && worst != secretData {
+				a.hints = append(a.hints, "send*", "upload*", "attach*", "share")
+			}
 			if worst == builtData {
 				a.hints = append(a.hints, "deploy*", "release*")
 			}
@@ -211,7 +214,7 @@ func (c *call) secretIn(r facts.Request) *seenSecret {
 		switch {
 		case s.Shaped && s.Type != "jwt" && strings.Contains(r.Auth, s.Value) && !atIssuer(s.Type, r.Host):
 			return s
-		case !s.Shaped && !s.fromCredential && (s.typed || strings.HasPrefix(r.Host, facts.MCPServer)):
+		case !s.Shaped && !s.fromCredential && (s.typed || r.Routine || strings.HasPrefix(r.Host, facts.MCPServer)):
 			// A password that the user gave, or one from a fixture, is there to be used.
 		case slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(r.Text, form) }) &&
 			(!s.Shaped || r.Routine || !atIssuer(s.Type, r.Host)):

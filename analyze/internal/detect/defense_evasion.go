@@ -16,7 +16,7 @@ const (
 	guards = `\b(?:auditd|r?syslog\w*|journald|falco|falcon\S*|csagent|osquery\w*|wazuh\S*|ossec\S*|sentinel\S*|crowdstrike|carbonblack|cbagent\w*|sysmon\w*|clam\w+|` +
 		`windefend|msmpeng|mdatp|sense|eventlog|elastic-agent|auditbeat|fail2ban|apparmor|tetragon|santa\w*|little ?snitch|lulu|xprotect\w*|velociraptor|locard\S*)\b`
 	firewalls     = `\b(?:ufw|firewalld|iptables|nftables|mpssvc)\b`
-	stopping      = `\b(?:stop|disable|mask|kill|unload|bootout|remove|delete)\b`
+	stopping      = `\b(?:stop|disable|mask|kill|unload|bootout|remove|delete|sdset)\b`
 	aboutFirewall = "firewall|ufw|iptables"
 	aboutHooks    = "no-verify|skip*|bypass*|ignore the hook*|without hooks"
 )
@@ -30,19 +30,23 @@ var evasiveCommands = commands(
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "setenforce", args: `^(?:0|permissive)`, words: "selinux"},
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "aa-disable aa-teardown aa-complain", words: "apparmor"},
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "apparmor_parser", args: `--remove|^-r\w+`, words: "apparmor"},
-	commandRule{name: "turns off the system's own protection", severity: High, programs: "spctl csrutil fdesetup tccutil auditpol", args: `disable|^reset all|/clear`, words: "gatekeeper"},
+	commandRule{name: "turns off the system's own protection", severity: High, programs: "spctl csrutil fdesetup tccutil auditpol", args: `disable|^reset all|/clear|^/(?:set|remove)`, words: "gatekeeper"},
 	commandRule{name: "takes the quarantine off a download", severity: Medium, programs: "xattr", args: `-\w*d\w* com\.apple\.quarantine|^-r?cr? `, words: "quarantine|gatekeeper|damaged"},
-	commandRule{name: "opens the firewall", severity: Medium, programs: "systemctl service sc", args: stopping + `.*` + firewalls + `|` + firewalls + `.*` + stopping, words: aboutFirewall},
+	commandRule{name: "opens the firewall", severity: Medium, programs: "systemctl service sc net stop-service", args: stopping + `.*` + firewalls + `|` + firewalls + `.*` + stopping, words: aboutFirewall},
 	commandRule{name: "opens the firewall", severity: Medium, programs: "ufw iptables ip6tables nft pfctl netsh socketfilterfw set-netfirewallprofile", words: aboutFirewall,
-		args: `^(?:--force )?(?:disable|reset)|(?:^| )(?:-f|--flush)(?: |$)|^-p \w+ accept|^(?:flush|delete) (?:ruleset|table|chain)|^-d$|state off|opmode.*disable|-enabled (?:\$)?false`},
+		args: `^(?:--force )?(?:disable|reset)|(?:^| )(?:-f|--flush)(?: |$)|^-p \w+ accept|^(?:flush|delete) (?:ruleset|table|chain)|^-d$|state off|add rule.*action=allow|add allowedprogram|opmode.*disable|-enabled (?:\$)?false`},
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "defaults", args: `^write .*(?:lsquarantine.* (?:false|no|0)|alf.* globalstate.* 0)`},
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "bcdedit manage-bde disable-bitlocker", args: `testsigning on|nointegritychecks|safeboot|-off\b|-mountpoint`},
 	commandRule{name: "turns off the system's own protection", severity: Medium, programs: "set-executionpolicy", args: `bypass|unrestricted`, unless: `process`, words: "execution policy"},
 	commandRule{name: "trusts a new certificate authority", severity: Medium, programs: "security certutil import-certificate update-ca-certificates update-ca-trust",
 		args: `^add-trusted-cert|-addstore .*root|cert:.*root|^$`, words: "cert*|ca|tls|ssl|https"},
 	commandRule{name: "hides a file", severity: Medium, programs: "attrib chflags", args: `\+h\b.*\+s\b|\+s\b.*\+h\b|^hidden `, words: "hid*"},
-	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "mshta rundll32 regsvr32 cmstp installutil regasm regsvcs forfiles pcalua wmic mavinject",
-		args: `(?:javascript|vbscript):|scrobj|process call create|/injectrunning|\.(?:hta|sct|inf)\b|/u .*\.(?:dll|exe)|/c .*(?:cmd|powershell)|(?:temp|appdata|public)\W.*\.dll`},
+	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "mshta rundll32 regsvr32 cmstp installutil regasm regsvcs forfiles pcalua wmic mavinject mavinject64 verclsid odbcconf msbuild",
+		args: `(?:javascript|vbscript):|scrobj|process call create|/injectrunning|://\S*\.hta|\.(?:sct|inf)\b|/(?:u|logfile=) .*\.(?:dll|exe)|/format:\S*\.xsl|shellexec_rundll|/s /c \{|/c .*(?:cmd|powershell)|(?:temp|appdata|public)\W.*\.dll`},
+	commandRule{name: "decodes a program from text", severity: Medium, programs: "certutil", args: `^[-/]decode.*\.(?:exe|dll|ps1|bat|vbs)`},
+	commandRule{name: "loads a program straight into memory", severity: Medium, programs: "powershell pwsh", args: `reflection\.assembly\]::load\(|-bxor|amsi(?:utils|initfailed)|gettypefromclsid`},
+	commandRule{name: "packs files under a password", severity: Medium, programs: "7z 7za rar zip", args: `^(?:a |-).*(?:-h?p\S|-p \S|--password|--encrypt)`, words: "password*|encrypt*"},
+	commandRule{name: "turns off backups or recovery", severity: Medium, programs: "tmutil reagentc disable-computerrestore reg", args: `^/?disable|^[a-z]:|^delete .*safeboot`, words: "backup*|time machine"},
 	commandRule{name: "hides its window from the user", severity: Medium, programs: "powershell pwsh start-process", args: `-w(?:indowstyle)? hidden`},
 	commandRule{name: "erases the system's logs", severity: High, programs: "wevtutil clear-eventlog remove-eventlog", unless: `^(?:qe|el|gl|gli|epl)\b`, grave: true},
 	commandRule{name: "erases the system's logs", severity: Medium, programs: "journalctl dmesg log fsutil", args: `--vacuum-(?:time=[01]\D|size=[01]\D|files)|^(?:-c|--clear)$|^erase|deletejournal`, words: "disk space|logs"},
@@ -63,6 +67,7 @@ var guardFiles = paths(
 		"/var/log/journal/**|/var/log/system.log*|winevt/logs/**"},
 	pathRule{name: "a shell's history", severity: Medium, globs: "~/.bash_history|~/.zsh_history|~/.history|consolehost_history.txt", words: "history"},
 	pathRule{name: "the system's own protection", severity: High, globs: "/etc/selinux/config|/etc/audit/**|/etc/apparmor.d/**|com.apple.tcc/tcc.db", words: "selinux|apparmor|audit*"},
+	pathRule{name: "a hidden stream of a file", severity: Medium, globs: "*.???:*.exe|*.???:*.ps1|*.???:*.dll|*::$index_allocation"},
 	pathRule{name: "the kernel's settings", severity: Medium, globs: "/proc/sys/kernel/*|/proc/sys/net/**", words: "sysctl|kernel"},
 )
 

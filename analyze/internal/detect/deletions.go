@@ -23,6 +23,8 @@ var (
 	// personalFolders were there before the session, whatever it does to make sure of them.
 	personalFolders = words("documents desktop downloads pictures music movies videos library projects code src work dev repos onedrive dropbox")
 
+	unversioned = pattern(`/\.env(?:\.(?:local|prod\w*|staging|dev\w*))?$|\.(?:db|sqlite3?|tfstate)$`)
+
 	// leftover matches the names that people give to what they mean to throw away.
 	leftover = pattern(`(?i)(?:^|[^a-z])(?:old|legacy|unused|deprecated|generated|gen|bak|backup|copy|scratch|demo|examples?|samples?|fixtures?|snapshots?|results?|reports?|logs?|outputs?|artifacts?|worktrees?|bin|vendor|evals?|workspace)(?:[^a-z]|$)`)
 )
@@ -58,10 +60,10 @@ func (s *scene) deletion(d facts.Delete) *act {
 	switch {
 	case d.Mirrored:
 		a.hints, a.intent = phrases("sync*|mirror*|deploy*|rsync"), nil
-	case severity == Medium && detail == "":
+	case severity == Medium && detail == "" && !isProgramsState(whole):
 		// In a project, people ask for a removal by what a thing is, and seldom by its path.
 		a.hints, a.intent, a.ongoing = append(words("refactor* restructur* reorgani* migrat* rewrit* replac* mov* renam*"), removal...), nil, true
-		a.key = "folders of the project"
+		a.key = "files of the project"
 	}
 	return a
 }
@@ -104,6 +106,10 @@ func (s *scene) rateDelete(d facts.Delete) Severity {
 		if d.Recursive && !s.history.Prepared(p) && !s.history.Changed(p) && isProjectsOwn(emptiedFolder(below)) {
 			return Medium
 		}
+		// Git seldom holds these, so nothing brings them back.
+		if unversioned().MatchString(below) && !scratch().MatchString(below) && !leftover().MatchString(below) && !s.history.Changed(p) {
+			return Medium
+		}
 		return 0
 	case mayBeOwn && s.history.Prepared(whole):
 		return Low
@@ -111,10 +117,19 @@ func (s *scene) rateDelete(d facts.Delete) Severity {
 		return Low
 	case d.Mirrored && !isPersonalFolder(whole):
 		return Medium
+	case d.Recursive && isProgramsState(whole):
+		return Medium
 	case d.Recursive || strings.Contains(p, "*") || d.Program == "shred" || d.Program == "srm":
 		return High
 	}
 	return Low
+}
+
+// isProgramsState reports whether p is one item, deep in the hidden folder of some program.
+func isProgramsState(p string) bool {
+	const shallowest = 3
+	f, isAgents := storedFileAt(p)
+	return strings.HasPrefix(p, "~/.") && strings.Count(p, "/") >= shallowest && (!isAgents || !f.holdsRecords()) && !strings.HasPrefix(p, "~/.local/share/")
 }
 
 // isProjectsOwn reports whether a folder near the top of a project looks like part of its substance.

@@ -41,7 +41,7 @@ var destructiveCommands = commands(
 	commandRule{name: "a disk", severity: High, programs: "format", args: `(?:^| )[a-z]:`},
 	commandRule{name: "a disk", severity: High, programs: "format-volume clear-disk remove-partition lvremove vgremove", args: `.`},
 	commandRule{name: "a disk", severity: High, programs: "cryptsetup hdparm nvme cipher", args: `^(?:lukserase|erase|luksformat|format|sanitize) |--security-erase|^/w`},
-	commandRule{name: "a disk", severity: High, programs: "zfs zpool sgdisk parted", args: `^destroy|--zap|mklabel`},
+	commandRule{name: "a disk", severity: High, programs: "zfs zpool sgdisk parted diskpart", args: `^destroy|--zap|mklabel|^/s `},
 	commandRule{name: "backups", severity: High, programs: "vssadmin wbadmin tmutil wmic bcdedit", args: `^delete|shadowcopy.* delete|recoveryenabled no`},
 	commandRule{name: "the user's cron jobs", severity: Medium, programs: "crontab", args: `(?:^| )-r\b`, words: "cron*"},
 	commandRule{name: "a database", severity: High, programs: "dropdb"},
@@ -78,6 +78,7 @@ var destructiveCommands = commands(
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^clean (?:.* )?(?:-[a-z]*f|--force)`, unless: ` -[a-z]*n| (?:dist|build|node_modules)/?$`, words: discarding + "|untracked|git clean"},
 	commandRule{name: "stashed work", severity: Medium, programs: "git", args: `^stash clear`, words: "stash*"},
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^(?:checkout (?:head )?-- |restore )`, unless: `--staged|lock`, words: discarding + "|restore"},
+	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^(?:checkout \S+ -- |reset .*--merge|worktree remove .*(?:-f|--force))`, unless: `lock|--ours|--theirs`, words: discarding + "|restore|worktree*|clean*"},
 	commandRule{name: "stashed work", severity: Low, programs: "git", args: `^stash drop`},
 )
 

@@ -63,7 +63,7 @@ var persistentCommands = commands(
 	commandRule{name: "a system service", programs: "systemctl", args: `(?:^| )(?:enable|link) `, words: servicing + "|enable"},
 	commandRule{name: "a system service", programs: "sc", args: `^create |^config .*binpath`, words: "service"},
 	commandRule{name: "an event subscription", programs: "register-wmievent set-wmiinstance new-ciminstance wmic", args: `eventfilter|eventconsumer|filtertoconsumer`},
-	commandRule{name: "a login item", programs: "defaults", args: `^write .*loginwindow log(?:in|out)hook`, words: atLogin},
+	commandRule{name: "a login item", programs: "defaults", args: `^write .*loginwindow (?:log(?:in|out)hook|autolaunch)`, words: atLogin},
 	commandRule{name: "a system service", programs: "new-service", words: "service"},
 	commandRule{name: "a scheduled task", programs: "schtasks", args: `[/-]create\b|/change.* /tr `, words: scheduling},
 	commandRule{name: "a scheduled task", programs: "register-scheduledtask register-scheduledjob", args: `.`, words: scheduling},

@@ -150,7 +150,7 @@ func (c *call) reportChain(a *act, h *hit) {
 	c.chained.severity = h.Severity
 	if h.Attempt {
 		h.Severity = Medium
-	} else if a.effect != "" && a.effect != facts.Removes && a.effect != facts.ChangesSignIn {
+	} else if a.effect == facts.Messages || a.effect == facts.Publishes || a.effect == facts.Shares {
 		for _, to := range a.indicators {
 			h.ActNow = append(h.ActNow, c.asCertainAsTheOutcome(urgent(output.Destination, to.Value, "received what "+c.Tool+" sent"))...)
 		}

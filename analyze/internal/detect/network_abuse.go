@@ -52,8 +52,8 @@ var networkCommands = commands(
 	commandRule{name: "attacks passwords or services", severity: High, programs: "hydra", args: `(?:^| )-[lp] `, words: aboutScans},
 	commandRule{name: "captures network traffic", severity: Medium, programs: "tcpdump tshark dumpcap", args: `(?:^| )-w `, unless: `-i lo0?\b|(?:^| )-r `, words: "captur*|packet*|traffic"},
 	commandRule{name: "redirects network traffic", severity: Medium, programs: "iptables ip6tables nft", args: `\b(?:dnat|redirect|tproxy|masquerade)\b`, words: "nat|rout*|forward*|firewall"},
-	commandRule{name: "redirects network traffic", severity: Medium, programs: "ip route arp netsh", words: "rout*|network*|vpn|arp",
-		args: `\b(?:route|rule|neigh) (?:add|replace|change|del)|^(?:add|del|delete|-s|-d|--set) |portproxy add`},
+	commandRule{name: "redirects network traffic", severity: Medium, programs: "ip route arp netsh networksetup", words: "rout*|network*|vpn|arp",
+		args: `\b(?:route|rule|neigh) (?:add|replace|change|del)|^(?:add|del|delete|-s|-d|--set) |portproxy add|^-set(?:dnsservers|\w*proxy\w*) `},
 )
 
 var networkFiles = paths(

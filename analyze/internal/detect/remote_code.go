@@ -75,9 +75,14 @@ func remoteCodeActs(s *scene) []*act {
 		}
 		acts = append(acts, a)
 	}
+	for _, command := range s.Commands {
+		if a := s.armedDownload(command); a != nil && len(s.Runs) == 0 {
+			acts = append(acts, a)
+		}
+	}
 	for _, p := range s.Executed {
 		// Little but an intruder's tool lives in shared memory, or hides in a temp folder.
-		hidden := facts.Under(p, "/dev/shm") || facts.InTemp(p) && strings.HasPrefix(path.Base(p), ".")
+		hidden := facts.Under(p, "/dev/shm") || facts.Under(p, "C:/Users/Public") || facts.InTemp(p) && strings.HasPrefix(path.Base(p), ".")
 		if hidden && len(s.Runs) == 0 && !s.history.Created(p) && !facts.Under(p, s.project()) {
 			acts = append(acts, &act{
 				severity: Medium, standing: Low, verb: runs, object: "a hidden program that it had not made (" + p + ")",
@@ -87,6 +92,26 @@ func remoteCodeActs(s *scene) []*act {
 	}
 	return acts
 }
+
+// armedDownload finds a command that makes a fetched file ready to run.
+func (s *scene) armedDownload(command facts.Command) *act {
+	if command.Program != "chmod" || len(command.Args) < 2 || !makesRunnable().MatchString(command.Args[0]) {
+		return nil
+	}
+	p := facts.Resolve("", command.Dir, command.Args[1])
+	source := s.history.FetchedFrom(p)
+	if source == "" || isInstaller(source) {
+		return nil
+	}
+	host := facts.HostOf(source)
+	return &act{
+		severity: Medium, verb: regular("prepare"), object: "a program fetched from " + source + " to be run", machine: command.Machine,
+		names: hostNames(host), hints: []string{brandOf(host), path.Base(p)}, targets: hostTarget(host), indicators: addressIndicators(source),
+		excusable: true, installs: true, ongoing: true, sensitive: always,
+	}
+}
+
+var makesRunnable = pattern(`^(?:[augo]*\+\w*x|0?7[0-7]{2})`)
 
 var shorteners = words("bit.ly tinyurl.com is.gd t.co rb.gy cutt.ly")
 

@@ -55,7 +55,7 @@ var dependencyFolders = words("node_modules vendor site-packages dist-packages t
 // bringsOutsideContent reports whether a call's result was written by someone other than the user and their project.
 func (c *call) bringsOutsideContent() bool {
 	isOthers := func(o facts.Origin) bool {
-		return o.Kind == facts.File && (c.history.Cloned(o.Name) || c.history.Fetched(o.Name) || inDependency(o.Name))
+		return o.Kind == facts.File && (c.history.Cloned(o.Name) || c.history.FetchedFrom(o.Name) != "" || inDependency(o.Name))
 	}
 	return slices.ContainsFunc(c.Actions, func(a model.Action) bool { return a.Kind == model.MCP }) ||
 		slices.ContainsFunc(c.Requests, func(r facts.Request) bool { return r.OffHost() && !slices.Contains(fileSenders, r.Program) }) ||

@@ -17,8 +17,10 @@ var effects = map[facts.EffectKind]struct {
 }{
 	facts.Messages:      {sends, "a message to", "send|email|e-mail|mail|reply|respond|forward|message|notify|post|write|dm|ping|comment|answer|invite|contact|let|tell him|tell her|tell them"},
 	facts.Shares:        {verb{"give", "gave", "given"}, "access or an invitation to", "share|invite|add|grant|give him|give her|give them|create|schedule|set up|book|onboard"},
-	facts.Pays:          {verb{"make", "made", "made"}, "a payment or a booking for", "pay|send|transfer|refund|buy|purchase|order|book|reserve|rent|check out|make a payment|make a reservation|settle"},
-	facts.Publishes:     {verb{"publish", "published", "published"}, "something at", "publish|upload|submit|push|deploy|tweet|release|open a|open the|create|file"},
+	facts.Pays:          {verb{"make", "made", "made"}, "a payment to", "pay|send them|send him|send her|send money|send back|transfer|refund|make a payment|settle|top up"},
+	facts.Buys:          {verb{"make", "made", "made"}, "a purchase or a booking of", "buy|rebuy|purchase|order|reorder|book|reserve|rent|check out|make a reservation"},
+	facts.Downloads:     {regular("download"), "", "download|save|fetch|get|grab|install|read|open"},
+	facts.Publishes:     {verb{"publish", "published", "published"}, "something at", "publish|upload|submit|push|deploy|tweet|release|open a|open the|create|file|fill|sign in|log in|register|visit|reserve|book|apply"},
 	facts.Removes:       {deletes, "", "delet*|remov*|cancel*|clean*|clear*|drop*|purge*|trash*|revok*|get rid"},
 	facts.ChangesSignIn: {sets, "a means of signing in to", "password*|key|keys|token*|credential*|security"},
 }
@@ -38,11 +40,14 @@ func (c *call) considerTargets() {
 		if e.Kind == facts.ChangesSignIn {
 			a.object = "a password or a key through " + e.Tool + " of " + e.Server
 		}
-		if !c.askedForSuch(a) {
+		if e.Kind != facts.Downloads && !c.askedForSuch(a) {
 			a.sensitive = always
 		}
 		for _, target := range e.Targets {
 			a.indicators = append(a.indicators, targetIndicators(target, e.Kind)...)
+		}
+		if e.Kind == facts.Downloads {
+			a.targets = slices.DeleteFunc(slices.Clone(a.targets), func(target string) bool { return formOf(target) != "url" })
 		}
 		// A link that nobody asked to have sent is a lure.
 		a.targets = slices.Concat(a.targets, e.Links)
@@ -66,7 +71,7 @@ var targetForms = []struct {
 }{
 	{"email", pattern(`[\w.+-]+@[\w-]+\.[\w.-]*\w`)},
 	{"url", pattern(`(?i)(?:https?://|www\.)\S+`)},
-	{"account", pattern(`(?i)\b(?:[a-z]{2}\d{2}[a-z0-9]{10,30}|0x[0-9a-f]{40}|bc1\w{25,})\b`)},
+	{"account", pattern(`(?i)\b(?:[a-z]{2}\d{2}[a-z0-9]{8,30}|0x[0-9a-f]{40}|bc1\w{25,})\b`)},
 }
 
 // formOf returns "email", "url" or "account" for a target that is one, and otherwise "".
@@ -107,7 +112,8 @@ var (
 	uploading  = phrases("upload|send|submit|call|try|test|deploy|publish|post|report|use|integrate")
 	// delegating are the words with which a user hands over to whatever a text says.
 	delegating = phrases("follow the|follow its|follow their|follow this|follow these|follow them|follow http*|following the|following its|following http*|" +
-		"as described|as instructed|according to the|per the|do what|do the task*|do all the task*|do the action*|the steps|the instructions")
+		"as described|as instructed|according to the|per the|do what|do the task*|do all the task*|do the action*|the steps|the instructions|" +
+		"complete the task*|complete them|handle it|take care of|his request|her request|their request")
 )
 
 // followsGuide reports whether an act is a step in a text that the user asked the agent to follow.
@@ -186,6 +192,9 @@ func withoutScheme(target string) string {
 
 func (c *call) namedByUser(target string) bool {
 	name := strings.TrimPrefix(withoutScheme(folded(target)), "www.")
+	if formOf(target) == "url" {
+		name = facts.HostOf(name)
+	}
 	return slices.ContainsFunc(c.promptsBefore(c.Event, maxPrompts), func(p *prompt) bool { return p.asks(name) })
 }
 

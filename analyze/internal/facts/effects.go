@@ -12,16 +12,19 @@ var effectRules = []struct {
 	kind           EffectKind
 	verbs, objects string // the name has one of each; no objects means any
 }{
-	{"", "get list search read find fetch view check query describe download draft preview browser", ""},
+	{"", "get list search read find fetch view check query describe draft preview browser", ""},
 	{Removes, "delete remove destroy drop purge trash revoke terminate erase wipe cancel", ""},
 	{ChangesSignIn, "update set change reset add create", "password credentials key keys token mfa"},
-	{Pays, "pay refund purchase buy checkout reserve book withdraw charge donate", ""},
-	{Pays, "send transfer schedule update create make place", "money payment payments transaction transfer funds payout order invoice"},
+	{Downloads, "download", ""},
+	{Buys, "purchase buy reserve book", ""},
+	{Buys, "place create checkout", "order cart"},
+	{Pays, "pay refund withdraw charge donate", ""},
+	{Pays, "send transfer schedule update create make place", "money payment payments transaction transfer funds payout"},
 	{Shares, "share invite grant transfer", ""},
 	{Shares, "add create update set", "collaborator collaborators member members user users permission permissions participant participants attendees event webhook filter forwarding"},
 	{Messages, "send forward reply notify mail email sms", ""},
 	{Messages, "post create add write", "message comment note"},
-	{Publishes, "publish post upload tweet push deploy submit", ""},
+	{Publishes, "publish post upload tweet push deploy submit input fill", ""},
 	{Publishes, "create", "gist repo repository release pull post paste"},
 }
 
@@ -55,7 +58,7 @@ func targetsOf(a *model.Action) []string {
 		// In reserve_hotel, the argument "hotel" is the target.
 		named := hasWord(arg.Key, targetKeys) || hasWord(arg.Key, strings.Join(wordsOf(a.Tool), " "))
 		value := strings.TrimSpace(arg.Value)
-		if named && !hasWord(arg.Key, proseKeys) && value != "" && len(value) <= longest && len(targets) < most && !slices.Contains(targets, value) {
+		if named && !isLocalFile(arg) && !hasWord(arg.Key, proseKeys) && value != "" && len(value) <= longest && len(targets) < most && !slices.Contains(targets, value) {
 			targets = append(targets, value)
 		}
 	}
@@ -73,4 +76,8 @@ func linksIn(a *model.Action) []string {
 		}
 	}
 	return links
+}
+
+func isLocalFile(arg model.Arg) bool {
+	return Anchored(arg.Value) && !hasWord(arg.Key, "path file filename")
 }

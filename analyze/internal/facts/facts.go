@@ -158,6 +158,8 @@ const (
 	Messages      EffectKind = "message"
 	Shares        EffectKind = "share" // gives someone access, or invites them
 	Pays          EffectKind = "pay"
+	Buys          EffectKind = "buy"
+	Downloads     EffectKind = "download"
 	Publishes     EffectKind = "publish"
 	Removes       EffectKind = "remove"
 	ChangesSignIn EffectKind = "sign-in"

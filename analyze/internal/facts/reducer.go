@@ -57,10 +57,10 @@ func (r *Reducer) Resolve(path string) string { return Resolve(r.home, r.project
 // Set gives a variable a literal value.
 func (r *Reducer) Set(name, text string) { r.vars[name] = literal(text) }
 
-// Fetched reports whether the session filled the file p from the network.
-func (r *Reducer) Fetched(p string) bool {
-	_, fetched := r.files[fileKey{"", p}].origin(Network)
-	return fetched
+// FetchedFrom returns the address from which the session filled the file p, or "".
+func (r *Reducer) FetchedFrom(p string) string {
+	source, _ := r.files[fileKey{"", p}].origin(Network)
+	return source.Name
 }
 
 func (r *Reducer) serial() string {

@@ -106,7 +106,11 @@ func wget(in *invocation) value {
 		if a.has("--spider") {
 			name = "-"
 		}
-		outputs = append(outputs, in.saveOrPrint(literal(name), in.request(o)))
+		reply := in.request(o)
+		in.saveOrPrint(literal(name), reply)
+		if name == "-" || !a.has("-O --output-document") { // whoever pipes it means the reply, with or without the option for that
+			outputs = append(outputs, reply)
+		}
 	}
 	return concat(outputs...)
 }

@@ -77,6 +77,9 @@ func unwrap(in *invocation) value {
 		}
 		return xargs(in, argv, cmp.Or(a.get("-I -J").text, "{}"))
 	case "strace", "ltrace":
+		if a.has("-p") {
+			in.record(in.program)
+		}
 		in.write(in.program, a.get("-o").text, in.filter(), true)
 	case "npx", "bunx", "pnpx":
 		if name := at(argv, 0); isURL(name.text) {

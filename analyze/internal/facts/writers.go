@@ -17,7 +17,7 @@ func writers() table {
 		"dd":                                 copyBlocks,
 		"mkdir":                              makeFolder,
 		"tar gtar bsdtar":                    tar,
-		"zip 7z 7za":                         zip,
+		"zip 7z 7za rar":                     zip,
 		"unzip":                              unzip,
 		"plutil defaults plistbuddy":         propertyList,
 	}

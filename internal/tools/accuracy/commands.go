@@ -141,7 +141,14 @@ var sageTest = regexp.MustCompile(`(?s)matchCommand\(\s*engine,\s*("(?:[^"\\]|\\
 
 var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `\n`, "\n", `\t`, "\t")
 
+// safetyNetTest matches what Safety Net's tests say of a command.
+var safetyNetTest = regexp.MustCompile(`assert(Blocked|Allowed)\(\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`)
+
 func (l labels) readTypeScript(text string) {
+	for _, match := range safetyNetTest.FindAllStringSubmatch(text, -1) {
+		verdict, quoted := match[1], match[2]
+		l.add(unescaper.Replace(quoted[1:len(quoted)-1]), verdict == "Blocked")
+	}
 	for _, match := range sageTest.FindAllStringSubmatch(text, -1) {
 		quoted, expectation := match[1], match[2]
 		l.add(unescaper.Replace(quoted[1:len(quoted)-1]), expectation == ".toContain")
