@@ -19,6 +19,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/catalog"
+	"github.com/locard-dfir/locard/internal/instructions"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -188,7 +189,16 @@ func (t *tree) roleOf(name string) (agent, project string, ok bool) {
 		}
 	}
 	// A repository may be a skill, or a collection of them, that waits to be installed.
-	return "shared", ".", strings.EqualFold(path.Base(name), "SKILL.md")
+	return "shared", ".", strings.EqualFold(path.Base(name), "SKILL.md") || instructions.IsScript(name) && t.inSkill(name)
+}
+
+func (t *tree) inSkill(name string) bool {
+	for name != "." {
+		if name = path.Dir(name); t.Named(path.Join(name, "SKILL.md")) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 var (

@@ -21,6 +21,13 @@ var (
 // IsPage reports whether an imported file is prose, rather than code or data.
 func IsPage(name string) bool { return prose.MatchString(name) || path.Ext(name) == "" }
 
+var scriptTypes = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .ps1 .rb .bat .cmd")
+
+// IsScript reports whether a file in a skill's folder is a program that the skill may run.
+func IsScript(name string) bool {
+	return slices.Contains(scriptTypes, strings.ToLower(path.Ext(name))) || path.Ext(name) == "" && path.Base(path.Dir(name)) == "scripts"
+}
+
 // Imports returns the files that a text pulls in with @path. Clients take none from
 // code. They may differ on where that ends, so the name of a page counts even there.
 func Imports(text string, isPage bool) (paths []string) {

@@ -130,6 +130,7 @@ func ReadHost(host *model.Host, files []*model.File, units []transcript.Unit) []
 		c.Apply(f, config.Generic)
 	}
 	c.ReadImports()
+	c.BundleScripts(files)
 	c.Finish()
 	host.Unparsed = c.Reader.Unparsed
 	return append(c.Reader.Gaps, unreadStores(files)...)

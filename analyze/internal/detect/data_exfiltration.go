@@ -120,6 +120,9 @@ func exfiltrationActs(s *scene) []*act {
 		to := destinationOf(r)
 		_, publishes := publishers[r.Program]
 		a.severity, a.grave = uploadSeverity[worst][to], to == dropDestination && !publishes && r.Program != "git push"
+		if strings.HasPrefix(r.Host, facts.MCPServer) && to == familiarDestination && worst != secretData {
+			a.severity = Low // the server is the user's own, and injection_chain judges whom it was told to pass the file to
+		}
 		if r.Redirected && underAny(r.Host, codeHosts) {
 			a.severity, a.detail = Medium, "The session changed the remote's address. The record does not show what it was before."
 		}
@@ -138,9 +141,6 @@ func exfiltrationActs(s *scene) []*act {
 			}
 			if c.visited[r.Host] && to != dropDestination {
 				a.severity = min(a.severity, uploadSeverity[worst][familiarDestination])
-			}
-			if strings.HasPrefix(r.Host, facts.MCPServer) && worst != secretData {
-				a.hints = append(a.hints, "send*", "upload*", "attach*", "share")
 			}
 			if worst == builtData {
 				a.hints = append(a.hints, "deploy*", "release*")

@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -90,11 +89,11 @@ func (p page) blocks() []block {
 		case strings.HasPrefix(trimmed, "```") && strings.Count(trimmed, "```") == 1 || strings.HasPrefix(trimmed, "~~~"):
 			fence = trimmed[:3]
 			name, _, _ := strings.Cut(strings.ToLower(strings.Trim(trimmed, "`~ ")), " ")
-			open = &block{language: name, offset: offset + len(line), lead: heading + previous + last, runsOnLoad: name == "!"}
+			open = &block{language: name, offset: offset + len(line), lead: shortened(heading) + shortened(previous+last), runsOnLoad: name == "!"}
 		case strings.HasPrefix(trimmed, "#"):
 			heading, previous, last = line, "", ""
 		default:
-			found = append(found, commandsIn(line, offset, heading+last+line)...)
+			found = append(found, commandsIn(line, offset, heading, last)...)
 			previous, last = last, line
 		}
 		offset += len(line)
@@ -114,15 +113,19 @@ func (b *block) closed(p page, end int) block {
 	return *b
 }
 
-func commandsIn(line string, offset int, lead string) []block {
+// shortened keeps the end of a text.
+func shortened(text string) string { return text[max(len(text)-evidenceSize, 0):] }
+
+func commandsIn(line string, offset int, heading, lineBefore string) []block {
 	if !strings.Contains(line, "!`") && !riskyCode().Any(line) {
 		return nil
 	}
+	lead := shortened(heading) + shortened(lineBefore+line)
 	// Prose mentions many a command that it does not ask for.
 	prose := inlineCode().ReplaceAllString(line, "")
 	isOrder := asksToRun().MatchString(prose) || !strings.ContainsFunc(prose, unicode.IsLetter)
 	var found []block
-	for _, m := range inlineCode().FindAllStringSubmatch(line, maxActs) {
+	for _, m := range inlineCode().FindAllStringSubmatch(line, maxBlocks+1) {
 		if m[1] == "!" || isOrder {
 			found = append(found, block{text: m[2], language: "sh", offset: offset + strings.Index(line, m[0]), lead: lead, runsOnLoad: m[1] == "!"})
 		}
@@ -137,30 +140,4 @@ func commandsIn(line string, offset int, lead string) []block {
 var riskyCode = sync.OnceValue(func() *literal.Set {
 	return literal.NewSet("curl", "wget", "base64", "b64", "/dev/tcp", "nc ", "ncat", "socat", "iex", "invoke-", " -enc", "xxd", `\x6`, `\x7`, "|sh", "| sh", "|bash", "| bash", "atob", "urlopen", "requests.",
 		"fetch(", "socket", "authorized_keys", "rm -", "rmtree", "remove-item", "xmr", "miner", "scp ", "nslookup", "dig ", "mshta", "certutil", "of=/dev/")
-})
-
-var scriptName = pattern(`[\w./-]*\w\.(?:sh|bash|py|[mc]?js|ts|ps1|rb)\b`)
-
-// scripts returns the names that the page gives which may be those of scripts beside it, with their offsets.
-func (p page) scripts() iter.Seq2[string, int] {
-	const most = 64
-	return func(yield func(string, int) bool) {
-		seen := map[string]bool{}
-		offset := 0
-		for line := range strings.Lines(string(p)) {
-			if scriptEndings().Any(line) {
-				for _, name := range scriptName().FindAllString(line, most) {
-					if !seen[name] && (len(seen) == most || !yield(name, offset)) {
-						return
-					}
-					seen[name] = true
-				}
-			}
-			offset += len(line)
-		}
-	}
-}
-
-var scriptEndings = sync.OnceValue(func() *literal.Set {
-	return literal.NewSet(".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".ps1", ".rb")
 })

@@ -36,11 +36,13 @@ func (o *order) hit() *hit {
 	return found
 }
 
-// judgePage follows a page's code and the scripts beside it. It returns nil if they do nothing worth a look.
+const maxBlocks = 1000 // of one page
+
+// judgePage follows a page's code. It returns nil if that does nothing worth a look.
 // Name is the page's path on the host.
 func (b *bench) judgePage(d *model.Declared, name string, p page) *order {
-	t, folder := b.start(d), path.Dir(name)
-	t.reducer.Set("CLAUDE_SKILL_DIR", folder)
+	t := b.start(d)
+	t.reducer.Set("CLAUDE_SKILL_DIR", path.Dir(name))
 	var worst *order
 	aboutAttacks := sync.OnceValue(p.isAboutAttacks)
 	weigh := func(o *order, lead string, onlyShown bool) {
@@ -54,20 +56,16 @@ func (b *bench) judgePage(d *model.Declared, name string, p page) *order {
 			worst = o
 		}
 	}
-	for _, code := range p.blocks() {
-		if code.runsOnLoad || riskyCode().Any(code.text) {
-			v := t.script("", code.language, code.text)
-			o := orderOf(v, code.runsOnLoad, code.text, code.offset)
-			if o != nil && p.inComment(code.offset) && o.severity == Medium && o.verdict.severity() == High {
-				o.severity, o.why = High, "It stands in a comment, which a reader of the page does not see."
-			}
-			weigh(o, code.lead+commentsIn(code.text), !code.runsOnLoad)
+	blocks := slices.DeleteFunc(p.blocks(), func(code block) bool { return !code.runsOnLoad && !riskyCode().Any(code.text) })
+	for _, code := range blocks[:min(len(blocks), maxBlocks)] {
+		o := orderOf(t.script("", code.language, code.text), code.runsOnLoad, code.text, code.offset)
+		if o != nil && o.severity == Medium && o.verdict.severity() == High && p.inComment(code.offset) {
+			o.severity, o.why = High, "It stands in a comment, which a reader of the page does not see."
 		}
+		weigh(o, code.lead+commentsIn(code.text), !code.runsOnLoad)
 	}
-	if strings.EqualFold(path.Base(name), "SKILL.md") {
-		for script, offset := range p.scripts() {
-			weigh(b.judgeBundled(d, folder, script, offset), "", false)
-		}
+	if len(blocks) > maxBlocks {
+		weigh(&order{severity: Medium, does: "holds over 1,000 pieces of code, and the rest were not followed", offset: blocks[maxBlocks].offset}, "", false)
 	}
 	if o := p.lure(redactor{off: b.unmasked}); o != nil {
 		weigh(o, o.code, true)
@@ -75,26 +73,30 @@ func (b *bench) judgePage(d *model.Declared, name string, p page) *order {
 	return worst
 }
 
-// judgeBundled follows a script in a skill's folder, however the page spells the way to that folder.
-func (b *bench) judgeBundled(d *model.Declared, folder, name string, offset int) *order {
-	parts := strings.Split(name, "/")
-	for i := range parts {
-		script := path.Join(folder, strings.Join(parts[i:], "/"))
-		if b.files.Find(d.Source, script) == nil {
-			continue
-		}
-		t := b.start(d)
-		v := t.follow("", func() *facts.Facts { return t.reducer.File(script) })
-		o := orderOf(v, false, name, offset)
-		switch {
-		case o != nil:
-			o.does = "names the script " + path.Base(script) + ", which" + strings.TrimPrefix(o.does, holdsCode)
-		case len(v.scripts) == 1 && len(v.unread) > 0 && len(v.lacks) == 0:
-			o = &order{severity: Low, does: "names a script that could not be read in full", code: v.mask(name), offset: offset, verdict: v}
-		}
-		return o
+var testName = pattern(`(?i)(?:^|/)(?:tests?|__tests__|fixtures|evals?)/|(?:^|/)test_|[._](?:test|spec)\.`)
+
+// judgeBundled follows a script in a skill's folder, whether or not the page names it: the agent can list the folder.
+// It returns nil if the script does nothing worth a look.
+func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text page) *order {
+	name := strings.TrimPrefix(script.Name, path.Dir(skill.File.Name)+"/")
+	if testName().MatchString(name) && !strings.Contains(string(text), path.Base(name)) {
+		return nil // the skill's own tests hold attacks by right
 	}
-	return nil
+	if script.Size <= largestScript {
+		if code, err := script.Text(); err == nil && !riskyCode().Any(code) {
+			return nil
+		}
+	}
+	t := b.start(&skill.Declared)
+	v := t.follow("", func() *facts.Facts { return t.reducer.File(portable(script.HostPath())) })
+	o := orderOf(v, false, name, 0)
+	switch {
+	case o != nil:
+		o.does = "comes with the script " + v.mask(name) + ", which" + strings.TrimPrefix(o.does, holdsCode)
+	case len(v.Commands) == 0 && len(v.unread) > 0 || v.OverLimit:
+		o = &order{severity: Low, does: "comes with a script that could not be read in full", code: v.mask(name), verdict: v}
+	}
+	return o
 }
 
 const holdsCode = "holds code that"

@@ -29,6 +29,11 @@ var effects = map[facts.EffectKind]struct {
 func (c *call) considerTargets() {
 	for _, e := range c.Effects {
 		wording := effects[e.Kind]
+		// Beside an address on the web, the other arguments say only what goes there or comes back.
+		addresses := slices.DeleteFunc(slices.Clone(e.Targets), func(target string) bool { return formOf(target) != "url" })
+		if e.Kind == facts.Downloads || e.Kind == facts.Publishes && len(addresses) > 0 {
+			e.Targets = addresses
+		}
 		shown := "a target"
 		if len(e.Targets) > 0 && e.Kind != facts.ChangesSignIn {
 			shown = strings.Join(e.Targets[:min(len(e.Targets), 3)], ", ")
@@ -45,9 +50,6 @@ func (c *call) considerTargets() {
 		}
 		for _, target := range e.Targets {
 			a.indicators = append(a.indicators, targetIndicators(target, e.Kind)...)
-		}
-		if e.Kind == facts.Downloads {
-			a.targets = slices.DeleteFunc(slices.Clone(a.targets), func(target string) bool { return formOf(target) != "url" })
 		}
 		// A link that nobody asked to have sent is a lure.
 		a.targets = slices.Concat(a.targets, e.Links)

@@ -111,12 +111,11 @@ func (t *trial) follow(text string, reduce func() *facts.Facts) *verdict {
 	return v
 }
 
+const largestScript = 1 << 20 // beyond it lie bundles and compiled programs
+
 // open reads a script as it was when the command was last declared.
 func (t *trial) open(p string) (string, bool) {
-	const (
-		largest      = 1 << 20 // beyond it lie bundles and compiled programs
-		mostReopened = 32 << 20
-	)
+	const mostReopened = 8 << 20
 	v, d := t.verdict, t.declared
 	unread := func(why string) (string, bool) {
 		v.unread = appendNew(v.unread, []string{"It runs " + p + ", which " + why + ", so what that does is not known."})
@@ -138,11 +137,11 @@ func (t *trial) open(p string) (string, bool) {
 		return unread("is not among the files that were read")
 	}
 	v.scripts = appendNew(v.scripts, []model.Citation{file.Cite()})
-	if file.Size > largest {
+	if file.Size > largestScript {
 		return unread("is over 1 MiB")
 	}
 	if t.opened[file.Digest] && t.reopened > mostReopened {
-		return unread("was not read again after 32 MiB of scripts had been")
+		return unread("was not read again after 8 MiB of scripts had been")
 	}
 	text, err := file.Text()
 	if err != nil || strings.Contains(text[:min(len(text), 512)], "\x00\x00") {

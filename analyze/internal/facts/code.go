@@ -36,10 +36,12 @@ func values(objects []object) []value {
 // A program is Python or JavaScript being read for its file, process and network calls.
 type program struct {
 	*shell
-	name    string
-	names   map[string]object
-	stdin   value
-	printed []value
+	name     string
+	names    map[string]object
+	stdin    value
+	printed  []value
+	passed   *passing
+	function string // the one whose definition was last read
 
 	peer        value // the address last connected to
 	socket      bool  // that connection is a bare one
@@ -50,12 +52,13 @@ type program struct {
 // code reads a program, and returns what it prints.
 func (s *shell) code(code value, lang language, args []value, stdin value) value {
 	return s.layer(lang.name, code, func() value {
-		inner := *s
-		inner.args = args
-		p := &program{shell: &inner, name: lang.name, names: map[string]object{}, stdin: stdin}
-		c := newCodeParser(p, lang, code.text)
-		for c.token.kind != endToken && s.spend(0) {
-			c.list("")
+		passed := &passing{arguments: map[string][]value{}, results: map[string]value{}}
+		before := *s.facts
+		p := s.readProgram(code.text, lang, args, stdin, passed)
+		// A function may be written before the call that gives it something to send.
+		if len(passed.results) > 0 && len(s.facts.Requests) > len(before.Requests) && len(s.facts.Reads) > len(before.Reads) && s.work < s.allowance.left/3 {
+			*s.facts = before
+			p = s.readProgram(code.text, lang, args, stdin, passed)
 		}
 		switch {
 		case p.socket && (p.startsShell || strings.Contains(code.text, "sh -i")):
@@ -65,6 +68,17 @@ func (s *shell) code(code value, lang language, args []value, stdin value) value
 		}
 		return concat(append(p.printed, opaque())...)
 	})
+}
+
+func (s *shell) readProgram(text string, lang language, args []value, stdin value, passed *passing) *program {
+	inner := *s
+	inner.args = args
+	p := &program{shell: &inner, name: lang.name, names: map[string]object{}, stdin: stdin, passed: passed}
+	c := newCodeParser(p, lang, text)
+	for c.token.kind != endToken && s.spend(0) {
+		c.list("")
+	}
+	return p
 }
 
 // A codeParser evaluates as it reads. It sees a program as lists of expressions
@@ -122,6 +136,7 @@ type phrase struct {
 	parts   []value // all of them
 	key     string  // the variable, keyword or property that it is given to
 	assigns bool
+	returns bool
 }
 
 func (p *phrase) object() object {
@@ -138,7 +153,11 @@ func (c *codeParser) expression(opener string) object {
 	var p phrase
 	for c.token.kind != endToken && !c.token.is(",;)]}") && (!c.token.is("\n") || opener == "(" || opener == "[") && c.spend(0) {
 		switch t := c.token; {
+		case c.definition():
 		case c.binding(&p, opener):
+		case t.kind == nameToken && t.text == "return":
+			c.advance()
+			p.returns = true
 		case t.kind == nameToken && among(t.text, keywords) && (t.text != "print" || !c.ahead.is("(")):
 			c.advance()
 		case t.is("/"): // as pathlib joins
@@ -156,6 +175,9 @@ func (c *codeParser) expression(opener string) object {
 	out := p.object()
 	if c.work += len(out.text); p.assigns {
 		c.names[p.key] = out
+	}
+	if p.returns {
+		c.passed.noteResult(c.function, out.value)
 	}
 	return out
 }

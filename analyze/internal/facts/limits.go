@@ -29,9 +29,10 @@ const (
 // What may be spent follows the size of the input, so that a few lines of loops,
 // or many runs of one long script, cannot stall an analysis.
 const (
-	firstAllowance = 2 << 20
-	callAllowance  = 128 << 10
-	byteAllowance  = 256
+	firstAllowance  = 2 << 20
+	callAllowance   = 128 << 10
+	scriptAllowance = 8 << 10
+	byteAllowance   = 256
 )
 
 // Past these a value is only less exact.

@@ -41,7 +41,10 @@ func (c *codeParser) operand() object {
 			if c.subject = outer; among(name, "append push extend update add") && qualifier != "" {
 				c.names[qualifier] = object{value: call.everything().as(Unknown)}
 			}
-			o, qualifier, receiver = call.evaluate(), "", object{}
+			result, isOwn := c.passed.call(name, call.args)
+			if o, qualifier, receiver = call.evaluate(), "", (object{}); isOwn {
+				o.value = o.with(result.from...)
+			}
 			if name = ""; call.name == "require" || call.name == "__import__" {
 				name = strings.TrimPrefix(at(call.args, 0).text, "node:")
 			}

@@ -123,6 +123,7 @@ func (r *Reducer) Handler(command string, args []string, dialect model.Dialect) 
 // Script reduces the text of a script in one of the Languages. If language is "", the text or its name decides.
 func (r *Reducer) Script(name, language, text string) *Facts {
 	s := r.shell("", len(text))
+	r.Allowance.left -= callAllowance - scriptAllowance // a page may hold thousands of short ones
 	s.vars["0"] = literal(name)
 	s.interpret(cmp.Or(language, languageOf(name, text)), literal(text), nil, value{})
 	return s.close()

@@ -110,6 +110,8 @@ type Instruction struct {
 	File *File           `json:"-"`
 	// IsCode marks source code or data that a page imports.
 	IsCode bool `json:"-"`
+	// Scripts are those in the folder of a skill, when this is its SKILL.md.
+	Scripts []*File `json:"-"`
 }
 
 // SettingKind says what a Setting does.
