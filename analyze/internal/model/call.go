@@ -34,6 +34,10 @@ type Call struct {
 	SpillPath string
 	Spill     string
 	SpillCite Citation
+
+	// Found and Left are all of the call's one file as it found it and as it left it, where the client
+	// keeps such copies beside its result. Their line ends may have become LF. Only a reader that KeepsCopies sets them.
+	Found, Left *string
 }
 
 // Denial says what stopped a call.

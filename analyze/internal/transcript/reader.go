@@ -58,6 +58,8 @@ type Reader struct {
 	ReadPart func(digest [32]byte, read func())
 	// Recovered is given to each new session, while the files are a copy of deleted ones.
 	Recovered model.Recovery
+	// KeepsCopies asks for Call.Found and Call.Left, which an analysis does not need.
+	KeepsCopies bool
 	Tally
 
 	lines         record.Splitter

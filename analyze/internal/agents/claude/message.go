@@ -98,6 +98,9 @@ func (s *session) readResult(rec transcript.Record, block *record.Value) {
 	if call == nil {
 		return
 	}
+	if s.reader.KeepsCopies {
+		keepCopies(call, envelope)
+	}
 	if spawned := envelope.Any("agentId", "runId").Str(); spawned != "" && s.spawns[spawned] == nil {
 		s.spawns[spawned] = call
 	}

@@ -120,6 +120,7 @@ func (c *chat) readPatch(rec transcript.Record, patch *record.Value) {
 				e := rec.Event()
 				e.Context = c.context
 				c.Result(e, call.ID, result)
+				c.reader.KeepShownDiff(call, v.Get("resultDisplay"))
 			}
 		}
 	}
@@ -217,6 +218,7 @@ func (c *chat) readCall(e model.Event, v *record.Value) {
 	id = c.Call(e, call).Call.ID
 	if result, ended := resultOf(v, tools[name] == model.Shell); ended {
 		c.Result(e, id, result)
+		c.reader.KeepShownDiff(c.Find(id), v.Get("resultDisplay"))
 	}
 }
 

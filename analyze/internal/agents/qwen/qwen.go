@@ -119,6 +119,7 @@ func (s *session) readResult(e model.Event, response, summary *record.Value) {
 		r.DecidedBy.Inferred = decision == ""
 	}
 	s.Result(e, id, r)
+	s.Reader.KeepShownDiff(s.Find(id), summary.Get("resultDisplay"))
 }
 
 // Rules say how to read the agent's files other than transcripts.
