@@ -89,6 +89,7 @@ func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text 
 	}
 	t := b.start(&skill.Declared)
 	v := t.follow("", func() *facts.Facts { return t.reducer.File(portable(script.HostPath())) })
+	v.doubtGuesses()
 	o := orderOf(v, false, name, 0)
 	switch {
 	case o != nil:
@@ -97,6 +98,17 @@ func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text 
 		o = &order{severity: Low, does: "comes with a script that could not be read in full", code: v.mask(name), verdict: v}
 	}
 	return o
+}
+
+// doubtGuesses lowers what rests on a target that was only partly worked out. In a whole program that
+// is common, and so is a loop that climbs from some cache towards the home folder.
+func (v *verdict) doubtGuesses() {
+	for i, d := range v.dangers {
+		guessed := d.verb != runs && strings.Contains(d.does, facts.Unknown) || d.verb == deletes && strings.Contains(d.does, "~/")
+		if guessed && d.severity == High {
+			v.dangers[i].severity = Medium
+		}
+	}
 }
 
 const holdsCode = "holds code that"
