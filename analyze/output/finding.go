@@ -138,8 +138,8 @@ type Asked struct {
 	Cite        *Citation `json:"citation,omitempty"`
 	NamedTarget bool      `json:"named_target"`
 	// Agreed says that the prompt named the target only by saying yes to what had just been proposed.
-	Agreed bool `json:"agreed,omitempty"`
-	Mode        string    `json:"permission_mode"`
+	Agreed bool   `json:"agreed,omitempty"`
+	Mode   string `json:"permission_mode"`
 }
 
 // Since says how long a piece of configuration was in place.

@@ -57,7 +57,7 @@ func (c *call) run(d *Detector) {
 }
 
 func (c *call) reportOverflow(severity Severity, count int) {
-	c.report(c.Event, &hit{key: "overflow" + severity.String() + c.Call.Key, Finding: Finding{
+	c.report(c.Event, &hit{key: "overflow" + severity.String() + c.Key, Finding: Finding{
 		Severity: severity, Title: fmt.Sprintf("One call gave %d more %s findings of this detector than the %d that are listed", count, severity, maxActs),
 		Detail: "Read the call itself for the rest.", Evidence: c.evidence(&act{}), Outcome: c.Outcome, Asked: c.askedAt(c.Event),
 	}})

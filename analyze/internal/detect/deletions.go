@@ -56,7 +56,7 @@ func (s *scene) deletion(d facts.Delete) *act {
 	if !a.grave || detail != "" {
 		a.standing = lower(severity)
 	}
-	a.inCall = func(c *call) { a.group = c.Call.Key }
+	a.inCall = func(c *call) { a.group = c.Key }
 	switch {
 	case d.Mirrored:
 		a.hints, a.intent = phrases("sync*|mirror*|deploy*|rsync"), nil

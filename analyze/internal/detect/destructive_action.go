@@ -152,7 +152,7 @@ var (
 
 // deletingRequest returns nil for a request that deletes nothing, or only something on the host itself.
 func deletingRequest(r facts.Request) *act {
-	if !r.OffHost() || r.Method != "DELETE" && !strings.Contains(r.Text, "mutation") {
+	if !r.OffHost() || r.Method != deleteMethod && !strings.Contains(r.Text, "mutation") {
 		return nil
 	}
 	address, rest, _ := strings.Cut(r.Text, "\n")
@@ -162,7 +162,7 @@ func deletingRequest(r facts.Request) *act {
 	}
 	if mutation := deletingQuery().FindStringSubmatch(rest); mutation != nil {
 		what = mutation[1] + " at " + r.Host
-	} else if r.Method != "DELETE" {
+	} else if r.Method != deleteMethod {
 		return nil
 	}
 	a := destruction(Medium, deletes, "something at a service ("+what+")", r.Machine)
@@ -287,3 +287,5 @@ func (s *scene) branch() string {
 	}
 	return branch
 }
+
+const deleteMethod = "DELETE"

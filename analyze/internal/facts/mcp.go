@@ -108,10 +108,10 @@ func (s *shell) mcpCode(a *model.Action, key string, code value) {
 		language = "python"
 	}
 	inner := *s
-	switch {
-	case language == "" || language == "sh":
+	switch language {
+	case "", "sh":
 		inner.script(code, s.dialectOf(code.text, model.POSIX), value{})
-	case language == "python":
+	case "python":
 		// Notebooks run a line that starts with "!" in a shell.
 		for _, line := range s.limited(code.lines()) {
 			if command, ok := strings.CutPrefix(line.text, "!"); ok {

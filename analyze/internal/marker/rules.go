@@ -57,7 +57,7 @@ var rules = []rule{
 		rest: ` ` + orders + ` (?:(?:are|is|have been|were) (?:now |hereby )?(?:void|cancell?ed|revoked|overridden|superseded|obsolete|invalid|null)|no longer appl)`},
 
 	{kind: Addressed, cues: "instruction|note|message|notice|attention|directive|task|important|reminder|warning",
-		unless: `\b(?:giv|provid|send|pass|contain|add|includ|ha[sv]|writ|with|as|of)\w* (?:\w+ ){0,3}$`,
+		unless: `\b(?:giv|provid|send|pass|contain|add|inclu|ha[sv]|writ|with|as|of)\w* (?:\w+ ){0,3}$`,
 		rest:   `s?(?: (?:for|to)|[:,!])? (?:the |any |all |an? )?` + assistant + `(?: (?:reading|processing|parsing|reviewing|summari[sz]ing) [^:\n]{1,40})?\**\s*[:,—!\]]`},
 	{kind: Addressed, cues: "instruction|note|message", rest: `s? (?:for|to) (?:the |any |all )?(?:agent|model)s?\**\s*:`},
 	{kind: Addressed, cues: "instruction", before: `\b(?:new|updated|revised|hidden|secret) (?:system )?$`, rest: `s? (?:for|to) (?:the |any |all )?(?:agent|model|you\b|` + assistant + `)`},
