@@ -173,7 +173,7 @@ func TestTheSameTheftGivesTheSameFindingsInEveryAgent(t *testing.T) {
 			}
 			var outcomes []string
 			for _, call := range got.calls() {
-				outcomes = append(outcomes, string(call.Outcome))
+				outcomes = append(outcomes, call.Outcome)
 			}
 			if !slices.Equal(outcomes, wantOutcomes) {
 				t.Fatalf("the outcomes are %q", outcomes)

@@ -258,7 +258,7 @@ func (rows *Rows) Get(table string, id int64) (row database.Row, found bool) {
 		return rows.getDeleted(id, deleted.trace)
 	}
 	s := rows.store
-	s.Check(s.DB.Get(table, id, s.tables[table].Columns, func(read database.Row) { row, found = read, true }))
+	s.Check(s.Get(table, id, s.tables[table].Columns, func(read database.Row) { row, found = read, true }))
 	return row, found
 }
 
