@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -98,17 +99,33 @@ type FrameCache struct {
 }
 
 type cachedFrame struct {
-	pack    *Pack
-	index   int
-	readers int
-	decoded sync.Once
-	plain   []byte
-	err     error
+	pack           *Pack
+	index          int
+	readers        int
+	decoded        sync.Once
+	started, ready atomic.Bool
+	plain          []byte
+	err            error
 }
 
 // hold returns a decoded frame, whose buffer is not reused until release.
 func (c *FrameCache) hold(pack *Pack, index int) *cachedFrame {
+	f := c.reserve(pack, index)
+	// Readers go through neighbouring files side by side. One that would only wait for another unpacks what comes next.
+	if !f.ready.Load() && f.started.Swap(true) && index+1 < len(pack.frames) {
+		next := c.reserve(pack, index+1)
+		if !next.started.Swap(true) {
+			next.decode()
+		}
+		c.release(next)
+	}
+	f.decode()
+	return f
+}
+
+func (c *FrameCache) reserve(pack *Pack, index int) *cachedFrame {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	f := &cachedFrame{pack: pack, index: index}
 	if i := slices.IndexFunc(c.frames, func(old *cachedFrame) bool { return old.pack == pack && old.index == index }); i >= 0 {
 		f = c.frames[i]
@@ -121,9 +138,15 @@ func (c *FrameCache) hold(pack *Pack, index int) *cachedFrame {
 	}
 	f.readers++
 	c.frames = append(c.frames, f)
-	c.mu.Unlock()
-	f.decoded.Do(func() { f.plain, f.err = pack.decode(pack.frames[index:index+1], f.plain) })
 	return f
+}
+
+// decode unpacks the frame, unless someone has. It waits for anyone who is doing so.
+func (f *cachedFrame) decode() {
+	f.decoded.Do(func() {
+		f.plain, f.err = f.pack.decode(f.pack.frames[f.index:f.index+1], f.plain)
+		f.ready.Store(true)
+	})
 }
 
 func (c *FrameCache) release(f *cachedFrame) {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
@@ -40,11 +42,13 @@ func (s *sheet) row(cells []string) {
 	s.endRow()
 }
 
-func (s *sheet) cell(text string) {
+func (s *sheet) cell(text string) { s.line = appendCell(s.line, text) }
+
+func appendCell(line []byte, text string) []byte {
 	if text != "" {
-		s.line = safetext.AppendCell(s.line, text)
+		line = safetext.AppendCell(line, text)
 	}
-	s.line = append(s.line, ',')
+	return append(line, ',')
 }
 
 func (s *sheet) endRow() {
@@ -78,24 +82,22 @@ var timeMeanings = map[string]string{
 }
 
 // writeTimesketch writes the records and findings that have a time, in its order.
-func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
+func (r *Report) writeTimesketch(w io.Writer, rows iter.Seq[*row]) error {
 	header := []string{"message", "datetime", "timestamp", "timestamp_desc", "data_type"}
 	for _, c := range columns {
 		header = append(header, c.Name)
 	}
 	s := r.newSheet(w, append(header, "finding_id", "detector", "severity")...)
-	write := func(message string, record *analyze.Record, id, detector, severity string) {
+	var cache columnCache
+	write := func(message string, row *row, id, detector, severity string) {
 		s.cell(message)
 		// The time has one shape in every row: the importer guesses the format from the first, and drops the rows that differ.
-		s.line = append(appendTime(s.line, record.Time, time.Microsecond), "+00:00,"...)
-		s.cell(strconv.FormatInt(record.Time.UnixMicro(), 10))
-		s.cell(timeMeanings[record.Kind])
+		s.line = append(appendTime(s.line, row.time, time.Microsecond), "+00:00,"...)
+		s.cell(strconv.FormatInt(row.time.UnixMicro(), 10))
+		s.cell(timeMeanings[row.kind])
 		s.line = append(s.line, "locard:"...)
-		s.cell(record.Kind)
-		var room [64]string
-		for _, value := range record.AppendValues(room[:0]) {
-			s.cell(value)
-		}
+		s.cell(row.kind)
+		s.line = cache.appendAll(s.line, row.values, func(line []byte, _ *output.Column, value string) []byte { return appendCell(line, value) })
 		s.row([]string{id, detector, severity})
 	}
 	findings := slices.DeleteFunc(slices.Clone(r.Result.Findings), func(f *analyze.Finding) bool { return f.Time.IsZero() || f.Suppressed != "" })
@@ -103,16 +105,16 @@ func (r *Report) writeTimesketch(ctx context.Context, w io.Writer) error {
 	writeFindingsWhile := func(due func(time.Time) bool) {
 		for ; len(findings) > 0 && due(findings[0].Time); findings = findings[1:] {
 			f := findings[0]
-			write(f.Severity.String()+" finding: "+f.Title, recordOf(f), f.ID, f.Detector, f.Severity.String())
+			write(f.Severity.String()+" finding: "+f.Title, rowOf(recordOf(f)), f.ID, f.Detector, f.Severity.String())
 		}
 	}
-	for record, err := range r.Result.Timeline() {
-		if err := cmp.Or(err, s.err, ctx.Err()); err != nil {
-			return err
+	for row := range rows {
+		if s.err != nil {
+			return s.err
 		}
-		if !record.Time.IsZero() {
-			writeFindingsWhile(record.Time.After)
-			write(record.Actor+" "+cmp.Or(record.Tool, record.Kind)+": "+safetext.Truncate(record.Input, messageSize), record, "", "", "")
+		if !row.time.IsZero() {
+			writeFindingsWhile(row.time.After)
+			write(row.actor+" "+cmp.Or(row.tool, row.kind)+": "+safetext.Truncate(row.input, messageSize), row, "", "", "")
 		}
 	}
 	writeFindingsWhile(func(time.Time) bool { return true })

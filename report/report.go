@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,30 +55,31 @@ const (
 // PageName is the output that a person opens first.
 const PageName = "report.html"
 
+// A format has one of write, and writeRows if it is a timeline.
 type format struct {
-	name  string
-	write func(*Report, context.Context, io.Writer) error
-	// wanted is nil for an output that is always written.
-	wanted func(*analyze.Result) bool
+	name      string
+	write     func(*Report, context.Context, io.Writer) error
+	writeRows func(*Report, io.Writer, iter.Seq[*row]) error
 }
-
-func hasTimeline(r *analyze.Result) bool { return !r.Options.NoTimeline }
-func wasCompared(r *analyze.Result) bool { return r.Summary.Compared != nil }
 
 // formats are put in place in this order. What a person opens first comes last.
 var formats = []format{
-	{"timeline.jsonl", (*Report).writeTimeline, hasTimeline},
-	{"timeline.csv", (*Report).writeTimesketch, hasTimeline},
-	{FindingsName, (*Report).writeFindings, nil},
-	{"incidents.jsonl", (*Report).writeIncidents, nil},
-	{AlertsName, (*Report).writeAlerts, wasCompared},
-	{"artifacts.jsonl", (*Report).writeArtifacts, nil},
-	{"indicators.csv", (*Report).writeIndicators, nil},
-	{"stix.json", (*Report).writeSTIX, nil},
-	{SummaryName, (*Report).writeSummary, nil},
-	{"report.md", (*Report).writeMarkdown, nil},
-	{"summary.html", (*Report).writeBrief, nil},
-	{PageName, (*Report).writeHTML, nil},
+	{name: "timeline.jsonl", writeRows: (*Report).writeTimeline},
+	{name: "timeline.csv", writeRows: (*Report).writeTimesketch},
+	{name: FindingsName, write: (*Report).writeFindings},
+	{name: "incidents.jsonl", write: (*Report).writeIncidents},
+	{name: AlertsName, write: (*Report).writeAlerts},
+	{name: "artifacts.jsonl", write: (*Report).writeArtifacts},
+	{name: "indicators.csv", write: (*Report).writeIndicators},
+	{name: "stix.json", write: (*Report).writeSTIX},
+	{name: SummaryName, write: (*Report).writeSummary},
+	{name: "report.md", write: (*Report).writeMarkdown},
+	{name: "summary.html", write: (*Report).writeBrief},
+	{name: PageName, write: (*Report).writeHTML},
+}
+
+func (r *Report) leavesOut(f format) bool {
+	return f.writeRows != nil && r.Result.Options.NoTimeline || f.name == AlertsName && r.Result.Summary.Compared == nil
 }
 
 // Write writes every output into folder, in place of those of an earlier run.
@@ -127,20 +129,32 @@ func stage(folder string) (string, error) {
 }
 
 func (r *Report) writeAll(ctx context.Context, folder string) ([]Output, error) {
-	wanted := slices.DeleteFunc(slices.Clone(formats), func(f format) bool { return f.wanted != nil && !f.wanted(r.Result) })
+	wanted := slices.DeleteFunc(slices.Clone(formats), r.leavesOut)
 	outputs := make([]Output, len(wanted))
 	group, groupCtx := errgroup.WithContext(ctx)
-	for i, f := range wanted {
+	start := func(what string, work func() error) {
 		group.Go(func() (err error) {
 			defer func() { // no caller could recover from a panic on this goroutine
 				if cause := recover(); cause != nil {
-					err = fmt.Errorf("a fault in Locard stopped the writing of %s: %v", f.name, cause)
+					err = fmt.Errorf("a fault in Locard stopped the writing of %s: %v", what, cause)
 				}
 			}()
-			outputs[i], err = writeFile(folder, f.name, func(w io.Writer) error { return f.write(r, groupCtx, w) })
+			return work()
+		})
+	}
+	var feed rowFeed
+	for i, f := range wanted {
+		write := func(w io.Writer) error { return f.write(r, groupCtx, w) }
+		if f.writeRows != nil {
+			rows := feed.subscribe()
+			write = func(w io.Writer) error { return f.writeRows(r, w, rows) }
+		}
+		start(f.name, func() (err error) {
+			outputs[i], err = writeFile(folder, f.name, write)
 			return err
 		})
 	}
+	start("the timeline", func() error { return feed.run(groupCtx, r.Result.Timeline()) })
 	if err := group.Wait(); err != nil || r.Run == nil {
 		return outputs, cmp.Or(err, ctx.Err())
 	}

@@ -1,9 +1,8 @@
 package report
 
 import (
-	"cmp"
-	"context"
 	"io"
+	"iter"
 	"strconv"
 	"time"
 
@@ -12,50 +11,57 @@ import (
 	"github.com/locard-dfir/locard/internal/safetext"
 )
 
-var columns = output.Columns()
+// A jsonRecords encodes records as the objects of timeline.jsonl.
+type jsonRecords struct{ cache columnCache }
 
-func (r *Report) writeTimeline(ctx context.Context, w io.Writer) error {
+func (r *Report) writeTimeline(w io.Writer, rows iter.Seq[*row]) error {
 	var line []byte
-	for record, err := range r.Result.Timeline() {
-		if err != nil {
-			return err
-		}
-		if line = startRecord(line[:0], record); r.Result.Summary.Damaged {
+	var encoder jsonRecords
+	for row := range rows {
+		line = encoder.start(line[:0], row)
+		if r.Result.Summary.Damaged {
 			line = append(line, `,"case_damaged":true`...)
 		}
 		line = append(line, "}\n"...)
-		if _, err := w.Write(line); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
+		if _, err := w.Write(line); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// startRecord appends a record's JSON object, without its closing brace.
+// startRecord appends one record's JSON object, without its closing brace.
 func startRecord(line []byte, record *analyze.Record) []byte {
-	if line = append(line, `{"timestamp":`...); record.Time.IsZero() {
+	return new(jsonRecords).start(line, rowOf(record))
+}
+
+func (e *jsonRecords) start(line []byte, row *row) []byte {
+	line = append(line, `{"timestamp":`...)
+	if row.time.IsZero() {
 		line = append(line, "null"...)
 	} else {
 		// Always three decimals, as agents write them, so that the text sorts as the time does.
-		line = append(appendTime(append(line, '"'), record.Time, time.Millisecond), `Z"`...)
+		line = append(line, '"')
+		line = appendTime(line, row.time, time.Millisecond)
+		line = append(line, `Z"`...)
 	}
-	var room [64]string
-	for i, value := range record.AppendValues(room[:0]) {
-		c := &columns[i]
-		if value == "" && c.Optional {
-			continue
-		}
-		line = append(append(append(line, `,"`...), c.Name...), `":`...)
-		switch {
-		case value == "":
-			line = append(line, "null"...)
-		case c.Literal:
-			line = append(line, value...)
-		default:
-			line = safetext.AppendJSONString(line, value)
-		}
+	return e.cache.appendAll(line, row.values, appendMember)
+}
+
+func appendMember(line []byte, column *output.Column, value string) []byte {
+	if value == "" && column.Optional {
+		return line
 	}
-	return line
+	line = append(line, `,"`...)
+	line = append(line, column.Name...)
+	line = append(line, `":`...)
+	switch {
+	case value == "":
+		return append(line, "null"...)
+	case column.Literal:
+		return append(line, value...)
+	}
+	return safetext.AppendJSONString(line, value)
 }
 
 // appendTime appends t in UTC, with every decimal down to unit and no zone.

@@ -16,9 +16,9 @@ type hitFilter struct {
 	files    map[string]bool
 }
 
-func newHitFilter(options Options) *hitFilter {
-	f := &hitFilter{Filter: options.Filter, sessions: map[output.SessionKey]bool{}, files: map[string]bool{}}
-	for _, finding := range options.Findings {
+func newHitFilter(only *Only) *hitFilter {
+	f := &hitFilter{Filter: only.Filter, sessions: map[output.SessionKey]bool{}, files: map[string]bool{}}
+	for _, finding := range only.Findings {
 		if !f.HasKind(finding) {
 			continue
 		}

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"strings"
@@ -42,9 +43,14 @@ type Hit struct {
 // Options adjust a search. The zero value masks secrets, which are searched all the same.
 type Options struct {
 	NoRedact bool
-	// Filter keeps some of the hits. Its severity and detectors keep those in the
-	// sessions, and the host's files, that have such a finding among Findings.
-	Filter   analyze.Filter
+	// Only, if set, keeps some of the hits.
+	Only *Only
+}
+
+// Only narrows a search. The Filter's severity and detectors keep the hits in the
+// sessions, and the host's files, that have such a finding among Findings.
+type Only struct {
+	analyze.Filter
 	Findings []*analyze.Finding
 }
 
@@ -81,11 +87,11 @@ func Run(ctx context.Context, c *bundle.Case, query *Query, options Options, fou
 		hit.Text = text
 		return found(hit)
 	}
-	filter := newHitFilter(options)
+	filter := newHitFilter(cmp.Or(options.Only, new(Only)))
 	if err := findDigests(files.View, query, filter, give); err != nil {
 		return Coverage{}, err
 	}
-	jobs := jobsOf(files, &options.Filter)
+	jobs := jobsOf(files, &filter.Filter)
 	coverage := Coverage{Gaps: append([]analyze.Gap{}, files.Gaps...)}
 	transcripts := reread.New(files)
 	newScanner := func(ctx context.Context) *scanner {

@@ -140,6 +140,7 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (_ *analysis
 		a.Run = &f.run
 	}
 	// Writing needs large buffers, which would not fit the holes that the analysis leaves.
+	allowGarbage(defaultGarbage)
 	debug.FreeOSMemory()
 	a.outputs, err = a.Write(cmd.Context(), f.outDir)
 	return a, err

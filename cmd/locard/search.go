@@ -85,14 +85,14 @@ func (o *searchOptions) run(l *look, query *search.Query, filter analyze.Filter)
 	if err := l.check(); err != nil {
 		return err
 	}
-	options := search.Options{NoRedact: o.options.NoRedact, Filter: filter}
+	options := search.Options{NoRedact: o.options.NoRedact, Only: &search.Only{Filter: filter}}
 	if filter.NeedsFindings() {
 		result, err := l.result(nil)
 		if err != nil {
 			return err
 		}
 		defer result.Close()
-		options.Findings = result.Findings
+		options.Only.Findings = result.Findings
 	}
 	return o.print(l.cmd, l.c, query, options)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/analyze/search"
 	"github.com/locard-dfir/locard/internal/safetext"
@@ -45,7 +46,7 @@ func (s *Server) writeHits(reply *bytes.Buffer, r *http.Request) error {
 	}
 	options := s.searchOptions()
 	if agent := r.FormValue("agent"); agent != "" {
-		options.Filter.Agents = []string{agent}
+		options.Only = &search.Only{Filter: analyze.Filter{Agents: []string{agent}}}
 	}
 	answer := found{Sessions: [][2]int{}, Hits: []hit{}}
 	files := map[string]bool{}

@@ -25,7 +25,7 @@ func placesOf(r *analyze.Record) [2]place {
 	return [2]place{{r.Source, r.Row, r.Line}, {r.Source, r.Row, cmp.Or(r.ResultLine, r.Line)}}
 }
 
-// A citedIndex knows which records of a session its findings rest on.
+// A citedIndex knows which records the page's findings rest on.
 type citedIndex struct {
 	places   map[place][]*analyze.Finding // with no findings for a step of a chain
 	calls    map[string][]*analyze.Finding
@@ -59,8 +59,9 @@ func newCitedIndex(findings []*analyze.Finding) *citedIndex {
 	return c
 }
 
-func (c *citedIndex) at(places [2]place, call string) (findings []*analyze.Finding, cited bool) {
-	findings = slices.Clone(c.calls[call])
+// at returns the findings on a record of the session that has ofSession. Other sessions may have a call with the same id.
+func (c *citedIndex) at(places [2]place, call string, ofSession []*analyze.Finding) (findings []*analyze.Finding, cited bool) {
+	findings = where(c.calls[call], func(f *analyze.Finding) bool { return slices.Contains(ofSession, f) })
 	for _, at := range places {
 		here, found := c.places[at]
 		for _, f := range here {

@@ -37,6 +37,7 @@ type explorer struct {
 
 	result        *analyze.Result
 	shown         map[string]*analyze.Finding
+	cited         *citedIndex
 	packer        packer
 	room, reserve int
 }
@@ -53,6 +54,7 @@ func newExplorer(r *analyze.Result, shown map[string]*analyze.Finding) *explorer
 			}
 		}
 	}
+	e.cited = newCitedIndex(where(r.Findings, func(f *analyze.Finding) bool { return shown[f.ID] != nil && f.SessionID != "" && f.Suppressed == "" }))
 	ranked := map[*analyze.Session]bool{}
 	for _, rank := range r.Triage.Ranking {
 		if rank.Session != nil {
@@ -169,24 +171,18 @@ func (e *explorer) reach() string {
 	return ""
 }
 
-func (e *explorer) citedIn(s *analyze.Session) *citedIndex {
-	return newCitedIndex(where(e.findings[s.Key()], func(f *analyze.Finding) bool { return e.shown[f.ID] != nil }))
-}
-
 func (e *explorer) add(n int, s *analyze.Session) error {
 	// One long session leaves half the room to the others.
 	share := e.room - min(e.room/2, (e.Sessions-1-n)*(16<<10))
 	if e.room < 32<<10 {
 		share = 0
 	}
-	if e.result.Options.NoTimeline || share == 0 && (len(e.findings[s.Key()]) == 0 || e.reserve <= 0) {
+	// A habit is in thousands of sessions, and only the one that it describes is worth the reserve.
+	isDescribed := slices.ContainsFunc(e.findings[s.Key()], func(f *analyze.Finding) bool { return e.shown[f.ID] != nil && f.SessionID == s.ID })
+	if e.result.Options.NoTimeline || share == 0 && (!isDescribed || e.reserve <= 0) {
 		return nil
 	}
-	cited := e.citedIn(s)
-	if share == 0 && len(cited.places) == 0 {
-		return nil
-	}
-	records, err := e.pack(n, s, cited, share)
+	records, err := e.pack(n, s, share)
 	if err != nil {
 		return err
 	}
@@ -200,7 +196,8 @@ func (e *explorer) add(n int, s *analyze.Session) error {
 }
 
 // pack takes a session's records from its start until they fill its share, and after that those near a cited one.
-func (e *explorer) pack(n int, s *analyze.Session, cited *citedIndex, share int) (*packer, error) {
+func (e *explorer) pack(n int, s *analyze.Session, share int) (*packer, error) {
+	cited := e.cited
 	p := &e.packer
 	p.reset()
 	onlyMode := map[place]bool{} // a line states a mode before its prompt, which is what a citation of it means
@@ -209,7 +206,7 @@ func (e *explorer) pack(n int, s *analyze.Session, cited *citedIndex, share int)
 			return nil, err
 		}
 		places := placesOf(record)
-		findings, isCited := cited.at(places, record.CallID)
+		findings, isCited := cited.at(places, record.CallID, e.findings[s.Key()])
 		budget := &e.room
 		if p.size >= share {
 			budget = &e.reserve

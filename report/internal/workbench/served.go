@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"sync"
 
+	"github.com/locard-dfir/locard/analyze"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/report/internal/webpage"
 )
@@ -33,17 +35,32 @@ func NewServed(subject Subject, mayMark bool) *Served {
 	e.data = append(e.data, webpage.Data{ID: "holdings", JSON: []byte(`{"served":true}`)})
 
 	served := &Served{view: v, numbers: map[output.SessionKey]int{}}
-	e.sessionAt = map[place]int{}
+	inFile := map[string]int{}
 	for n, s := range e.sessions {
 		served.numbers[s.Key()] = n
-		for at := range e.citedIn(s).places {
-			// A habit cites records of many sessions, and each is in the file that names its own.
-			if _, known := e.sessionAt[at]; !known || at.path == s.Cite.Path {
-				e.sessionAt[at] = n
+		inFile[s.Cite.Path] = n
+	}
+	e.sessionAt = map[place]int{}
+	for _, f := range v.Findings.Items {
+		for _, cite := range citationsOf(f) {
+			n, known := served.numbers[output.SessionKey{Home: f.Home, Agent: f.Agent, ID: f.SessionID}]
+			if len(f.Sessions) > 1 && cite.Table == "" { // each of a habit's records is in its own session's file
+				n, known = inFile[cite.Path]
+			}
+			if known {
+				e.sessionAt[placeOf(cite)] = n
 			}
 		}
 	}
 	return served
+}
+
+func citationsOf(f *analyze.Finding) []analyze.Citation {
+	cites := slices.Clone(f.Citations)
+	for _, step := range f.Chain {
+		cites = append(cites, step.Cite)
+	}
+	return cites
 }
 
 // WritePage writes the page.
@@ -74,7 +91,6 @@ func (s *Served) Records(ctx context.Context, number int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	cited := e.citedIn(session)
 	var p packer
 	p.reset()
 	for record, err := range whole.Records(session) {
@@ -82,8 +98,8 @@ func (s *Served) Records(ctx context.Context, number int) ([]byte, error) {
 			return nil, err
 		}
 		places := placesOf(record)
-		findings, _ := cited.at(places, record.CallID)
-		p.add(record, findings, cited.poisoned[places[0]])
+		findings, _ := e.cited.at(places, record.CallID, e.findings[session.Key()])
+		p.add(record, findings, e.cited.poisoned[places[0]])
 	}
 	return p.encode(), nil
 }
