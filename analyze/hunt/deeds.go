@@ -106,7 +106,9 @@ var runnerCall = regexp.MustCompile(`\b(?:npx|pnpx|bunx|uvx|dlx|pipx run|uv tool
 // runnersIn finds the packages that were fetched and run in one step. The facts name only the program inside such a runner.
 func runnersIn(d deed) (commands []facts.Command) {
 	for _, call := range runnerCall.FindAllStringSubmatch(d.input, -1) {
-		ranIt := func(c facts.Command) bool { return c.Program != "" && strings.Contains(strings.ToLower(call[1]), c.Program) }
+		ranIt := func(c facts.Command) bool {
+			return c.Program != "" && strings.Contains(strings.ToLower(call[1]), c.Program)
+		}
 		if slices.ContainsFunc(d.Commands, ranIt) {
 			commands = append(commands, facts.Command{Args: strings.Fields(call[1])})
 		}

@@ -44,7 +44,7 @@ func withScripts(params testscript.Params, files map[string]string) testscript.P
 // Each role's page is run as it is printed. The only change is that the test's registry has no TLS.
 func TestManual(t *testing.T) {
 	testenv.NeedLinux(t)
-	const plainHTTP = `locard() { case $1/$2 in fleet/merge) ;; push/*|pull/*|fleet/*) set -- "$@" --plain-http;; esac; command locard "$@"; }` + "\n"
+	const plainHTTP = `locard() { case $1/$2 in fleet/merge) ;; push/*|pull/*|fleet/*|hunt/*) set -- "$@" --plain-http;; esac; command locard "$@"; }` + "\n"
 	pages := map[string]string{}
 	for _, role := range []string{"responder", "analyst", "auditor", "fleet"} {
 		pages[role+".sh"] = plainHTTP + shellBlocks(t, role+".md")

@@ -80,6 +80,9 @@ func (c *Combiner) Add(result *examine.Result) {
 	c.addRewrite(result)
 	for _, s := range result.Sessions {
 		part := part{s, agent, timeline.Origin{Unit: reread.UnitHash(result.Unit), Part: s.Part}}
+		if result.Earlier != nil {
+			part.origin.Earlier = result.Earlier.Digest
+		}
 		if s.Recovered != (model.Recovery{}) {
 			c.recovered = append(c.recovered, part)
 			continue

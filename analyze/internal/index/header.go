@@ -27,6 +27,7 @@ func (x *Index) header(secret [32]byte) header {
 
 // thisBuild tells this program from any other that might give other results.
 // Two builds from changed source can have the same version, so the file counts too.
+// No other machine knows when it was installed, so an index that came with a case is never believed.
 var thisBuild = sync.OnceValue(func() string {
 	var build string
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -34,7 +35,7 @@ var thisBuild = sync.OnceValue(func() string {
 	}
 	program, _ := os.Executable() // Stat fails too if this does
 	if file, err := os.Stat(program); err == nil {
-		build += fmt.Sprint(file.Size(), file.ModTime().UnixNano())
+		build += fmt.Sprint(file.Size(), file.ModTime().UnixNano(), installed(program))
 	}
 	return fmt.Sprintf("%x", new(Index).Key(build))
 })

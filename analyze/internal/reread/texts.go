@@ -21,12 +21,14 @@ type RecordTexts struct{ Input, Result, Stderr string }
 // Texts reads sessions whole. The keys of their records depend on hashKey.
 func (r *Reader) Texts(sessions map[output.SessionKey][]timeline.Origin, hashKey transcript.HashKey) (map[output.SessionKey]Texts, error) {
 	units := map[uint64]bool{}
+	versions := map[timeline.Origin]bool{}
 	parts := map[[32]byte]bool{}
 	texts := map[output.SessionKey]Texts{}
 	for session, origins := range sessions {
 		texts[session] = Texts{}
 		for _, origin := range origins {
 			units[origin.Unit] = true
+			versions[timeline.Origin{Unit: origin.Unit, Earlier: origin.Earlier}] = true
 			parts[origin.Part] = true
 		}
 	}
@@ -51,12 +53,16 @@ func (r *Reader) Texts(sessions map[output.SessionKey][]timeline.Origin, hashKey
 	}
 	slices.SortStableFunc(wanted, func(x, y *transcript.Unit) int { return strings.Compare(x.Files[0].Name, y.Files[0].Name) })
 	for _, unit := range wanted {
-		r.parse(unit, unit.Files, take)
+		if versions[timeline.Origin{Unit: UnitHash(*unit)}] {
+			r.parse(unit, unit.Files, take)
+		}
 	}
 	for _, unit := range wanted {
 		for _, f := range unit.Files {
 			for earlier := f.Earlier; earlier != nil; earlier = earlier.Earlier {
-				r.parse(unit, []*model.File{earlier}, take)
+				if versions[timeline.Origin{Unit: UnitHash(*unit), Earlier: earlier.Digest}] {
+					r.parse(unit, []*model.File{earlier}, take)
+				}
 			}
 		}
 	}

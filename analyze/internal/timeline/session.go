@@ -18,8 +18,9 @@ type SessionPages struct {
 
 // An Origin is where one transcript was read from.
 type Origin struct {
-	Unit uint64   // a hash of the name of the unit's first file, which may itself hold a secret
-	Part [32]byte // the session's part of a database, if it is in one
+	Unit    uint64   // a hash of the name of the unit's first file, which may itself hold a secret
+	Earlier string   // the digest of the earlier version that it is in, or "" if it is in the files as they are now
+	Part    [32]byte // the session's part of a database, if it is in one
 }
 
 // Add takes in one more transcript of the session.

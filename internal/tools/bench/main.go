@@ -31,6 +31,8 @@ type job struct {
 	needs            []string
 	// A job with history takes minutes to prepare, and runs only when it is named.
 	history bool
+	// database says that the job needs the cases of growDatabase.
+	database bool
 }
 
 const (
@@ -39,6 +41,14 @@ const (
 	backup      = `restic -q -r restic backup "$SOURCE"`
 	// The jobs after the first use what it leaves, or make it.
 	haveCase = `test -e case || ` + acquireHome
+
+	// The jobs that look again have the index of one analysis at hand, and most are measured against a first one.
+	haveIndex     = `(` + haveCase + `) && ./locard analyze case --out-dir indexed`
+	firstAnalysis = `./locard analyze case --out-dir first`
+	haveGrowing   = `(` + haveCase + `) && (test -e growing || cp -r "$SOURCE" growing) && ` + growDozen + ` && ./locard analyze grown --out-dir regrown`
+	growDozen     = `find growing -name '*.jsonl' | sed -n '1~97p' | sed -n 1,12p | while read -r f; do tail -n 2 "$f" >line && cat line >>"$f"; done && ` +
+		`./locard acquire grown --home growing --key key`
+	ripgrep = `zstd -dc home.tar.zst | (rg -a -i -c `
 )
 
 var jobs = []job{
@@ -59,6 +69,32 @@ var jobs = []job{
 		// 123 says that jq refused a line. It then skips the rest of its batch, which only favours the baseline.
 		baseline: `find "$SOURCE" -name '*.jsonl' -print0 | xargs -0 -P` + fmt.Sprint(runtime.NumCPU()) + ` -n200 jq -c .type || test $? = 123`,
 		prepare:  haveCase, reset: `rm -rf out && sync`,
+	},
+	{
+		name: "show", locard: `./locard show case "$(cat session)" --out-dir indexed`, baseline: firstAnalysis, target: 0.04, needs: []string{"jq"},
+		prepare: haveIndex + ` && ./locard sessions case --out-dir indexed --json | jq -r '.sessions | max_by(.tool_calls) | .session_id' >session`,
+		reset:   `rm -rf first && sync`,
+	},
+	{
+		name: "again", locard: `./locard analyze grown --out-dir regrown`, baseline: firstAnalysis, target: 0.5,
+		prepare: haveGrowing, reset: growDozen + ` && rm -rf first regrown/timeline.* && sync`,
+	},
+	{
+		name: "again-brief", locard: `./locard analyze grown --out-dir regrown --no-timeline`, baseline: firstAnalysis, target: 0.15,
+		prepare: haveGrowing, reset: growDozen + ` && rm -rf first && sync`,
+	},
+	{
+		name: "search", locard: `./locard search case password --out-dir indexed`, baseline: ripgrep + `password || test $? = 1)`, target: 1,
+		needs: []string{"tar", "openssl", "zstd", "rg"}, prepare: haveIndex + ` && ` + archive,
+	},
+	{
+		name: "search-regex", locard: `./locard search case --regex '(curl|wget) .*\| *(ba)?sh' --out-dir indexed`, target: 2,
+		baseline: ripgrep + `'(curl|wget) .*\| *(ba)?sh' || test $? = 1)`,
+		needs:    []string{"tar", "openssl", "zstd", "rg"}, prepare: haveIndex + ` && ` + archive,
+	},
+	{
+		name: "database", locard: `./locard analyze versions --out-dir out`, baseline: `./locard analyze version --out-dir out`, target: 4,
+		database: true, reset: `rm -rf out && sync`,
 	},
 	{
 		name: "hourly-verify", locard: `./locard verify-package hourly`, baseline: `./locard verify-package once`, target: 2,
@@ -139,6 +175,11 @@ func (b bench) compare(j job) (string, error) {
 	}
 	if j.history {
 		if err := b.replayHistory(); err != nil {
+			return "", err
+		}
+	}
+	if j.database {
+		if err := b.growDatabase(); err != nil {
 			return "", err
 		}
 	}
