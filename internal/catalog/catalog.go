@@ -84,8 +84,10 @@ var Load = sync.OnceValue(func() *Catalog {
 		lists = append(lists, &c.Kinds[i].Match)
 	}
 	for _, agent := range c.Agents {
-		agent.Stores, agent.System = c.expand(agent.Stores...), c.expand(agent.System...)
-		agent.Siblings, agent.Project = c.expand(agent.Siblings...), c.expand(agent.Project...)
+		agent.Stores = c.expand(agent.Stores...)
+		agent.System = c.expand(agent.System...)
+		agent.Siblings = c.expand(agent.Siblings...)
+		agent.Project = c.expand(agent.Project...)
 		lists = append(lists, &agent.Transcripts, &agent.Credentials, &agent.Mixed, &agent.Skip, &agent.SideFiles)
 		agent.Parsed = agent.Checked != ""
 	}

@@ -66,7 +66,9 @@ func (c *Collector) read(f *model.File, rel string, plugin *model.Plugin, read f
 	for version := f; version != nil; version = version.Earlier {
 		d := &Doc{Collector: c, File: version, rel: rel, lines: new([]int), Declared: declare(version)}
 		if plugin != nil {
-			d.Declared.Agent, d.Declared.Scope, d.Declared.Plugin = plugin.Agent, model.ScopePlugin, plugin
+			d.Declared.Agent = plugin.Agent
+			d.Declared.Scope = model.ScopePlugin
+			d.Declared.Plugin = plugin
 		}
 		if d.Declared.Project != "" {
 			c.projects[[2]string{f.Source, d.Declared.Project}] = f

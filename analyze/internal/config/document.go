@@ -28,7 +28,8 @@ type Doc struct {
 // In returns d as it applies to one project only.
 func (d *Doc) In(scope model.Scope, project string) *Doc {
 	inner := *d
-	inner.Declared.Scope, inner.Declared.Project = scope, project
+	inner.Declared.Scope = scope
+	inner.Declared.Project = project
 	return &inner
 }
 
@@ -135,7 +136,8 @@ func (d *Doc) lineStarts() []int {
 	if *d.lines == nil {
 		start := 0
 		for line := range strings.Lines(d.text) {
-			*d.lines, start = append(*d.lines, start), start+len(line)
+			*d.lines = append(*d.lines, start)
+			start = start + len(line)
 		}
 	}
 	return *d.lines
@@ -157,7 +159,8 @@ func Add[T any, P component[T]](d *Doc, list *[]P, item T, cite model.Citation) 
 	declared := P(&item).Declaration()
 	*declared = d.Declared
 	declared.Cite = cite
-	d.seen[identity], *list = declared, append(*list, &item)
+	d.seen[identity] = declared
+	*list = append(*list, &item)
 	return &item
 }
 
@@ -208,9 +211,11 @@ func (d *Doc) Once(text string) bool {
 
 // Prompt adds a prompt to the history, unless another version of the file has given it.
 func (d *Doc) Prompt(p model.HistoryPrompt) {
-	p.Agent, p.Source = d.File.Agent, d.File.Source
+	p.Agent = d.File.Agent
+	p.Source = d.File.Source
 	key := transcript.Hash(d.File.Name, p.SessionID, p.Text, strconv.FormatInt(p.Time.UnixNano(), 10))
 	if from := d.texts[key]; from == nil || from == d.File {
-		d.texts[key], d.History = d.File, append(d.History, &p)
+		d.texts[key] = d.File
+		d.History = append(d.History, &p)
 	}
 }

@@ -112,19 +112,26 @@ func entries(v *record.Value) []*record.Value {
 
 // handler reports whether v is one.
 func (d *Doc) handler(hook model.Hook, v *record.Value) bool {
-	hook.Handler, hook.Disabled = v.Get("type").Str(), v.Get("enabled").False()
+	hook.Handler = v.Get("type").Str()
+	hook.Disabled = v.Get("enabled").False()
 	hook.Handler = cmp.Or(kiroHandlers[hook.Handler], hook.Handler)
-	hook.Args, hook.Async = v.Get("args").Strings(), v.Get("async").True() || v.Get("asyncRewake").True()
-	hook.URL, hook.AllowedEnvVars = v.Get("url").Str(), v.Get("allowedEnvVars").Strings()
-	hook.Server, hook.Tool = v.Get("server").Str(), v.Get("tool").Str()
-	hook.Prompt, hook.StatusMessage = v.Get("prompt").Str(), v.Get("statusMessage").Str()
+	hook.Args = v.Get("args").Strings()
+	hook.Async = v.Get("async").True() || v.Get("asyncRewake").True()
+	hook.URL = v.Get("url").Str()
+	hook.AllowedEnvVars = v.Get("allowedEnvVars").Strings()
+	hook.Server = v.Get("server").Str()
+	hook.Tool = v.Get("tool").Str()
+	hook.Prompt = v.Get("prompt").Str()
+	hook.StatusMessage = v.Get("statusMessage").Str()
 	commands := 0
 	for _, key := range []string{"command", "bash", "powershell", "commandWindows"} {
 		command := v.Get(key)
 		if command == nil {
 			continue
 		}
-		hook.Handler, hook.Command, hook.Dialect = cmp.Or(hook.Handler, model.HandlerCommand), command.Str(), model.POSIX
+		hook.Handler = cmp.Or(hook.Handler, model.HandlerCommand)
+		hook.Command = command.Str()
+		hook.Dialect = model.POSIX
 		if command.IsArray() {
 			hook.Command = shellLine(command.Strings())
 		}

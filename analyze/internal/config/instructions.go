@@ -109,7 +109,9 @@ func (c *Collector) ReadImports() {
 		c.read(next.file, "", nil, func(d *Doc) {
 			own := d.Declared
 			d.Declared = next.by
-			d.Declared.Cite, d.Declared.Sight, d.Declared.Modified = own.Cite, own.Sight, own.Modified
+			d.Declared.Cite = own.Cite
+			d.Declared.Sight = own.Sight
+			d.Declared.Modified = own.Modified
 			d.page(model.InstructionFile, path.Base(d.File.Path), instructions.IsPage(d.File.Path))
 		})
 	}

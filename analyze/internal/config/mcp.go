@@ -26,9 +26,11 @@ func (d *Doc) Servers(servers *record.Value) {
 			Disabled: v.Get("enabled").False() || v.Get("disabled").True(),
 		}
 		if argv := command.Strings(); command.IsArray() && len(argv) > 0 {
-			server.Command, server.Args = argv[0], argv[1:]
+			server.Command = argv[0]
+			server.Args = argv[1:]
 		} else if command.IsObject() {
-			server.Command, server.Args = command.Get("path").Str(), command.Get("args").Strings()
+			server.Command = command.Get("path").Str()
+			server.Args = command.Get("args").Strings()
 		}
 		if server.Command != "" || server.URL != "" {
 			Add(d, &d.MCPServers, server, d.Cite(cmp.Or(command, address)))

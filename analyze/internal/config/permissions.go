@@ -25,10 +25,12 @@ func (d *Doc) Permission(effect, rule string, tools transcript.Tools, tool, patt
 		p.Action = model.MCP
 	}
 	if p.Pattern = strings.TrimSpace(pattern); strings.HasSuffix(p.Pattern, "*") {
-		p.Pattern, p.Prefix = strings.TrimRight(p.Pattern, ":* "), true
+		p.Pattern = strings.TrimRight(p.Pattern, ":* ")
+		p.Prefix = true
 	}
 	if strings.Trim(p.Pattern, "/*") == "" && (p.Action == model.Shell || p.Pattern != "/") {
-		p.Pattern, p.Blanket = "", true
+		p.Pattern = ""
+		p.Blanket = true
 	}
 	Add(d, &d.Permissions, p, cite)
 }

@@ -149,14 +149,18 @@ func (c *Collector) addFolder(f *model.File, inside string) {
 	}
 	switch names := strings.Split(below, "/"); {
 	case len(names) > 1 && names[0] == "marketplaces":
-		plugin.Marketplace, plugin.Installed = names[1], false
+		plugin.Marketplace = names[1]
+		plugin.Installed = false
 	case len(names) > 2 && names[0] == "cache":
-		plugin.Marketplace, plugin.Name, plugin.Version = names[1], names[2], strings.Join(names[3:], "/")
+		plugin.Marketplace = names[1]
+		plugin.Name = names[2]
+		plugin.Version = strings.Join(names[3:], "/")
 		// With no list to name the version that is installed, settings decide.
 		listed := c.Files.Named(strings.TrimSuffix(f.Name, f.Rel)+"plugins/installed_plugins.json") != nil
 		plugin.Installed = !listed && c.switches[switchOf(plugin)]
 	}
-	c.folders[folder], c.Plugins = plugin, append(c.Plugins, plugin)
+	c.folders[folder] = plugin
+	c.Plugins = append(c.Plugins, plugin)
 }
 
 func switchOf(p *model.Plugin) [3]string {

@@ -30,9 +30,13 @@ func unescape(text []byte) []byte {
 		}
 		switch {
 		case text[i] != '\\':
-			out[size], i, size = text[i], i+1, size+1
+			out[size] = text[i]
+			i = i + 1
+			size = size + 1
 		case text[i+1] != 'u':
-			out[size], i, size = escapes[text[i+1]], i+2, size+1
+			out[size] = escapes[text[i+1]]
+			i = i + 2
+			size = size + 1
 		default:
 			r, escaped := escapedRune(text[i:])
 			i, size = i+escaped, size+utf8.EncodeRune(out[size:], r)

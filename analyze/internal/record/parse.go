@@ -74,7 +74,9 @@ func Of(tree any) (*Value, error) {
 
 // first parses the value that text starts with.
 func (p *Parser) first(text []byte) (v *Value, end int) {
-	p.text, p.used, p.err = text, 0, errSyntax
+	p.text = text
+	p.used = 0
+	p.err = errSyntax
 	v = p.alloc()
 	return v, p.value(v, p.space(0), 1)
 }
@@ -117,7 +119,8 @@ func (p *Parser) value(v *Value, i, depth int) (end int) {
 	case 'n':
 		end = p.word(i, "null")
 	default:
-		v.kind, end = '0', p.number(i)
+		v.kind = '0'
+		end = p.number(i)
 	}
 	if end != fail {
 		v.raw = p.text[i:end]

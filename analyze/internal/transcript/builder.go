@@ -130,14 +130,16 @@ func (b *Builder) Prompt(e model.Event, origin model.Origin, text string) *model
 	if origin == model.OriginHuman && b.IsSubagent() {
 		origin = model.OriginDelegation
 	}
-	e.Kind, e.Text = model.KindPrompt, text
+	e.Kind = model.KindPrompt
+	e.Text = text
 	Attribute(&e, origin)
 	return b.Add(e)
 }
 
 // Attribute says where a prompt came from.
 func Attribute(prompt *model.Event, origin model.Origin) {
-	prompt.Origin, prompt.Actor = origin, model.ActorClient
+	prompt.Origin = origin
+	prompt.Actor = model.ActorClient
 	if prompt.Human() {
 		prompt.Actor = model.ActorUser
 	} else if origin == model.OriginDelegation {
@@ -147,13 +149,17 @@ func Attribute(prompt *model.Event, origin model.Origin) {
 
 // Message adds what the agent or the client said.
 func (b *Builder) Message(e model.Event, actor model.Actor, text string) *model.Event {
-	e.Kind, e.Actor, e.Text = model.KindMessage, actor, text
+	e.Kind = model.KindMessage
+	e.Actor = actor
+	e.Text = text
 	return b.Add(e)
 }
 
 // Withdraw adds a withdrawal.
 func (b *Builder) Withdraw(e model.Event, withdrawal model.Withdrawal) *model.Event {
-	e.Kind, e.Actor, e.Withdrawal = model.KindWithdrawal, model.ActorClient, &withdrawal
+	e.Kind = model.KindWithdrawal
+	e.Actor = model.ActorClient
+	e.Withdrawal = &withdrawal
 	return b.Add(e)
 }
 
@@ -169,7 +175,8 @@ func (b *Builder) State(e model.Event, mode model.Mode) *model.Event {
 		return nil
 	}
 	b.mode = mode
-	e.Kind, e.Actor = model.KindModeChange, model.ActorClient
+	e.Kind = model.KindModeChange
+	e.Actor = model.ActorClient
 	return b.Add(e)
 }
 
@@ -190,7 +197,8 @@ func (b *Builder) Finish() {
 		}
 		switch {
 		case e.Human():
-			e.Prompt, prompt = e, e
+			e.Prompt = e
+			prompt = e
 		case e.Parent != nil:
 			e.Prompt = e.Parent.Prompt
 		case !e.Sidechain || b.Causality == model.Ordered:
@@ -240,7 +248,8 @@ func (b *Builder) readSpill(e *model.Event) {
 		b.reader.Gap(model.GapDamaged, f.Cite(), err)
 		return
 	}
-	e.Call.Spill, e.Call.SpillCite = text, f.Cite()
+	e.Call.Spill = text
+	e.Call.SpillCite = f.Cite()
 }
 
 // HomeOf returns the home folder that path lies in, or "".

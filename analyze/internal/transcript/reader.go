@@ -136,7 +136,8 @@ func (r *Reader) Piece(f *model.File) Record {
 	counted := r.UnparsedLines
 	rec := r.Whole(f)
 	if r.UnparsedLines > counted {
-		r.UnparsedLines, r.Gaps[len(r.Gaps)-1].Kind = counted, model.GapMalformed
+		r.UnparsedLines = counted
+		r.Gaps[len(r.Gaps)-1].Kind = model.GapMalformed
 	}
 	return rec
 }

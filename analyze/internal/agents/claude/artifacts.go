@@ -61,7 +61,8 @@ func readSnapshot(d *config.Doc) {
 	snapshot := &model.ShellSnapshot{Agent: d.File.Agent, File: d.File, Shell: "bash", Time: d.File.Modified}
 	if parts := strings.Split(strings.TrimSuffix(path.Base(d.File.Path), ".sh"), "-"); len(parts) > 2 {
 		millis, _ := strconv.ParseInt(parts[2], 10, 64) // what is not a number is no time
-		snapshot.Shell, snapshot.Time = parts[1], cmp.Or(record.Epoch(millis), snapshot.Time)
+		snapshot.Shell = parts[1]
+		snapshot.Time = cmp.Or(record.Epoch(millis), snapshot.Time)
 	}
 	d.Snapshots = append(d.Snapshots, snapshot)
 }

@@ -61,7 +61,9 @@ func groupBy(files []*model.File, key func(*model.File) string) [][]*model.File 
 		k := key(f)
 		i, seen := index[k]
 		if !seen {
-			i, index[k], groups = len(groups), len(groups), append(groups, nil)
+			i = len(groups)
+			index[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], f)
 	}

@@ -24,20 +24,25 @@ func hookOf(v *record.Value) model.HookRun {
 func (s *session) hookRun(toolUse string, run model.HookRun) {
 	key := [3]string{toolUse, run.Event, run.Command}
 	if begun := s.hooks.byRun[key]; begun != nil && toolUse != "" && run.Command != "" {
-		begun.Failed, begun.Stopped = begun.Failed || run.Failed, begun.Stopped || run.Stopped
-		begun.Output, begun.Context = cmp.Or(run.Output, begun.Output), cmp.Or(run.Context, begun.Context)
+		begun.Failed = begun.Failed || run.Failed
+		begun.Stopped = begun.Stopped || run.Stopped
+		begun.Output = cmp.Or(run.Output, begun.Output)
+		begun.Context = cmp.Or(run.Context, begun.Context)
 		return
 	}
 	if run.Command == "callback" {
 		run.Command = ""
 	}
 	e := s.next
-	e.Kind, e.Actor, e.Hook = model.KindHookRun, model.ActorClient, &run
+	e.Kind = model.KindHookRun
+	e.Actor = model.ActorClient
+	e.Hook = &run
 	added := s.chain(s.Add(e))
 	if s.hooks.byRun == nil {
 		s.hooks.byRun = map[[3]string]*model.HookRun{}
 	}
-	s.hooks.byRun[key], s.hooks.events = added.Hook, append(s.hooks.events, added)
+	s.hooks.byRun[key] = added.Hook
+	s.hooks.events = append(s.hooks.events, added)
 }
 
 func (s *session) readHookAttachment(kind string, a *record.Value) {
@@ -53,12 +58,15 @@ func (s *session) readHookAttachment(kind string, a *record.Value) {
 			return
 		}
 	case "hook_blocking_error":
-		run.Failed, run.Output = true, a.Get("blockingError", "blockingError").Str()
+		run.Failed = true
+		run.Output = a.Get("blockingError", "blockingError").Str()
 		run.Command = cmp.Or(run.Command, a.Get("blockingError", "command").Str())
 	case "hook_stopped_continuation":
-		run.Stopped, run.Output = true, a.Get("message").Str()
+		run.Stopped = true
+		run.Output = a.Get("message").Str()
 	case "hook_non_blocking_error", "hook_error_during_execution":
-		run.Failed, run.Output = true, cmp.Or(run.Output, content)
+		run.Failed = true
+		run.Output = cmp.Or(run.Output, content)
 	default:
 		run.Output = cmp.Or(run.Output, content)
 	}
@@ -132,7 +140,8 @@ func (h *hookRuns) dropGoals() {
 	}
 	for _, e := range h.events {
 		if e.Hook != nil && goals[e.Hook.Command] {
-			e.Kind, e.Hook = model.KindLink, nil
+			e.Kind = model.KindLink
+			e.Hook = nil
 		}
 	}
 }

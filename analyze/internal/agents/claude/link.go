@@ -68,13 +68,15 @@ func order(events []*model.Event, below map[*model.Event][]*model.Event, count i
 		e := events[len(events)-1]
 		events, path = events[:len(events)-1], path[:0]
 		for ; e != nil && e.Index == waiting; e = e.Parent {
-			e.Index, path = climbing, append(path, e)
+			e.Index = climbing
+			path = append(path, e)
 		}
 		if e != nil && e.Index == climbing {
 			path[len(path)-1].Parent = nil
 		}
 		for _, e := range slices.Backward(path) {
-			e.Index, ordered = placed, append(ordered, e)
+			e.Index = placed
+			ordered = append(ordered, e)
 			for _, child := range slices.Backward(below[e]) {
 				events = append(events, child)
 			}

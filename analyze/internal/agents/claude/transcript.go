@@ -65,7 +65,8 @@ func (s *session) finish() {
 
 func (s *session) readFile(f *model.File) {
 	s.reader.Tally.Files++
-	s.context, s.tip = model.Context{}, nil
+	s.context = model.Context{}
+	s.tip = nil
 	s.Assume(model.Mode{})
 	var t thread
 	if isSubagent(f) {
@@ -96,7 +97,8 @@ func (s *session) describeSubagent(f *model.File) thread {
 			s.reader.Gap(model.GapDamaged, beside.Cite(), err)
 		}
 		meta := s.reader.Nested([]byte(text))
-		s.context.AgentType, t.callID = meta.Get("agentType").Str(), meta.Get("toolUseId").Str()
+		s.context.AgentType = meta.Get("agentType").Str()
+		t.callID = meta.Get("toolUseId").Str()
 	}
 	return t
 }
@@ -142,7 +144,8 @@ func (s *session) readRecord(rec transcript.Record) {
 	}
 	if !s.emitted {
 		link := s.next
-		link.Kind, link.Actor = model.KindLink, model.ActorClient
+		link.Kind = model.KindLink
+		link.Actor = model.ActorClient
 		s.chain(s.Add(link))
 	}
 	s.tip = s.next.Parent
@@ -152,7 +155,8 @@ func (s *session) readRecord(rec transcript.Record) {
 // readEnvelope sets s.next from the fields that all records share.
 func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value) {
 	e, c := rec.Event(), &s.context
-	c.Plugin, c.Skill = "", ""
+	c.Plugin = ""
+	c.Skill = ""
 	var logicalParent string
 	for v := range rec.All() {
 		switch string(v.Key()) {
@@ -208,11 +212,13 @@ func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value)
 			}
 		}
 	}
-	e.Context, e.ParentID = *c, cmp.Or(e.ParentID, logicalParent)
+	e.Context = *c
+	e.ParentID = cmp.Or(e.ParentID, logicalParent)
 	if e.Parent = s.records[e.ParentID]; e.ID == "" {
 		e.Parent = s.tip
 	}
-	s.next, s.emitted = e, false
+	s.next = e
+	s.emitted = false
 	return kind, mode
 }
 
@@ -248,7 +254,8 @@ func set(words string) map[string]bool {
 
 // chain makes whatever else the current record holds descend from e.
 func (s *session) chain(e *model.Event) *model.Event {
-	s.next.Parent, s.emitted = e, true
+	s.next.Parent = e
+	s.emitted = true
 	return e
 }
 

@@ -54,7 +54,8 @@ func (t *rollout) readRecord(rec transcript.Record) {
 		t.Lineage = payload.Get("id").Str() // a fork repeats its parent's header, and then its calls
 	}
 	t.next = rec.Event()
-	t.next.Time, t.next.Context = rec.Get("timestamp").Time(), t.context
+	t.next.Time = rec.Get("timestamp").Time()
+	t.next.Context = t.context
 	if ordinal, ok := rec.Get("ordinal").Int(); ok {
 		t.next.Copy = ordinal < t.ownStart
 	}
@@ -85,7 +86,8 @@ func (t *rollout) readHeader(header *record.Value, rec transcript.Record) {
 		t.Count(t.ID)
 	}
 	t.Start = cmp.Or(header.Get("timestamp").Time(), rec.Get("timestamp").Time())
-	t.End, t.Cwd = t.Start, header.Get("cwd").Str()
+	t.End = t.Start
+	t.Cwd = header.Get("cwd").Str()
 	t.Entry = cmp.Or(source.Str(), header.Get("originator").Str())
 	t.Scripted = source.Is("exec") || source.Is("mcp")
 	t.ownStart, _ = header.Get("subagent_history_start_ordinal").Int()
@@ -94,7 +96,8 @@ func (t *rollout) readHeader(header *record.Value, rec transcript.Record) {
 	}
 	if subagent := source.Any("subagent"); subagent != nil {
 		t.reader.SubagentFiles++
-		t.context.Sidechain, t.context.AgentID = true, id
+		t.context.Sidechain = true
+		t.context.AgentID = id
 		t.context.AgentType = cmp.Or(subagent.Str(), subagent.Get("other").Str(), subagent.Get("thread_spawn", "agent_role").Str())
 	}
 }
@@ -234,7 +237,8 @@ func (t *rollout) say(by string, kind model.EventKind, text string) {
 		if last.Origin == model.OriginClient {
 			transcript.Attribute(last, origin)
 		}
-		last.Repeats, t.said = append(last.Repeats, t.next.Cite), nil
+		last.Repeats = append(last.Repeats, t.next.Cite)
+		t.said = nil
 		return
 	}
 	if t.saidBy = by; kind == model.KindMessage {

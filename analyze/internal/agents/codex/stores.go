@@ -31,7 +31,10 @@ func readStore(d *config.Doc) {
 	})
 	memories := db.Scan("stage1_outputs", []string{"thread_id", "raw_memory", "rollout_summary"}, func(row database.Row) {
 		text, memory := row.Values["raw_memory"]+"\n"+row.Values["rollout_summary"], *d.File
-		memory.Table, memory.Row, memory.Size, memory.Earlier = row.Cite.Table, row.Cite.Row, int64(len(text)), nil
+		memory.Table = row.Cite.Table
+		memory.Row = row.Cite.Row
+		memory.Size = int64(len(text))
+		memory.Earlier = nil
 		memory.Open = func() (io.Reader, error) { return strings.NewReader(text), nil }
 		if d.Once(text) {
 			d.Instruction(model.InstructionMemory, row.Values["thread_id"], &memory)

@@ -102,9 +102,12 @@ func (l *log) event(rec transcript.Record, data *record.Value) model.Event {
 		cmp.Or(place, data).Get("branch").Update(&l.context.GitBranch)
 	}
 	e := rec.Event()
-	e.ID, e.Time, e.Context = rec.Get("id").Str(), rec.Get("timestamp").Time(), l.context
+	e.ID = rec.Get("id").Str()
+	e.Time = rec.Get("timestamp").Time()
+	e.Context = l.context
 	e.AgentID = rec.Get("agentId").Str()
-	e.Sidechain, e.AgentType = e.AgentID != "", l.agentTypes[e.AgentID]
+	e.Sidechain = e.AgentID != ""
+	e.AgentType = l.agentTypes[e.AgentID]
 	return e
 }
 

@@ -57,7 +57,9 @@ func readChat(r *transcript.Reader, files []*model.File) {
 	}
 	if folder := path.Base(path.Dir(f.Rel)); folder != "chats" {
 		r.SubagentFiles++
-		c.ID, c.context.Sidechain, c.context.AgentID = folder, true, strings.TrimSuffix(path.Base(f.Rel), path.Ext(f.Rel))
+		c.ID = folder
+		c.context.Sidechain = true
+		c.context.AgentID = strings.TrimSuffix(path.Base(f.Rel), path.Ext(f.Rel))
 	}
 	if path.Ext(f.Rel) == ".json" {
 		c.readRecord(r.Whole(f))
@@ -129,7 +131,8 @@ func (c *chat) readPatch(rec transcript.Record, patch *record.Value) {
 func (c *chat) rewind(rec transcript.Record, id string) {
 	if start, known := c.first[id]; known {
 		for len(c.rewound) > 0 && c.rewound[len(c.rewound)-1][1] >= start {
-			start, c.rewound = min(start, c.rewound[len(c.rewound)-1][0]), c.rewound[:len(c.rewound)-1]
+			start = min(start, c.rewound[len(c.rewound)-1][0])
+			c.rewound = c.rewound[:len(c.rewound)-1]
 		}
 		c.rewound = append(c.rewound, [2]int{start, len(c.Events)})
 	}
@@ -146,8 +149,11 @@ func (c *chat) readMessage(rec transcript.Record, message *record.Value) {
 	}
 	message.Get("model").Update(&c.context.Model)
 	e := rec.Event()
-	e.ID, e.Time, e.Context = message.Get("id").Str(), message.Get("timestamp").Time(), c.context
-	e.SessionID, c.listed[e.ID] = c.ID, c.lists
+	e.ID = message.Get("id").Str()
+	e.Time = message.Get("timestamp").Time()
+	e.Context = c.context
+	e.SessionID = c.ID
+	c.listed[e.ID] = c.lists
 	if _, known := c.first[e.ID]; !known {
 		c.first[e.ID] = len(c.Events)
 	}
