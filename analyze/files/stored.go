@@ -102,7 +102,7 @@ func (g *gathered) addStored(set *evidence.Set) {
 		for f := set.Find(at.source, at.asSpelt()); f != nil && !added[f]; f = f.Earlier {
 			added[f] = true
 			g.addCopy(Change{Kind: Stored, Time: f.Sight.First.Time}, at, f)
-			if f.Sight.Last.Event != f.Sight.First.Event {
+			if f.Sight.Last.Time.Sub(f.Sight.First.Time) >= time.Second { // it was still the same then
 				g.addCopy(Change{Kind: Stored, Time: f.Sight.Last.Time}, at, f)
 			}
 		}
