@@ -133,6 +133,11 @@ func (h *host) projectServer(s *model.MCPServer) *hit {
 		found.Detail = "It is on the host, or is a pinned version of a package."
 	case s.Trusted && !s.Disabled:
 		found.Severity, found.Detail = Medium, "In a trusted workspace, whoever can change the repository or that server chooses what runs."
+		if s.URL != "" {
+			found.Title += ", and it is on another host"
+		} else {
+			found.Title += ", and its code is not pinned"
+		}
 	}
 	if name := launchedPackage(s); name != "" {
 		found.Indicators = append(found.Indicators, indicator("package", name))
