@@ -48,6 +48,7 @@ func (r *Result) period() output.Period {
 func (r *Result) describeCase(c *bundle.Case) {
 	r.Summary.Head = c.Head().String()
 	r.Summary.Damaged = len(c.Faults()) > 0
+	r.Summary.Extract = c.IsExtract()
 	r.Summary.FirstEvent = c.FirstEvent()
 	for _, event := range c.Events {
 		if event.Receipt != nil && event.Receipt.Kind == bundle.EventAcquire {

@@ -16,7 +16,7 @@ func ExampleRun() {
 	if err != nil {
 		log.Panic(err)
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	r, err := fleet.Run(context.Background(), []string{"../testdata/incident.tar"}, folder, fleet.Options{Renderer: report.Fleet{}})
 	if err != nil {
 		log.Panic(err)

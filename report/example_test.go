@@ -34,7 +34,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	outputs, err := (&report.Report{Result: result, Verdict: verdict}).Write(ctx, folder)
 	if err != nil {
 		log.Panic(err)

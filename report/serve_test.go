@@ -142,7 +142,8 @@ func TestTheServerAnswersOnlyItsOwnBrowser(t *testing.T) {
 		} else if step.header != "" {
 			request.Header.Set(step.header, step.value)
 		}
-		reply := testenv.Must(step.client.Do(request))
+		reply, err := step.client.Do(request)
+		must(t, err)
 		body := string(testenv.Must(io.ReadAll(reply.Body)))
 		must(t, reply.Body.Close())
 		if reply.StatusCode != step.want || strings.Contains(body, "a private prompt") != (step.want == http.StatusOK) {

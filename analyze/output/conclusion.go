@@ -11,7 +11,7 @@ type Conclusion struct {
 
 // Unread is one reason why a Conclusion is not complete.
 type Unread struct {
-	// Kind is that of a Gap, or "damaged_case", "missing_volumes" or "not_collected".
+	// Kind is that of a Gap, or "damaged_case", "missing_volumes", "extract" or "not_collected".
 	Kind  string `json:"kind"`
 	Agent string `json:"agent,omitempty"`
 	// Path is empty for what concerns the whole case.

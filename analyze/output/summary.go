@@ -35,6 +35,8 @@ type Summary struct {
 	Host string `json:"host"`
 	// FirstEvent is 1, unless this copy of the case lacks its oldest volumes.
 	FirstEvent int `json:"first_event"`
+	// Extract says that the case was cut from another, and holds only what someone chose to disclose.
+	Extract bool `json:"extract,omitempty"`
 	// LastAcquired is the time of the newest acquisition, by its signer's own claim.
 	LastAcquired time.Time  `json:"last_acquired,omitzero"`
 	Conclusion   Conclusion `json:"conclusion"`

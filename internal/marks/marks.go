@@ -20,4 +20,3 @@ func Of(c *bundle.Case, verdict *verify.Verdict) (marks []analyze.Mark, unread [
 	}
 	return marks, unread
 }
-

@@ -143,6 +143,7 @@ func lesserLimits(a *Analysis) (sentences []string) {
 const (
 	damagedCase    = "damaged_case"
 	missingVolumes = "missing_volumes"
+	extract        = "extract"
 	notCollected   = "not_collected"
 )
 
@@ -154,6 +155,9 @@ func unreadOf(s *output.Summary) []output.Unread {
 	if s.FirstEvent > 1 {
 		reason := fmt.Sprintf("this copy of the case starts at event %d, and lacks what came before", s.FirstEvent)
 		unread = append(unread, output.Unread{Kind: missingVolumes, Reason: reason})
+	}
+	if s.Extract {
+		unread = append(unread, output.Unread{Kind: extract, Reason: "this case is an extract, and holds only the part of another that was chosen for it"})
 	}
 	if s.CommandsOverLimit > 0 {
 		reason := plural(s.CommandsOverLimit, "command passed a limit, and was", "commands passed a limit, and were") + " judged only in part"
