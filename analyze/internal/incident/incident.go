@@ -147,8 +147,18 @@ func (d Draft) complete() {
 	}
 	d.First, d.Last = active.First, active.Last
 	d.Agents, d.Sessions = agents.list(), sessions.list()
-	d.Title = told[0].Title
+	d.Title = headline(told).Title
 	d.Story = story(told)
+}
+
+// headline returns the most harmful of some findings, but prefers what a record shows to have happened to what a setting would do.
+func headline(findings []*output.Finding) *output.Finding {
+	for _, f := range findings {
+		if isTimedRecord(f) && f.Severity >= findings[0].Severity && 3*harmOf(f) >= 2*harmOf(findings[0]) {
+			return f
+		}
+	}
+	return findings[0]
 }
 
 // distinct keeps the first of each text that is not empty.
