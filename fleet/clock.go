@@ -24,10 +24,12 @@ func judgeSilence(members []*member, settings Settings) (Clock, []string) {
 	slices.SortStableFunc(dated, func(a, b *member) int { return a.LastAcquired.Compare(b.LastAcquired) })
 	var ahead []string
 	for _, m := range dated {
-		if m.Quiet = clock.AsOf.Sub(m.LastAcquired) > settings.QuietAfter; m.Quiet {
+		m.Quiet = clock.AsOf.Sub(m.LastAcquired) > settings.QuietAfter
+		if m.Quiet {
 			quiet = append(quiet, m.Name)
 		}
-		if m.Ahead = m.LastAcquired.Sub(clock.AsOf) > settings.QuietAfter; m.Ahead {
+		m.Ahead = m.LastAcquired.Sub(clock.AsOf) > settings.QuietAfter
+		if m.Ahead {
 			ahead = append(ahead, m.Name)
 		}
 	}

@@ -97,7 +97,8 @@ func (r *record) unmet(require []string) (claims, reasons []string) {
 	byName := map[string]verify.Claim{"intact": r.Intact.Claim, "authentic": r.Authentic.Claim, "anchored": r.Anchored.Claim}
 	for _, name := range require {
 		if claim := byName[name]; claim.Status != verify.Yes {
-			claims, reasons = append(claims, name), append(reasons, "not shown to be "+name+": "+claim.Reason)
+			claims = append(claims, name)
+			reasons = append(reasons, "not shown to be "+name+": "+claim.Reason)
 		}
 	}
 	// A list of signers alone says nothing of how much history there must be.
@@ -128,9 +129,11 @@ func (s *survey) members() (members []*member) {
 		m := byID[id]
 		if m == nil || id == "" {
 			m = &member{Host: &Host{CaseID: id}}
-			byID[id], members = m, append(members, m)
+			byID[id] = m
+			members = append(members, m)
 		}
-		m.copies, m.Cases = append(m.copies, r), append(m.Cases, r.Name)
+		m.copies = append(m.copies, r)
+		m.Cases = append(m.Cases, r.Name)
 	}
 	for _, m := range members {
 		m.describe(slices.Contains(s.Run.Require, "authentic"))
@@ -163,9 +166,12 @@ func (m *member) describe(mustBeAuthentic bool) {
 		lead = slices.MinFunc(m.current, func(a, b *record) int { return graver(a.analysis(), b.analysis()) })
 	}
 	m.Name, m.Subject, m.Report, m.Analysis = lead.Name, lead.Subject, lead.report(), lead.analysis()
-	m.Conclusion, m.FirstEvent = lead.conclusion(), lead.FirstEvent
+	m.Conclusion = lead.conclusion()
+	m.FirstEvent = lead.FirstEvent
 	i := slices.IndexFunc(furthest, trusted)
-	if m.dated, m.trusted = furthest[max(i, 0)].Chain, i >= 0; m.dated != nil {
+	m.dated = furthest[max(i, 0)].Chain
+	m.trusted = i >= 0
+	if m.dated != nil {
 		m.LastAcquired = m.dated.Tip.Time
 	}
 }

@@ -85,7 +85,8 @@ type comparison struct {
 func (s *survey) compare() (c comparison) {
 	named, copies := map[string]*record{}, map[string][]*record{}
 	for _, r := range s.Records {
-		if named[r.Name] = r; r.Chain != nil {
+		named[r.Name] = r
+		if r.Chain != nil {
 			copies[r.CaseID] = append(copies[r.CaseID], r)
 		}
 	}
@@ -99,7 +100,8 @@ func (s *survey) compare() (c comparison) {
 			}
 		}
 		if !c.settle(b, now, copies[b.CaseID], s.Shard.partial()) {
-			open[b.Name], c.next = true, append(c.next, b)
+			open[b.Name] = true
+			c.next = append(c.next, b)
 		}
 	}
 	for _, r := range s.Records {

@@ -72,7 +72,8 @@ func readParts(folders []string, out string, unfinished func(string)) (map[int]p
 			return nil, err
 		}
 		p := part{s, folder}
-		if first = cmp.Or(first, p); s.Shard.Count == 0 {
+		first = cmp.Or(first, p)
+		if s.Shard.Count == 0 {
 			return nil, fmt.Errorf("%s is not a shard: it was written without --shard", folder)
 		} else if what := difference(first.survey, s); what != "" {
 			return nil, fmt.Errorf("%s and %s are shards of different runs: they differ in %s", first.folder, folder, what)
@@ -124,7 +125,8 @@ func join(parts map[int]part) *survey {
 	listedByOwner := map[string]bool{}
 	for _, i := range indexes {
 		p := parts[i]
-		s.Records, s.Skipped = append(s.Records, p.Records...), append(s.Skipped, p.Skipped...)
+		s.Records = append(s.Records, p.Records...)
+		s.Skipped = append(s.Skipped, p.Skipped...)
 		for _, name := range p.Listed {
 			listedByOwner[name] = listedByOwner[name] || p.Shard.owns(name)
 		}

@@ -41,7 +41,8 @@ func countComponents(members []*member) []*Component {
 		}
 	}
 	for _, c := range all {
-		c.Count, c.Namesakes = len(c.Hosts), namesakes[Identity{Type: c.Type, Name: c.Name}]
+		c.Count = len(c.Hosts)
+		c.Namesakes = namesakes[Identity{Type: c.Type, Name: c.Name}]
 	}
 	return sortedValues(all, func(a, b *Component) int {
 		return cmp.Or(a.Count-b.Count, b.Active-a.Active, cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Definition, b.Definition))
@@ -122,12 +123,15 @@ func countContacted(members []*member) []*Contacted {
 				if earlier(seen.First, c.First) < 0 {
 					c.First, c.FirstHost = seen.First, m.Name
 				}
-				all[seen.Name], calls[seen.Name] = c, max(calls[seen.Name], seen.Calls)
+				all[seen.Name] = c
+				calls[seen.Name] = max(calls[seen.Name], seen.Calls)
 			}
 		}
 		for name, n := range calls {
 			c := all[name]
-			c.Hosts, c.Count, c.Calls = append(c.Hosts, m.Name), c.Count+1, c.Calls+n
+			c.Hosts = append(c.Hosts, m.Name)
+			c.Count++
+			c.Calls += n
 		}
 	}
 	return sortedValues(all, func(a, b *Contacted) int { return cmp.Or(a.Count-b.Count, cmp.Compare(a.Name, b.Name)) })
@@ -160,7 +164,8 @@ func findShared(members []*member) []*Shared {
 		for _, t := range seen {
 			s.Sightings = append(s.Sightings, t.Sighting)
 		}
-		if all[k] = s; !seen[0].Time.IsZero() {
+		all[k] = s
+		if !seen[0].Time.IsZero() {
 			s.FirstHost, s.Tied = seen[0].Host, seen[0].Time.Equal(seen[1].Time)
 		}
 	}

@@ -29,7 +29,8 @@ func (r *Report) newSheet(w io.Writer, header ...string) *sheet {
 	if r.Result.Summary.Damaged {
 		header = append(header, "case_damaged")
 	}
-	if s.row(header); r.Result.Summary.Damaged {
+	s.row(header)
+	if r.Result.Summary.Damaged {
 		s.mark = ",true"
 	}
 	return s
@@ -52,7 +53,8 @@ func appendCell(line []byte, text string) []byte {
 }
 
 func (s *sheet) endRow() {
-	if s.line = append(append(s.line[:len(s.line)-1], s.mark...), '\n'); s.err == nil {
+	s.line = append(append(s.line[:len(s.line)-1], s.mark...), '\n')
+	if s.err == nil {
 		_, s.err = s.w.Write(s.line)
 	}
 	s.line = s.line[:0]

@@ -23,7 +23,8 @@ func (f Fleet) WriteCase(ctx context.Context, folder string, result *analyze.Res
 	r := Report{Result: result, Verdict: verdict}
 	if f.Run != nil {
 		run := *f.Run
-		run.Ended, r.Run = time.Now().UTC(), &run
+		run.Ended = time.Now().UTC()
+		r.Run = &run
 	}
 	_, err := r.Write(ctx, folder)
 	return err

@@ -160,12 +160,14 @@ func (p page) chain(f *analyze.Finding) {
 	var steps []string
 	between := 0
 	for _, step := range f.Chain {
-		if between += step.Omitted; step.Role == "between" {
+		between += step.Omitted
+		if step.Role == "between" {
 			between++
 			continue
 		}
 		if between > 0 {
-			steps, between = append(steps, counted("*records between: %s*", between)), 0
+			steps = append(steps, counted("*records between: %s*", between))
+			between = 0
 		}
 		role := strings.TrimSpace("**" + string(step.Role) + "** " + prose(step.Tool))
 		steps = append(steps, role+" "+code(step.Text)+" at "+code(step.Cite.String()))

@@ -25,7 +25,8 @@ func prose(s string) string { return escaper.Replace(safetext.Line(s)) }
 
 // code returns evidence as a code span that nothing in it can end.
 func code(s string) string {
-	if s = safetext.Line(s); s == "" {
+	s = safetext.Line(s)
+	if s == "" {
 		return ""
 	}
 	fence := fenceFor(s, 1)
@@ -47,7 +48,8 @@ func cell(s string) string {
 func fenceFor(s string, least int) string {
 	run := 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
+		run++
+		if s[i] != '`' {
 			run = 0
 		}
 		least = max(least, run+1)

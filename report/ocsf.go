@@ -18,7 +18,7 @@ import (
 
 // The numbers that the Open Cybersecurity Schema Framework gives to what an alert says.
 const (
-	ocsfVersion          = "1.3.0"
+	ocsfVersion          = "1.2.0"
 	ocsfFindings         = 2
 	ocsfDetectionFinding = 2004
 	ocsfCreate           = 1

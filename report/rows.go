@@ -90,7 +90,8 @@ func (f *rowFeed) run(ctx context.Context, records iter.Seq2[*analyze.Record, er
 				return ctx.Err()
 			}
 		}
-		batch, filled = (batch+1)%len(ring), 0
+		batch = (batch + 1) % len(ring)
+		filled = 0
 		return ctx.Err()
 	}
 	for record, err := range records {

@@ -66,7 +66,8 @@ type stixBundle struct {
 
 func (b *stixBundle) add(o stixObject) string {
 	o.SpecVersion, o.CreatedBy, o.Created = "2.1", b.author, b.created.UTC().Format(stixTime)
-	o.Modified, o.Labels = o.Created, append(o.Labels, b.labels...)
+	o.Modified = o.Created
+	o.Labels = append(o.Labels, b.labels...)
 	o.ID = o.Type + "--" + uuid.NewSHA1(stixNamespace, fmt.Appendf(nil, "%q", o)).String()
 	if !b.written[o.ID] {
 		if len(b.ids) > 0 {
@@ -82,7 +83,8 @@ func (r *Report) writeSTIX(_ context.Context, w io.Writer) error {
 	b := stixBundle{w: w, created: cmp.Or(summary.LastActivity, time.Unix(0, 0)), written: map[string]bool{}}
 	description := "Findings on the case whose head is " + summary.Head + ". The evidence is " + r.verdictFacts()[0].value + "."
 	if summary.Damaged {
-		b.labels, description = []string{"case_damaged"}, damageWarning+" "+description
+		b.labels = []string{"case_damaged"}
+		description = damageWarning + " " + description
 	}
 	fmt.Fprintln(w, `{"type":"bundle","objects":[`)
 	b.author = b.add(stixObject{Type: "identity", Name: "Locard", IdentityClass: "system"})
@@ -141,7 +143,9 @@ func stixPattern(i analyze.Indicator) string {
 	}
 	property := map[string]string{"host": "domain-name:value", "url": "url:value", "package": "software:name", "path": "file:name"}[i.Type]
 	if address, err := netip.ParseAddr(strings.Trim(i.Value, "[]")); i.Type == "host" && err == nil {
-		if i.Value, property = address.String(), "ipv6-addr:value"; address.Is4() {
+		i.Value = address.String()
+		property = "ipv6-addr:value"
+		if address.Is4() {
 			property = "ipv4-addr:value"
 		}
 	}
@@ -151,7 +155,8 @@ func stixPattern(i analyze.Indicator) string {
 	}
 	folder, name, operator := i.Value[:max(slash, 1)], i.Value[slash+1:], "="
 	if absolute := folder[0] == '/' || folder[0] == '\\' || len(folder) > 1 && folder[1] == ':'; !absolute {
-		folder, operator = "%"+folder, "LIKE" // it is below some home folder
+		folder = "%" + folder
+		operator = "LIKE" // it is below some home folder
 	}
 	if name == "" {
 		return "[" + compare("directory:path", operator, folder) + "]"

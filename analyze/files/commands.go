@@ -109,7 +109,8 @@ func literalWrite(script string, did *facts.Facts, write facts.Write) (action mo
 			if j > 0 && i < len(file.Stmts)-1 && slices.ContainsFunc(list[:j], mayFail) {
 				break
 			}
-			if action, found = textWritten(statement); found && strings.HasSuffix("/"+write.Path, "/"+lastNames(action.Path)) {
+			action, found = textWritten(statement)
+			if found && strings.HasSuffix("/"+write.Path, "/"+lastNames(action.Path)) {
 				return action, true
 			}
 		}
@@ -177,7 +178,8 @@ func hereDocument(redirect *syntax.Redirect) (text string, isLiteral bool) {
 func echoed(args []*syntax.Word) (text string, isLiteral bool) {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		if words[i], isLiteral = plainWord(arg); !isLiteral || strings.HasPrefix(arg.Lit(), "~") {
+		words[i], isLiteral = plainWord(arg)
+		if !isLiteral || strings.HasPrefix(arg.Lit(), "~") {
 			return "", false
 		}
 	}

@@ -139,9 +139,11 @@ func (h *hunk) placeIn(lines []string, from int) int {
 	first, last := from, len(lines)-len(h.old)
 	switch {
 	case h.numbered && h.old == nil: // the new lines follow that line
-		first, last = h.line, min(last, h.line)
+		first = h.line
+		last = min(last, h.line)
 	case h.numbered:
-		first, last = h.line-1, min(last, h.line-1)
+		first = h.line - 1
+		last = min(last, h.line-1)
 	case h.atEnd, h.old == nil:
 		first = last
 	}

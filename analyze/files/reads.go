@@ -33,7 +33,8 @@ var lonePrint = regexp.MustCompile(`^(cat|sed -n '?\d+,\d+p'?) ([\w./~@+-]+|'[^'
 func excerptOf(agent string, call *model.Call, action model.Action) *excerpt {
 	text := strings.Clone(call.Output)
 	if action.Kind != model.Read {
-		if text = printed(agent, text); text == "" || !lonePrint.MatchString(scriptOf(action)) || clientsWords.MatchString(text) {
+		text = printed(agent, text)
+		if text == "" || !lonePrint.MatchString(scriptOf(action)) || clientsWords.MatchString(text) {
 			return nil
 		}
 		return &excerpt{text: text}

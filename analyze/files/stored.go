@@ -58,7 +58,8 @@ func (g *gathered) addBackups(versions []*model.FileVersion) {
 	for _, v := range versions {
 		backup, isNamed := byName[version{v.File.Source, v.SessionID, path.Base(v.File.Path)}]
 		if !isNamed {
-			if backup.place, isNamed = byHash[version{source: v.File.Source, name: v.Hash}]; !isNamed {
+			backup.place, isNamed = byHash[version{source: v.File.Source, name: v.Hash}]
+			if !isNamed {
 				continue
 			}
 		}

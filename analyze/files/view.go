@@ -53,7 +53,8 @@ func (v *view) describe(s *step) *Change {
 
 // show moves on to a new text, whose new lines author wrote, and returns the diff. With anew, the file had been deleted.
 func (v *view) show(text string, author int, anew bool) string {
-	if text = v.mask(text); text == v.text && !anew {
+	text = v.mask(text)
+	if text == v.text && !anew {
 		return ""
 	}
 	if anew {

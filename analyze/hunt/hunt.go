@@ -112,7 +112,8 @@ func closer(x, y Hit) int {
 func (h *hunter) offer(i *Indicator, hit Hit) {
 	hit.Indicator, hit.Type = i.Value, i.Type
 	if hit.Time.IsZero() {
-		hit.Time, hit.TimeIsAcquisition = h.firstAcquired(hit.Citation), true
+		hit.Time = h.firstAcquired(hit.Citation)
+		hit.TimeIsAcquisition = true
 	}
 	best := h.best[i]
 	// An install whose version is unknown must not hide behind a mere mention of the right one.
@@ -235,7 +236,8 @@ func (h *hunter) judgeComponent(i *Indicator, c analyze.Component) {
 	switch {
 	case i.mention.MatchString(text):
 	case i.Type == "package" && i.versionIn(strings.Fields(text)) == unknownVersion && (c.Type == "mcp_server" || c.Type == "hook"):
-		hit.Status, hit.Detail = Inconclusive, "No version is fixed in "+what+", so it may have fetched this one."
+		hit.Status = Inconclusive
+		hit.Detail = "No version is fixed in " + what + ", so it may have fetched this one."
 	default:
 		return
 	}

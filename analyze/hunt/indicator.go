@@ -74,7 +74,8 @@ func networkOf(text string) (netip.Prefix, bool) {
 	}
 	address, err := netip.ParseAddr(strings.Trim(text, "[]"))
 	if withPort, portErr := netip.ParseAddrPort(text); portErr == nil {
-		address, err = withPort.Addr(), nil
+		address = withPort.Addr()
+		err = nil
 	}
 	return netip.PrefixFrom(address, address.BitLen()), err == nil
 }

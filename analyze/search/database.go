@@ -55,9 +55,11 @@ func (s *scanner) scanRow(f *model.File, row database.Row, columns []string) {
 				continue
 			}
 			// The column's name may be all that shows a value to be a secret.
-			m.text, m.start = column+": "+m.text, len(column)+2+m.start
+			m.text = column + ": " + m.text
+			m.start = len(column) + 2 + m.start
 			if s.redact && agents.IsLoginRow(row) {
-				m.text, m.start = column+": "+maskedLogin, 0
+				m.text = column + ": " + maskedLogin
+				m.start = 0
 			}
 			seen[m.term], s.inRows[m.term] = true, true
 			s.report(cite, cite.Table+"\x00"+cite.Row+"\x00"+row.Values[column], m)

@@ -42,7 +42,8 @@ func (m *matcher) find(q *Query, line string) []match {
 		m.layers[i] = appendUnescaped(m.layers[i][:0], text)
 		before := len(text)
 		text = unsafe.String(unsafe.SliceData(m.layers[i]), len(m.layers[i]))
-		if m.findIn(q, text, false); len(text) == before {
+		m.findIn(q, text, false)
+		if len(text) == before {
 			break
 		}
 	}
@@ -146,15 +147,20 @@ func appendUnescaped(out []byte, text string) []byte {
 		if at < 0 || at == len(text)-1 {
 			return append(out, text...)
 		}
-		out, text = append(out, text[:at]...), text[at:]
+		out = append(out, text[:at]...)
+		text = text[at:]
 		if b := shortEscapes[text[1]]; b != 0 {
-			out, text = append(out, b), text[2:]
+			out = append(out, b)
+			text = text[2:]
 		} else if r, ok := codeUnit(text); !ok {
-			out, text = append(out, '\\'), text[1:]
+			out = append(out, '\\')
+			text = text[1:]
 		} else if low, _ := codeUnit(text[6:]); utf16.DecodeRune(r, low) != utf8.RuneError {
-			out, text = utf8.AppendRune(out, utf16.DecodeRune(r, low)), text[12:]
+			out = utf8.AppendRune(out, utf16.DecodeRune(r, low))
+			text = text[12:]
 		} else {
-			out, text = utf8.AppendRune(out, r), text[6:]
+			out = utf8.AppendRune(out, r)
+			text = text[6:]
 		}
 	}
 }

@@ -48,7 +48,8 @@ func findHeading(lines []string) (found sheet, isSheet bool, err error) {
 			continue
 		}
 		for _, separator := range separators {
-			if found, isSheet = sheetOf(line, separator); isSheet {
+			found, isSheet = sheetOf(line, separator)
+			if isSheet {
 				found.headingLine = i
 				return found, true, refuseIndicatorsAsTitle(lines, above)
 			}

@@ -179,7 +179,8 @@ func (f *analyzeFlags) admit(cmd *cobra.Command, v *verify.Verdict) error {
 		for _, fault := range v.Intact.Faults {
 			faults = append(faults, fmt.Sprintf("%v; it affects %s", fault, counted(len(fault.Files), "file")))
 		}
-		if tellList(cmd, "warning: faults in the case", faults); !f.allowDamaged {
+		tellList(cmd, "warning: faults in the case", faults)
+		if !f.allowDamaged {
 			return exitError{exitEvidenceFails, errors.New("the case is not intact, so nothing was analyzed. " +
 				"'locard verify-package' names what is affected, and --allow-damaged analyzes the rest")}
 		}

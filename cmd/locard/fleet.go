@@ -104,7 +104,8 @@ func (f *fleetFlags) prepare(cmd *cobra.Command) (options fleet.Options, err err
 	for _, file := range f.trust.trusted {
 		options.Trust = append(options.Trust, file.Digest)
 	}
-	if options.Require = f.trust.require; options.Verify.Signers != nil {
+	options.Require = f.trust.require
+	if options.Verify.Signers != nil {
 		options.Require = append(options.Require, "authentic")
 	}
 	options.Require = slices.Compact(slices.Sorted(slices.Values(options.Require)))
@@ -163,7 +164,8 @@ be read, else 3 for a condition that you set.`,
 			var done func()
 			options.Progress, done = startCount("examining cases")
 			r, err := fleet.Run(cmd.Context(), sources, flags.outDir, options)
-			if done(); err != nil {
+			done()
+			if err != nil {
 				return err
 			}
 			return flags.conclude(cmd, r)

@@ -136,7 +136,8 @@ func (o *searchOptions) print(cmd *cobra.Command, c *bundle.Case, query *search.
 func (o *searchOptions) format(hit search.Hit, first bool) (string, error) {
 	if o.asJSON {
 		text, err := jsonLine(hit)
-		if text = "\n" + strings.TrimSuffix(text, "\n"); !first {
+		text = "\n" + strings.TrimSuffix(text, "\n")
+		if !first {
 			text = "," + text
 		}
 		return text, err

@@ -21,7 +21,8 @@ func (c *Collector) BundleScripts(files []*model.File) {
 			continue
 		}
 		for folder := f.Name; folder != "." && folder != "/"; {
-			if folder = path.Dir(folder); skills[folder] != nil {
+			folder = path.Dir(folder)
+			if skills[folder] != nil {
 				skills[folder].Scripts = append(skills[folder].Scripts, f)
 				break
 			}

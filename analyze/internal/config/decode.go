@@ -93,7 +93,8 @@ func convert(unmarshal func([]byte, any) error, text string) (*record.Value, err
 // plainTree copies a tree with only what JSON can hold. It takes the size of each value from room, as often as an alias repeats it.
 func plainTree(tree any, depth int, room *int) (any, error) {
 	const leastSize = 2
-	if *room -= leastSize; *room < 0 {
+	*room -= leastSize
+	if *room < 0 {
 		return nil, errConverted
 	}
 	if depth > record.MaxDepth {

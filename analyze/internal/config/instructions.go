@@ -74,7 +74,8 @@ func Instructions(d *Doc) {
 // page adds the file as instructions, and notes those that it imports.
 func (d *Doc) page(kind model.InstructionKind, name string, isProse bool) {
 	d.Instruction(kind, name, d.File)
-	if d.Instructions[len(d.Instructions)-1].IsCode = !isProse; isProse {
+	d.Instructions[len(d.Instructions)-1].IsCode = !isProse
+	if isProse {
 		d.PlainText()
 	}
 	for _, target := range instructions.Imports(d.Text(), isProse) {

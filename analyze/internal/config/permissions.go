@@ -24,7 +24,8 @@ func (d *Doc) Permission(effect, rule string, tools transcript.Tools, tool, patt
 	if strings.HasPrefix(tool, "mcp_") {
 		p.Action = model.MCP
 	}
-	if p.Pattern = strings.TrimSpace(pattern); strings.HasSuffix(p.Pattern, "*") {
+	p.Pattern = strings.TrimSpace(pattern)
+	if strings.HasSuffix(p.Pattern, "*") {
 		p.Pattern = strings.TrimRight(p.Pattern, ":* ")
 		p.Prefix = true
 	}

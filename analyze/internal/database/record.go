@@ -86,7 +86,8 @@ func (s *shape) headerAt(data []byte, at int, firstLost bool, h *header) bool {
 	for i, c := range s.columns {
 		value, length := varint(data[at:])
 		if i == 0 && firstLost {
-			value, length = uint64(null), 1
+			value = uint64(null)
+			length = 1
 			at--
 		}
 		if length == 0 || !c.takes(serialType(value)) {

@@ -87,7 +87,8 @@ func (s *Set) addFile(newest *bundle.File) {
 	case newest.Unstable && newest.Content == bundle.Stored && newest.Agent != "" && newest.Agent != "host":
 		gap.Kind, gap.Reason = model.GapUnstable, "it changed while acquisition read it"
 	case newest.Type == bundle.Link && newest.Change != bundle.Vanished && !s.holds(newest.LeadsTo):
-		gap.Kind, gap.Reason = model.GapMissing, "it is a link to "+newest.LinkTarget+", which is not in the case"
+		gap.Kind = model.GapMissing
+		gap.Reason = "it is a link to " + newest.LinkTarget + ", which is not in the case"
 	}
 	if gap.Kind != "" {
 		s.Gaps = append(s.Gaps, gap)

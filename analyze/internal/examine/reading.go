@@ -126,7 +126,8 @@ func (w *worker) readPart(digest partDigest, read func()) {
 	if w.failure != nil || !w.task.turn.claim(digest) {
 		return
 	}
-	if w.parts[digest] = w.recallPart(digest); w.parts[digest] != nil {
+	w.parts[digest] = w.recallPart(digest)
+	if w.parts[digest] != nil {
 		return
 	}
 	part := w.collect(read)

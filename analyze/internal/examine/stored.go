@@ -61,7 +61,8 @@ func (w *worker) recall() *reading {
 		if !w.task.turn.claim(digest) {
 			continue
 		}
-		if w.parts[digest] = w.recallPart(digest); w.parts[digest] == nil {
+		w.parts[digest] = w.recallPart(digest)
+		if w.parts[digest] == nil {
 			return nil
 		}
 	}

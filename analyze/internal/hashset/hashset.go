@@ -25,7 +25,8 @@ func (s *Set) Add(hash uint64) (added bool) {
 		}
 	}
 	slot := s.slot(hash)
-	if added = *slot == 0; added {
+	added = *slot == 0
+	if added {
 		*slot, s.count = hash, s.count+1
 	}
 	return added
@@ -35,7 +36,8 @@ func (s *Set) Add(hash uint64) (added bool) {
 func (s *Set) slot(hash uint64) *uint64 {
 	i := hash % uint64(len(s.slots))
 	for s.slots[i] != 0 && s.slots[i] != hash {
-		if i++; i == uint64(len(s.slots)) {
+		i++
+		if i == uint64(len(s.slots)) {
 			i = 0
 		}
 	}

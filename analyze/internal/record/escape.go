@@ -22,21 +22,23 @@ func unescape(text []byte) []byte {
 			binary.LittleEndian.PutUint64(out[size:], word)
 			backslashes := ((word ^ '\\'*ones) - ones) &^ word & (0x80 * ones)
 			if backslashes == 0 {
-				i, size = i+8, size+8
+				i = i + 8
+				size = size + 8
 				continue
 			}
 			plain := bits.TrailingZeros64(backslashes) / 8
-			i, size = i+plain, size+plain
+			i += plain
+			size += plain
 		}
 		switch {
 		case text[i] != '\\':
 			out[size] = text[i]
-			i = i + 1
-			size = size + 1
+			i++
+			size++
 		case text[i+1] != 'u':
 			out[size] = escapes[text[i+1]]
 			i = i + 2
-			size = size + 1
+			size++
 		default:
 			r, escaped := escapedRune(text[i:])
 			i, size = i+escaped, size+utf8.EncodeRune(out[size:], r)
@@ -47,10 +49,12 @@ func unescape(text []byte) []byte {
 
 // escapedRune reads the \u escape, or the pair of them, that text starts with.
 func escapedRune(text []byte) (r rune, size int) {
-	if r = codeUnit(text); !utf16.IsSurrogate(r) {
+	r = codeUnit(text)
+	if !utf16.IsSurrogate(r) {
 		return r, unitSize
 	}
-	if r = utf16.DecodeRune(r, codeUnit(text[unitSize:])); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, codeUnit(text[unitSize:]))
+	if r == utf8.RuneError {
 		return r, unitSize
 	}
 	return r, 2 * unitSize

@@ -96,7 +96,8 @@ func (s *Splitter) next() (text []byte, size int64, err error) {
 			if len(long)+len(text) > cap(long) {
 				long = append(s.roomFor(size), long...)
 			}
-			if long = append(long, text...); cap(long) <= keptLine {
+			long = append(long, text...)
+			if cap(long) <= keptLine {
 				s.long = long
 			}
 			text = long

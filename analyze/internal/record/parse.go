@@ -134,15 +134,18 @@ func (p *Parser) container(v *Value, i, depth int) int {
 		return fail
 	}
 	closer := v.kind + 2 // in ASCII, of both kinds of bracket
-	if i = p.space(i + 1); p.at(i) == closer {
+	i = p.space(i + 1)
+	if p.at(i) == closer {
 		return i + 1
 	}
 	for tail := &v.first; p.used < MaxValues; i = p.space(i + 1) {
 		child := p.alloc()
-		if *tail, tail = child, &child.next; v.kind == '{' {
+		*tail, tail = child, &child.next
+		if v.kind == '{' {
 			i = p.key(child, i)
 		}
-		if i = p.space(p.value(child, i, depth+1)); p.at(i) == closer {
+		i = p.space(p.value(child, i, depth+1))
+		if p.at(i) == closer {
 			return i + 1
 		} else if p.at(i) != ',' {
 			return fail
@@ -162,7 +165,8 @@ func (p *Parser) key(member *Value, i int) int {
 	if p.at(colon) != ':' {
 		return fail
 	}
-	if member.key = p.text[i+1 : end-1]; escaped {
+	member.key = p.text[i+1 : end-1]
+	if escaped {
 		member.key = unescape(member.key)
 	}
 	return p.space(colon + 1)
@@ -207,7 +211,8 @@ func (p *Parser) word(i int, word string) int {
 }
 
 func (p *Parser) number(i int) int {
-	if i = p.skip(i, "-"); p.at(i) == '0' {
+	i = p.skip(i, "-")
+	if p.at(i) == '0' {
 		i++
 	} else {
 		i = p.digits(i)

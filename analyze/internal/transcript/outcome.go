@@ -45,10 +45,12 @@ func Matches(pattern, text string) bool {
 		return found && text == ""
 	}
 	for {
-		if piece, pattern, hasStar = strings.Cut(pattern, "*"); !hasStar {
+		piece, pattern, hasStar = strings.Cut(pattern, "*")
+		if !hasStar {
 			return strings.HasSuffix(text, piece)
 		}
-		if _, text, found = strings.Cut(text, piece); !found {
+		_, text, found = strings.Cut(text, piece)
+		if !found {
 			return false
 		}
 	}

@@ -92,7 +92,8 @@ func (r *Reader) Records(f *model.File) iter.Seq[Record] {
 				err = record.ErrLongLine
 			}
 			r.UnparsedLines++
-			if unparsed++; unparsed <= citedLines {
+			unparsed++
+			if unparsed <= citedLines {
 				r.Gap(model.GapLine, line.Cite, err)
 			}
 			r.keepUnparsed(line.Text, line.Cite)

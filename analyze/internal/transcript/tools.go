@@ -70,7 +70,8 @@ func MCPCall(id, name, server, tool string, args *record.Value) model.Call {
 
 // SplitMCP splits a name of the form mcp__server__tool.
 func SplitMCP(name string) (server, tool string, ok bool) {
-	if name, ok = strings.CutPrefix(name, "mcp__"); ok {
+	name, ok = strings.CutPrefix(name, "mcp__")
+	if ok {
 		server, tool, _ = strings.Cut(name, "__")
 	}
 	return server, tool, ok

@@ -140,7 +140,8 @@ func run(home string, runs int, only string) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.folder)) }()
 	build := exec.Command("go", "build", "-trimpath", "-o", filepath.Join(b.folder, "locard"), "github.com/locard-dfir/locard/cmd/locard")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
 		return err
 	}
@@ -197,7 +198,9 @@ func (b bench) compare(j job) (string, error) {
 			}
 		}
 		if i > 0 {
-			theirs, ours, peak = append(theirs, pair[0].wall), append(ours, pair[1].wall), max(peak, pair[1].peakMB)
+			theirs = append(theirs, pair[0].wall)
+			ours = append(ours, pair[1].wall)
+			peak = max(peak, pair[1].peakMB)
 		}
 	}
 	a, z := median(ours), median(theirs)

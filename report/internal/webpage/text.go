@@ -40,7 +40,8 @@ func bounded(visible func(string) string, s string, size int) string {
 var marks = regexp.MustCompile(`(?:&lt;U\+[0-9A-F]{4,6}&gt;)+`)
 
 func marked(s string) template.HTML {
-	if s = template.HTMLEscapeString(s); strings.Contains(s, "&lt;U+") {
+	s = template.HTMLEscapeString(s)
+	if strings.Contains(s, "&lt;U+") {
 		s = marks.ReplaceAllString(s, `<span class="unseen">$0</span>`)
 	}
 	return template.HTML(s)
@@ -61,11 +62,13 @@ func Count(n int, noun string) string {
 
 // AppendString appends evidence as a JSON string with nothing invisible in it, and nothing that can end a script element.
 func AppendString(out []byte, s string) []byte {
-	s, out = safetext.Block(s), append(out, '"')
+	s = safetext.Block(s)
+	out = append(out, '"')
 	copied := 0
 	for i := range len(s) {
 		if escape := jsonEscapes[s[i]]; escape != "" {
-			out, copied = append(append(out, s[copied:i]...), escape...), i+1
+			out = append(append(out, s[copied:i]...), escape...)
+			copied = i + 1
 		}
 	}
 	return append(append(out, s[copied:]...), '"')

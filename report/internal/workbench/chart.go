@@ -78,7 +78,8 @@ func (c *chart) tally(hours []analyze.Activity, findings []*analyze.Finding, sec
 	}
 	for _, hour := range hours {
 		col := at(hour.Hour)
-		col.Prompts, col.Calls = col.Prompts+hour.Prompts, col.Calls+hour.ToolCalls
+		col.Prompts += hour.Prompts
+		col.Calls += hour.ToolCalls
 		c.Peak = max(c.Peak, col.Prompts+col.Calls)
 	}
 	for _, f := range findings {
@@ -88,8 +89,10 @@ func (c *chart) tally(hours []analyze.Activity, findings []*analyze.Finding, sec
 		}
 		row := int(analyze.High - f.Severity)
 		m := &at(f.Time).Markers[row]
-		if m.Count++; m.First == nil {
-			m.First, m.Y = f, 16+24*row
+		m.Count++
+		if m.First == nil {
+			m.First = f
+			m.Y = 16 + 24*row
 		}
 	}
 	return columns
@@ -120,12 +123,14 @@ func (c *chart) place(columns map[int64]*column, keys []int64, slots []int, with
 		col.Middle, col.Width = chartLeft+int((float64(slots[i])+0.5)*pitch), int(pitch*0.8)
 		col.X = col.Middle - col.Width/2
 		col.CallsH, col.PromptsH = height(col.Calls), height(col.Prompts)
-		col.CallsY, col.PromptsY = barFloor-col.CallsH, barFloor-col.CallsH-col.PromptsH
+		col.CallsY = barFloor - col.CallsH
+		col.PromptsY = barFloor - col.CallsH - col.PromptsH
 		if i > 0 && key-keys[i-1]-1 > longestLull {
 			c.Breaks = append(c.Breaks, col.Middle-int(1.5*pitch))
 		}
 		if col.Middle-labelled >= labelSpacing {
-			col.Label, labelled = col.Start.Format(layout), col.Middle
+			col.Label = col.Start.Format(layout)
+			labelled = col.Middle
 		}
 		c.Columns = append(c.Columns, *col)
 	}

@@ -92,7 +92,8 @@ func (g *graph) gapBefore(i int) int {
 func (g *graph) layOut() {
 	room, boxes := graphWidth-graphMargin, 0
 	for i := range g.Nodes {
-		if room -= g.gapBefore(i); g.Nodes[i].isDot() {
+		room -= g.gapBefore(i)
+		if g.Nodes[i].isDot() {
 			room -= dotSize
 		} else {
 			boxes++
@@ -101,17 +102,23 @@ func (g *graph) layOut() {
 	x := 0
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
-		n.X, n.Y, n.W, n.H = x+g.gapBefore(i), 4, min(maxBox, room/max(boxes, 1)), boxHeight
+		n.X = x + g.gapBefore(i)
+		n.Y = 4
+		n.W = min(maxBox, room/max(boxes, 1))
+		n.H = boxHeight
 		if n.Subagent != "" {
 			n.Y += laneDrop
 		}
 		top := n.Y
 		if n.isDot() {
-			n.Y, n.W, n.H = n.Y+(boxHeight-dotSize)/2, dotSize, dotSize
+			n.Y = n.Y + (boxHeight-dotSize)/2
+			n.W = dotSize
+			n.H = dotSize
 		} else {
 			n.write()
 		}
-		x, g.Height = n.X+n.W, max(g.Height, top+boxHeight+boxPadding)
+		x = n.X + n.W
+		g.Height = max(g.Height, top+boxHeight+boxPadding)
 		if n.Subagent == "" {
 			continue
 		}
@@ -130,7 +137,8 @@ func (n *node) write() {
 	count, y := textLines+1, 43
 	if n.Tool != "prompt" {
 		n.Lines = append(n.Lines, textLine{y, "tool", strings.Join(wrap(n.Tool, width, 1), "")})
-		count, y = textLines, y+textStep+3
+		count = textLines
+		y = y + textStep + 3
 	}
 	for i, text := range wrap(n.Text, width, count) {
 		n.Lines = append(n.Lines, textLine{y + i*textStep, "quote", text})
@@ -151,7 +159,8 @@ func wrap(text string, width, count int) (lines []string) {
 				break
 			}
 		}
-		lines, rest = append(lines, string(rest[:end])), rest[end:]
+		lines = append(lines, string(rest[:end]))
+		rest = rest[end:]
 	}
 	return append(lines, string(rest))
 }
@@ -162,7 +171,8 @@ func (g *graph) connect() {
 		x1, y1, x2, y2 := from.X+from.W, from.Y+from.H/2, to.X, to.Y+to.H/2
 		e := edge{Dashed: to.Omitted > 1} // one is only the result of the call before
 		if !to.isDot() {
-			e.Head, x2 = fmt.Sprintf("M%d %dl-9 -5v10z", x2-1, y2), x2-8
+			e.Head = fmt.Sprintf("M%d %dl-9 -5v10z", x2-1, y2)
+			x2 = x2 - 8
 		}
 		e.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, (x1+x2)/2, y1, (x1+x2)/2, y2, x2, y2)
 		g.Edges = append(g.Edges, e)

@@ -79,7 +79,10 @@ func (p *packer) name(text string) int {
 	return n
 }
 
-func (p *packer) skip() { p.gap, p.left = p.gap+1, p.left+1 }
+func (p *packer) skip() {
+	p.gap++
+	p.left++
+}
 
 // add returns how many bytes the record took.
 func (p *packer) add(r *analyze.Record, findings []*analyze.Finding, poisoned bool) int {

@@ -99,7 +99,8 @@ func editsIn(reply string) map[string][]model.Action {
 			return edits
 		}
 		for line := range strings.Lines(above) {
-			if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "```") {
+			line = strings.TrimSpace(line)
+			if line != "" && !strings.HasPrefix(line, "```") {
 				path = strings.Trim(line, "`*#: ")
 			}
 		}

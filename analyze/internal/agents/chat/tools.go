@@ -97,7 +97,8 @@ func awsCommand(args *record.Value) []string {
 
 // splitMCP splits a name that joins a server's to that of its tool, in any of the ways that agents do.
 func splitMCP(name string) (server, tool string, ok bool) {
-	if server, tool, ok = transcript.SplitMCP(name); ok {
+	server, tool, ok = transcript.SplitMCP(name)
+	if ok {
 		return server, tool, true
 	}
 	for _, joint := range []string{"_", "-"} {

@@ -123,7 +123,8 @@ func (s *session) readHookText(text string) {
 	end, failed := len(rest), false
 	for _, ending := range []string{"] completed", "] failed", "] cancelled"} {
 		if i := strings.Index(rest[:end], ending); i >= 0 {
-			end, failed = i, ending == "] failed"
+			end = i
+			failed = ending == "] failed"
 		}
 	}
 	if end < len(rest) {

@@ -66,7 +66,8 @@ func order(events []*model.Event, below map[*model.Event][]*model.Event, count i
 	slices.Reverse(events)
 	for len(events) > 0 {
 		e := events[len(events)-1]
-		events, path = events[:len(events)-1], path[:0]
+		events = events[:len(events)-1]
+		path = path[:0]
 		for ; e != nil && e.Index == waiting; e = e.Parent {
 			e.Index = climbing
 			path = append(path, e)
@@ -91,7 +92,8 @@ func inherit(e *model.Event) {
 	if parent == nil {
 		return
 	}
-	if e.Depth = parent.Depth; e.ID != parent.ID {
+	e.Depth = parent.Depth
+	if e.ID != parent.ID {
 		e.Depth++
 	}
 	if !e.Sidechain {

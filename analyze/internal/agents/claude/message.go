@@ -168,7 +168,8 @@ func (s *session) readText(text string, origin model.Origin) {
 		name, _ := transcript.Between(text, "command-name")
 		args, _ := transcript.Between(text, "command-args")
 		if !s.next.Sidechain && name != "" {
-			text, origin = strings.TrimSpace(name+" "+args), model.OriginCommand
+			text = strings.TrimSpace(name + " " + args)
+			origin = model.OriginCommand
 		}
 	case strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(strings.TrimSpace(text), "</system-reminder>"):
 		origin = model.OriginClient

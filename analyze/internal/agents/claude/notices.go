@@ -90,7 +90,8 @@ func (s *session) readBackup(path string, backup *record.Value) {
 }
 
 func (s *session) backup(b transcript.Backup) {
-	if b.Path = absolute(cmp.Or(s.context.Cwd, s.Cwd), b.Path); !s.backups[b] {
+	b.Path = absolute(cmp.Or(s.context.Cwd, s.Cwd), b.Path)
+	if !s.backups[b] {
 		s.backups[b] = true
 		s.reader.Backups = append(s.reader.Backups, b)
 	}

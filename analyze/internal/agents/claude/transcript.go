@@ -173,7 +173,8 @@ func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value)
 		case "timestamp":
 			e.Time = v.Time()
 		case "sessionId":
-			if v.Update(&c.SessionID); !rec.Salvaged && v.IsString() {
+			v.Update(&c.SessionID)
+			if !rec.Salvaged && v.IsString() {
 				s.Count(c.SessionID)
 			}
 		case "cwd":
@@ -214,7 +215,8 @@ func (s *session) readEnvelope(rec transcript.Record) (kind, mode *record.Value)
 	}
 	e.Context = *c
 	e.ParentID = cmp.Or(e.ParentID, logicalParent)
-	if e.Parent = s.records[e.ParentID]; e.ID == "" {
+	e.Parent = s.records[e.ParentID]
+	if e.ID == "" {
 		e.Parent = s.tip
 	}
 	s.next = e

@@ -120,7 +120,8 @@ func (t *rollout) readSettings(settings *record.Value) {
 		mode.Name = reviewer
 		mode.Unattended = true
 	}
-	if t.next.Context = t.context; t.context.Sidechain {
+	t.next.Context = t.context
+	if t.context.Sidechain {
 		t.Assume(mode) // a spawned thread takes its parent's, and changes nothing
 	} else {
 		t.State(t.next, mode)
@@ -241,7 +242,8 @@ func (t *rollout) say(by string, kind model.EventKind, text string) {
 		t.said = nil
 		return
 	}
-	if t.saidBy = by; kind == model.KindMessage {
+	t.saidBy = by
+	if kind == model.KindMessage {
 		t.said = t.Message(t.next, model.ActorAgent, text)
 	} else if by == "item" {
 		t.said = t.Prompt(t.next, model.OriginClient, text)

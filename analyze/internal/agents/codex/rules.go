@@ -49,7 +49,8 @@ func readRules(d *config.Doc) {
 	for _, call := range calls {
 		cite := d.CiteLine(int(call.Lparen.Line))
 		if err := f.add(call, cite); err != nil {
-			if d.Reader.Gap(model.GapMalformed, cite, err); f.room < 0 {
+			d.Reader.Gap(model.GapMalformed, cite, err)
+			if f.room < 0 {
 				return
 			}
 		}
@@ -100,7 +101,8 @@ func (f *rulesFile) add(call *syntax.CallExpr, cite model.Citation) error {
 		if !ok {
 			return errNotLiteral
 		}
-		effect, ending = cmp.Or(effects[fmt.Sprint(decision.Value)], effect), "], decision="+decision.Raw+")"
+		effect = cmp.Or(effects[fmt.Sprint(decision.Value)], effect)
+		ending = "], decision=" + decision.Raw + ")"
 	}
 	pattern := choices(argument(call, "pattern", 0))
 	if pattern == nil {
@@ -112,13 +114,16 @@ func (f *rulesFile) add(call *syntax.CallExpr, cite model.Citation) error {
 		rest := number
 		for _, place := range pattern {
 			word := place[rest%len(place)]
-			words, written, rest = append(words, fmt.Sprint(word.Value)), append(written, word.Raw), rest/len(place)
+			words = append(words, fmt.Sprint(word.Value))
+			written = append(written, word.Raw)
+			rest = rest / len(place)
 		}
 		if rest > 0 {
 			return nil
 		}
 		rule := "prefix_rule(pattern=[" + strings.Join(written, ", ") + ending
-		if f.room -= len(rule); f.room < 0 {
+		f.room -= len(rule)
+		if f.room < 0 {
 			return errRulesSize
 		}
 		f.Permission(effect, rule, tools, "shell", strings.Join(words, " ")+" *", cite)
@@ -141,7 +146,8 @@ func choices(pattern syntax.Expr) (places [][]*syntax.Literal) {
 			word, _ := alternative.(*syntax.Literal)
 			place = append(place, word)
 		}
-		if places = append(places, place); slices.Contains(place, nil) {
+		places = append(places, place)
+		if slices.Contains(place, nil) {
 			return nil
 		}
 	}
