@@ -222,6 +222,11 @@ func (h *hunter) answerFor(name string, c *bundle.Case, verdict *verify.Verdict,
 			host.Doubts = append(host.Doubts, describeUnread(gap.Cite.Place(), gap.Reason))
 		}
 	}
+	// Advisories often give a file's digests of all three kinds, and then the SHA-256 one has been checked.
+	if slices.ContainsFunc(h.Indicators, func(i hunt.Indicator) bool { return i.IsOtherDigest() }) &&
+		!slices.ContainsFunc(h.Indicators, func(i hunt.Indicator) bool { return i.Type == "sha256" }) {
+		host.Doubts = append(host.Doubts, "its files cannot be compared with an MD5 or SHA-1 digest; give the SHA-256 one")
+	}
 	if !h.Since.IsZero() && host.From.After(h.Since) {
 		host.Doubts = append(host.Doubts, fmt.Sprintf("its evidence starts on %s, after --since", host.From.Format(time.DateOnly)))
 	}

@@ -43,7 +43,7 @@ type deed struct {
 func (h *hunter) judge(s *model.Session, e *model.Event, d deed) {
 	installs := slices.DeleteFunc(slices.Clone(d.Commands), func(c facts.Command) bool { return !isInstall(c) })
 	installs = append(installs, runnersIn(d)...)
-	if len(d.Requests)+len(d.Executed)+len(d.Writes)+len(installs) == 0 {
+	if len(d.Requests)+len(d.Executed)+len(d.Writes)+len(installs) == 0 && !slices.ContainsFunc(d.Commands, isClient) {
 		return
 	}
 	for n := range h.indicators {
@@ -72,12 +72,28 @@ func (i *Indicator) doneTo(d deed) string {
 	switch {
 	case slices.ContainsFunc(d.Requests, func(r facts.Request) bool { return i.isHost(r.Host) || i.isURL(r, d.input) }):
 		return "contacted it"
+	case slices.ContainsFunc(d.Commands, i.isGivenToClient):
+		return "contacted it"
 	case slices.ContainsFunc(d.Executed, i.isPath):
 		return "ran it"
 	case slices.ContainsFunc(d.Writes, func(w facts.Write) bool { return i.isPath(w.Path) }):
 		return "wrote it"
 	}
 	return ""
+}
+
+// clients contact a host that is among their arguments. The facts follow only those that can carry files away.
+var clients = strings.Fields(`psql pg_dump pg_restore mysql mysqldump mariadb mongo mongosh mongodump redis-cli sqlcmd clickhouse-client
+	docker podman nerdctl skopeo crane oras helm kubectl ping ping6 traceroute mtr dig nslookup host nmap openssl ftp lftp telnet
+	grpcurl websocat ldapsearch smbclient mosquitto_pub mosquitto_sub`)
+
+func isClient(c facts.Command) bool { return slices.Contains(clients, c.Program) || isInstall(c) }
+
+func (i *Indicator) isGivenToClient(c facts.Command) bool {
+	isAddress := i.Type == "host" || i.Type == "address" || i.Type == "url"
+	return isAddress && isClient(c) && slices.ContainsFunc(c.Args, func(arg string) bool {
+		return !strings.Contains(arg, " ") && i.mention.MatchString(arg) // an argument with spaces is a query or a message
+	})
 }
 
 var (
@@ -139,6 +155,9 @@ var sameName = strings.NewReplacer("_", "-")
 func (i *Indicator) versionIn(args []string) (best versionMatch) {
 	for _, arg := range args {
 		arg = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.Trim(arg, `"'`)), "--package="), "npm:")
+		if _, aliased, isAlias := strings.Cut(arg, "@npm:"); isAlias {
+			arg = aliased
+		}
 		if !strings.HasPrefix(sameName.Replace(arg), sameName.Replace(i.key)) {
 			continue
 		}

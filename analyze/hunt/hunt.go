@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -135,8 +137,8 @@ func (h *hunter) firstAcquired(cite analyze.Citation) (first time.Time) {
 	return first
 }
 
-// installedByName starts the term that finds a package being installed in any version.
-const installedByName = "installed by name: "
+// aClue starts a term that is no mention, and marks a transcript whose calls may have met an indicator all the same.
+const aClue = "clue "
 
 // findMentions searches all the text of the case. It returns the citations of the hits that lie in sessions.
 func (h *hunter) findMentions(ctx context.Context) (inSessions []analyze.Citation, notSearched []analyze.Gap, err error) {
@@ -154,7 +156,11 @@ func (h *hunter) findMentions(ctx context.Context) (inSessions []analyze.Citatio
 		patterns = append(patterns, search.Labelled{Term: term, Expression: i.expression()})
 		if i.Type == "package" && !names[i.key] {
 			names[i.key] = true
-			patterns = append(patterns, search.Labelled{Term: installedByName + fmt.Sprint(n), Expression: installExpression(i.key)})
+			patterns = append(patterns, search.Labelled{Term: aClue + fmt.Sprint(n), Expression: installExpression(i.key)})
+		}
+		// After a cd, a command has only the file's name.
+		if name := path.Base(i.key); i.Type == "path" && name != i.key && len(name) >= 3 {
+			patterns = append(patterns, search.Labelled{Term: aClue + fmt.Sprint(n), Expression: "(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(name, ""))})
 		}
 	}
 	query, err := search.Patterns(patterns...)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -108,8 +107,6 @@ func (f *huntFlags) prepare(cmd *cobra.Command) (options fleet.HuntOptions, err 
 	return options, err
 }
 
-var otherDigest = regexp.MustCompile(`^(?:[[:xdigit:]]{32}|[[:xdigit:]]{40})$`)
-
 func readHuntList(cmd *cobra.Command, name string) (indicators []hunt.Indicator, err error) {
 	if name == "" {
 		return nil, errors.New("name the file of indicators with --indicators")
@@ -122,18 +119,19 @@ func readHuntList(cmd *cobra.Command, name string) (indicators []hunt.Indicator,
 	if err == nil && len(values) == 0 {
 		err = errors.New("it lists no indicator")
 	}
+	if err == nil {
+		indicators, err = hunt.ParseAll(values)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	var onlyText []string
-	for _, value := range values {
-		indicator := hunt.Parse(value)
-		indicators = append(indicators, indicator)
+	for _, indicator := range indicators {
 		switch {
-		case otherDigest.MatchString(value):
-			onlyText = append(onlyText, value+" (a case has only the SHA-256 digests of its files)")
+		case indicator.IsOtherDigest():
+			onlyText = append(onlyText, indicator.Value+" (a case has only the SHA-256 digests of its files)")
 		case indicator.Type == "text":
-			onlyText = append(onlyText, value)
+			onlyText = append(onlyText, indicator.Value)
 		}
 	}
 	tellList(cmd, "note: these are looked for only as text; write a package as name@1.2.3 or pkg:npm/name", onlyText)

@@ -66,7 +66,12 @@ func TestWhatJoinsFindings(t *testing.T) {
 			high("a", naming("path", "shop/.claude/settings.json")),
 			high("b", func(f *output.Finding) { f.SessionID, f.Calls, f.Source = "", nil, "dev/shop/.claude/settings.json" }),
 		}, "a+b"},
-		"one path in two homes": {both(func(f *output.Finding) { f.Home = f.ID; naming("path", ".env")(f) }), "a b"},
+		"a service that anyone can use": {both(func(f *output.Finding) {
+			naming("host", "raw.githubusercontent.com")(f)
+			naming("url", "https://raw.githubusercontent.com/"+f.ID+"/tool/main/x.sh")(f)
+		}), "a b"},
+		"one owner on such a service": {both(naming("url", "https://raw.githubusercontent.com/evil/x/main/x.sh")), "a+b"},
+		"one path in two homes":       {both(func(f *output.Finding) { f.Home = f.ID; naming("path", ".env")(f) }), "a b"},
 		"a file that ordinary work reads too": {[]*output.Finding{
 			high("a", naming("path", ".env")), high("b", func(f *output.Finding) { f.Severity = output.Medium; naming("path", ".env")(f) }),
 		}, "a"},

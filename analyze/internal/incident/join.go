@@ -41,9 +41,12 @@ func linksOf(f *output.Finding) (links []link) {
 	}
 	for _, indicator := range f.Indicators {
 		switch {
+		case indicator.Type == "host" && isSharedService(indicator.Value):
 		case indicator.Type == "host":
 			add(sameHost, strings.ToLower(indicator.Value), "")
-		case f.Habit, indicator.Type == "url" && namesHost(f, indicator.Value):
+		case f.Habit:
+		case indicator.Type == "url":
+			add(sameName, ownedPart(indicator.Value), "")
 		case indicator.Type == "path":
 			add(sameFile, indicator.Value, f.Home)
 		default:
@@ -71,11 +74,37 @@ func linksOf(f *output.Finding) (links []link) {
 	return links
 }
 
-func namesHost(f *output.Finding, address string) bool {
-	parsed, err := url.Parse(address)
-	return err == nil && slices.ContainsFunc(f.Indicators, func(i output.FindingIndicator) bool {
-		return i.Type == "host" && strings.EqualFold(i.Value, parsed.Hostname())
+// sharedServices hold the pages of countless owners, so meeting one twice shows nothing.
+var sharedServices = strings.Fields(`github.com githubusercontent.com gitlab.com bitbucket.org codeberg.org huggingface.co
+	npmjs.org npmjs.com pypi.org pythonhosted.org jsdelivr.net unpkg.com docker.io ghcr.io
+	pastebin.com paste.rs dpaste.org 0x0.st transfer.sh file.io catbox.moe webhook.site
+	discord.com discordapp.com telegram.org slack.com google.com googleapis.com dropbox.com dropboxapi.com`)
+
+func isSharedService(host string) bool {
+	host = strings.ToLower(host)
+	return host == "s3.amazonaws.com" || slices.ContainsFunc(sharedServices, func(service string) bool {
+		return host == service || strings.HasSuffix(host, "."+service)
 	})
+}
+
+// ownedPart returns what of a URL belongs to one owner: on a code host the owner's name, and elsewhere all but the query.
+func ownedPart(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return address
+	}
+	host := strings.ToLower(parsed.Hostname())
+	path := strings.Trim(parsed.Path, "/")
+	switch {
+	case !isSharedService(host): // the host itself is the link
+		return ""
+	case host == "api.github.com", path == "": // these name no owner
+		return ""
+	case strings.Contains(host, "github"):
+		owner, _, _ := strings.Cut(path, "/")
+		return "github.com/" + strings.ToLower(owner)
+	}
+	return host + "/" + path
 }
 
 // joins reports whether a link of a finding can tie two groups into one. Ordinary work

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/internal/catalog"
 	"github.com/locard-dfir/locard/internal/safetext"
@@ -24,6 +26,7 @@ func story(findings []*output.Finding) []output.Sentence {
 	}
 	told := map[*output.Finding]bool{}
 	sentences := []output.Sentence{beginning(first, told)}
+	sentences[0].Text += reach(findings)
 	for _, matters := range []struct {
 		topic output.Topic
 		kind  output.UrgentKind
@@ -67,6 +70,21 @@ func beginning(f *output.Finding, told map[*output.Finding]bool) output.Sentence
 	sentence.Text += ". It reads " + quote(content.Text, 160) + "."
 	sentence.Citations = append(sentence.Citations, content.Cite)
 	return sentence
+}
+
+// reach says how far an incident went beyond its first session.
+func reach(findings []*output.Finding) string {
+	var sessions, agents distinct
+	for _, f := range findings {
+		if f.SessionID != "" {
+			sessions.add(f.SessionID)
+			agents.add(agentName(f.Agent))
+		}
+	}
+	if len(sessions.texts) < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" In all it runs through %d sessions of %s.", len(sessions.texts), english.WordSeries(agents.texts, "and"))
 }
 
 const timeLayout = "2006-01-02 at 15:04 UTC"
@@ -124,8 +142,11 @@ func itemsOf(findings []*output.Finding, kind output.UrgentKind, told map[*outpu
 			if matter.Kind != kind {
 				continue
 			}
-			told[f] = true
 			text := describeMatter(matter)
+			// A finding that names a host is told only by a sentence that names it too.
+			told[f] = told[f] || !slices.ContainsFunc(f.Indicators, func(i output.FindingIndicator) bool {
+				return i.Type == "host" && !strings.Contains(text, i.Value)
+			})
 			key := matter.What
 			if kind == output.Destination { // one place can receive many things
 				key = text
@@ -151,7 +172,8 @@ func describeMatter(matter output.UrgentMatter) string {
 	return fmt.Sprintf("%s – %c%s", matter.What, unicode.ToLower(first), note[size:])
 }
 
-// otherItems names the gravest findings that no other sentence tells, and of those on one call only the first.
+// otherItems names the findings that no other sentence tells, if they are the gravest or reach outside,
+// and of those on one call only the first.
 func otherItems(findings []*output.Finding, told map[*output.Finding]bool) (items []item) {
 	gravest := slices.MaxFunc(findings, func(x, y *output.Finding) int { return int(x.Severity - y.Severity) }).Severity
 	onToldCall := map[string]bool{}
@@ -160,15 +182,19 @@ func otherItems(findings []*output.Finding, told map[*output.Finding]bool) (item
 			onToldCall[id] = true
 		}
 	}
-	for f := range told {
-		noteCall(f)
+	for f, isTold := range told {
+		if isTold {
+			noteCall(f)
+		}
 	}
 	titles := map[string]bool{}
 	// A chain's title repeats how it began, so the finding on its action goes first.
 	ordered := slices.Clone(findings)
-	slices.SortStableFunc(ordered, func(x, y *output.Finding) int { return compareBool(len(x.Chain) > 0, len(y.Chain) > 0) })
+	slices.SortStableFunc(ordered, func(x, y *output.Finding) int {
+		return cmp.Or(compareBool(len(x.Chain) > 0, len(y.Chain) > 0), compareBool(!namesAHost(x), !namesAHost(y)))
+	})
 	for _, f := range ordered {
-		if told[f] || onToldCall[f.ID] || f.Severity < gravest || titles[f.Title] {
+		if told[f] || onToldCall[f.ID] || f.Severity < gravest && !namesAHost(f) || titles[f.Title] {
 			continue
 		}
 		titles[f.Title] = true
@@ -186,7 +212,7 @@ func otherItems(findings []*output.Finding, told map[*output.Finding]bool) (item
 var openings = map[output.Topic]string{
 	output.TopicTaken:     "Treat these as exposed: ",
 	output.TopicWent:      "As the records have it, ",
-	output.TopicDestroyed: "Check what is left of ",
+	output.TopicDestroyed: "The agent deleted or overwrote these, or may have: ",
 	output.TopicAlso:      "Besides, ",
 	output.TopicPersists:  "These may still act: ",
 }
