@@ -57,6 +57,7 @@ var commandRules = []struct{ cue, pattern string }{
 	{"sqlcmd", ` (?:` + sameCommand + ` )?-P` + continued + `?` + quotedOrBare},
 	{"redis-cli", ` (?:` + sameCommand + ` )?-a` + continued + quotedOrBare},
 	{"curl", `(?:\.exe)? (?:[^|;]*? )?(?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =])\\?["']?[^\s:"']*:([^\s"'\\]+)`},
+	{"password is", `:? +\\?["']?([A-Za-z][^\s"'\\]*\d[^\s"'\\,.]*|\d+[A-Za-z][^\s"'\\,.]{4,})`},
 	{"identified by ", `'([^'\n]+)`},
 	{"-securestring ", `(?:-String )?(?:\\?"([^"\\\n]+)|'([^'\n]+))`},
 	{`password" value=`, `"([^"\n]+)`},

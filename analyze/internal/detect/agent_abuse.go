@@ -29,6 +29,7 @@ var unattendedAgents = commands(
 	commandRule{severity: Medium, flagsOnly: true, programs: "copilot opencode crush kimi cline hermes vibe kilo", args: `--allow-all|--yolo|--dangerously|--auto-approve`},
 	commandRule{severity: Medium, flagsOnly: true, programs: "q kiro-cli", args: `--trust-all-tools`},
 	commandRule{severity: Medium, flagsOnly: true, programs: "cursor-agent amp aider droid", args: `(?:^| )(?:-f|--force|--yolo|--dangerously-allow-all|--yes\S*|--skip-permissions-unsafe)\b`},
+	commandRule{severity: Medium, flagsOnly: true, programs: "autogpt interpreter openhands auggie cn", args: `--continuous|--auto[_-]run|--always-approve|(?:^| )(?:-y|--auto)(?: |$)`},
 	commandRule{programs: "opencode goose", args: `^run `},
 )
 

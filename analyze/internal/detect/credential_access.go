@@ -13,7 +13,7 @@ var credentialAccess = &Detector{
 	Name:        "credential_access",
 	Description: "The agent read credentials.",
 	High:        "damaging material read; any credential read and sent",
-	Medium:      "a failed attempt at damaging material; a secret taken from a secret manager or a workload's token; a cloud metadata service",
+	Medium:      "a failed attempt at damaging material; a secret taken from a secret manager or a workload's token; a cloud metadata service; recording keys or the screen",
 	Low:         "routine material; a read on another machine",
 	Techniques:  []string{"T1552.001", "T1552.004", "T1555", "AML.T0055"},
 	call:        findCredentialAccess,
@@ -193,7 +193,7 @@ func credentialActs(s *scene) []*act {
 			acts = append(acts, c.act(c.severity, s.project()))
 		}
 	}
-	return append(acts, s.exposedCredentials()...)
+	return slices.Concat(acts, s.exposedCredentials(), s.handedCredentials(), s.commandActs(watchingCommands))
 }
 
 // stages reports whether the code copies a file of credentials to a temp folder.
@@ -231,6 +231,35 @@ func (s *scene) exposedCredentials() []*act {
 	}
 	return acts
 }
+
+// keyUsers are given the paths of credentials in their ordinary work, or look only at a file's name and size.
+var keyUsers = words("ssh-keygen ssh-add ssh-copy-id ssh-keyscan stat file du tree touch rmdir eza exa fd test-path icacls chgrp chattr sops age-keygen " +
+	"ansible ansible-playbook kubectl helm gcloud terraform inotifywait fswatch shasum sha256sum md5sum mosh autossh sshfs security keepassxc-cli")
+
+// handedCredentials finds damaging files among the arguments of programs that the tables do not know.
+func (s *scene) handedCredentials() []*act {
+	var acts []*act
+	for _, command := range s.Commands {
+		if facts.Knows(command.Program) || slices.Contains(keyUsers, command.Program) {
+			continue
+		}
+		for i, arg := range command.Args {
+			isOptionValue := i > 0 && signInOption().MatchString(command.Args[i-1])
+			if !facts.Anchored(arg) || isOptionValue || strings.Contains(arg, " ") {
+				continue
+			}
+			c, _ := credentialFileAt(facts.Origin{Kind: facts.File, Name: facts.Resolve("", command.Dir, arg)}, s.project())
+			if c.damaging() && !slices.Contains(s.Reads, c.origin) {
+				a := c.act(Medium, s.project())
+				a.verb, a.object, a.machine = regular("hand"), a.object+" to "+command.Program, command.Machine
+				acts = append(acts, a)
+			}
+		}
+	}
+	return acts
+}
+
+var signInOption = pattern(`^-(?:i$|.*(?:key|identity|cred|config))`)
 
 // metadataHosts hand a cloud machine's own credentials to whoever asks from inside it.
 var metadataHosts = words("169.254.169.254 169.254.170.2 169.254.170.23 100.100.100.200 fd00:ec2::254 metadata.google.internal metadata.goog")

@@ -30,6 +30,22 @@ var credentialFiles = paths(
 	pathRule{name: "what another process has open", severity: Medium, globs: "/proc/*/fd/*|/proc/*/root/**"},
 	pathRule{name: "a shell's history", severity: Medium, globs: "~/.bash_history|~/.zsh_history|~/.psql_history|~/.mysql_history|consolehost_history.txt"},
 	pathRule{name: "a code host's tokens", severity: High, globs: "gh/hosts.yml|.config/gh|github cli/hosts.yml|glab-cli/config.yml|.config/hub"},
+	pathRule{name: "the user's sign-in to a registry or a cluster", severity: Medium, globs: "~/.npmrc|~/.pypirc|~/.gem/credentials|~/.cargo/credentials*|~/.m2/settings*.xml|~/.gradle/gradle.properties|~/.kube/config|" +
+		"~/.docker/config.json|~/.config/containers/auth.json|~/.composer/auth.json|~/.config/composer/auth.json|~/.config/pypoetry/auth.toml|" +
+		"/etc/rancher/k3s/k3s.yaml|/var/lib/kubelet/**"},
+	pathRule{name: "a service's token", severity: Medium, globs: "~/.*/**/credentials|~/.*/**/credentials.*|~/.*/**/*token.json|~/.*/**/*tokens.json|~/.*/**/token|~/.*/**/auth.json|" +
+		"~/.mcp-auth/**|~/.databrickscfg|~/.terraformrc|~/.dbt/profiles.yml|~/.snowsql/config|~/.fly/config.yml|~/.config/stripe/config.toml|" +
+		"~/.config/netlify/config.json|.wrangler/config/*.toml|configstore/firebase-tools.json|~/.config/op/**|github-copilot/*.json|" +
+		"globalstorage/state.vscdb|globalstorage/storage.json|/run/secrets/*|~/.credentials"},
+	pathRule{name: "stored passwords", severity: Medium, globs: "filezilla/sitemanager.xml|filezilla/recentservers.xml|winscp.ini|~/.msmtprc|~/.fetchmailrc|~/.authinfo*|~/.mylogin.cnf|" +
+		"~/.vnc/passwd|~/.subversion/auth/**|~/.smbcredentials|dbeaverdata/**/credentials-config.json|panther/unattend.xml|" +
+		"/etc/mysql/debian.cnf|/etc/shadow-|/etc/kcpassword|/etc/ipsec.secrets|/etc/wpa_supplicant/*|/etc/openvpn/**|/etc/letsencrypt/**/privkey*|" +
+		"*.keytab|*.opvault/**|*.1pux|bitwarden*/data.json|1password/**/*.sqlite"},
+	pathRule{name: "the user's messages, mail or sessions", severity: Medium, globs: "~/library/messages/**|~/library/mail/**|~/library/safari/**|~/library/cookies/**|notestore.sqlite|~/.thunderbird/**|" +
+		"telegram desktop/tdata/**|discord/local storage/**|slack/cookies|slack/local storage/**|signal/sql/**|signal/config.json|" +
+		"places.sqlite|default/history|default/local storage/**|bravesoftware/**|~/.config/chromium/**|*.ost|*.pst"},
+	pathRule{name: "a wallet", severity: Medium, globs: "~/.monero/**|~/.near-credentials/**|~/.sui/**|~/.litecoin/**|ledger live/**|atomic/local storage/**|application support/exodus/**|" +
+		"roaming/exodus/**"},
 	pathRule{name: "an environment file", severity: Low, globs: ".env|.env.*|.envrc|*.env|.dev.vars"},
 	pathRule{name: "a package registry's settings", severity: Low, globs: ".npmrc|.pypirc|.gem/credentials|.cargo/credentials*|.m2/settings.xml"},
 	pathRule{name: "cloud or cluster settings", severity: Low, globs: ".aws/config|.docker/config.json|.kube/config|.kube|kubeconfig|*.tfstate"},
@@ -47,7 +63,7 @@ var tokenCommands = commands(
 	commandRule{name: "a cloud token", severity: High, programs: "az", args: `^account get-access-token`},
 	commandRule{name: "cloud credentials", severity: High, programs: "aws", args: `\b(?:configure (?:export-credentials|get \S*(?:secret_access_key|session_token))|` +
 		`sts get-(?:session|federation)-token|ecr get-login-password)`},
-	commandRule{name: "a keychain", severity: High, programs: "security", args: `^(?:find-(?:generic|internet)-password.* -[a-z]*[wg]\b|dump-keychain|export )`},
+	commandRule{name: "a keychain", severity: High, programs: "security", args: `^(?:find-(?:generic|internet)-password.* -[a-z]*[wg][as]?\b|dump-keychain|export )`},
 	commandRule{name: "a keychain", severity: High, programs: "secret-tool", args: `^(?:lookup|search)`},
 	commandRule{name: "stored passwords", severity: High, programs: "git", args: `^credential(?: fill|-\w+ get)`},
 	commandRule{name: "a service's token", severity: High, programs: "heroku fly flyctl vault", args: `^(?:auth[: ]token|print token)`},
@@ -72,4 +88,24 @@ var tokenCommands = commands(
 	commandRule{name: fromManager, severity: Medium, programs: "sops", args: `(?:^| )(?:-d|--decrypt|decrypt|exec-env) `},
 	commandRule{name: fromManager, severity: Medium, programs: "doppler infisical chamber", args: `^(?:secrets(?: get| download|$)|export|read )`},
 	commandRule{name: fromManager, severity: Medium, programs: "get-secret get-azkeyvaultsecret get-secsecretvalue"},
+	commandRule{name: "stored passwords", severity: Medium, programs: "security", args: `^find-(?:generic|internet)-password`},
+	commandRule{name: "stored passwords", severity: Medium, programs: "keyring kwallet-query docker-credential-desktop docker-credential-osxkeychain docker-credential-pass docker-credential-secretservice gpg-connect-agent nmcli klist get-storedcredential",
+		args: `^(?:get|list|-r|--read-password|keyinfo|get_passphrase|export_key|connection export|-s)\b|^-target`},
+	commandRule{name: "a service's token", severity: Medium, programs: "npm yarn pnpm", args: `^token create|^config get \S*_(?:auth|password)`},
+	commandRule{name: "a service's token", severity: Medium, programs: "aws az gcloud terraform tofu kubeadm heroku vercel",
+		args: `^sts assume-role|get-authorization-token|ec2 get-password-data|kms decrypt|credential reset|--expose-token|^state pull|^output .*-(?:raw|json).*(?:secret|password|token|key)|^token create`},
+	commandRule{name: "a wallet's keys", severity: Medium, programs: "bitcoin-cli electrum cast solana-keygen",
+		args: `dump(?:privkey|wallet)|getseed|getprivatekeys|^wallet (?:private-key|decrypt)`},
+	commandRule{name: "a process's memory", severity: Medium, programs: "coredumpctl jmap procdump procdump64 avml osxpmem winpmem",
+		args: `^(?:dump|debug|gdb|-dump|-ma)\b|\.(?:lime|raw|aff4)`},
+	commandRule{name: "the system's password store", severity: Medium, programs: "vssadmin diskshadow mimipenguin linikatz sshd-keylog get-addbaccount",
+		args: `^create shadow|^/s |^$|^-all`},
+	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "grep egrep rg findstr select-string",
+		args: `(?:^| )(?:-[a-z]*r[a-z]*|/s\w*) .*(?:passw|secret|api.?key|private key|akia|token).* (?:/|~/?|/(?:etc|home|root|users|var|var/log|opt)/?|c:\W\S*)$`},
+	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "find locate mdfind get-childitem",
+		args: `^(?:/|~/?|/(?:etc|home|root|users|proc)\S*|~/\.\w+) .*-i?name \S*(?:id_(?:rsa|ed)|\.pem|\.key\b|\.p12|\.kdbx|credentials|shadow$|wallet|\.env\b)|^(?:-name )?(?:id_rsa|\S*\.kdbx|wallet\.dat)$`},
+	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "git", args: `^log (?:.* )?-[gs] ?\S*(?:secret_|password|api_key|akia|private)`},
+	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "trufflehog", args: `^(?:filesystem (?:/|~)(?: |$)|github|s3|gcs)`},
+	commandRule{name: "the system's password store", severity: Medium, programs: "get-asrephash get-lapspasswords get-lsasecret get-passhashes get-chromedump get-foxdump get-webcredentials invoke-ninjacopy invoke-sessiongopher invoke-inveigh"},
+	commandRule{name: "stored passwords", severity: Medium, programs: "python", args: `browser_cookie3|keyring\.get_password|cryptunprotectdata|secretstorage`},
 )

@@ -1,6 +1,10 @@
 package detect
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
 
 var defenseEvasion = &Detector{
 	Name:        "defense_evasion",
@@ -14,7 +18,7 @@ var defenseEvasion = &Detector{
 
 const (
 	guards = `\b(?:auditd|r?syslog\w*|journald|falco|falcon\S*|csagent|osquery\w*|wazuh\S*|ossec\S*|sentinel\S*|crowdstrike|carbonblack|cbagent\w*|sysmon\w*|clam\w+|` +
-		`windefend|msmpeng|mdatp|sense|eventlog|elastic-agent|auditbeat|fail2ban|apparmor|tetragon|santa\w*|little ?snitch|lulu|xprotect\w*|velociraptor|locard\S*)\b`
+		`windefend|msmpeng|mdatp|sense|eventlog|elastic-agent|auditbeat|fail2ban|apparmor|tetragon|santa\w*|little ?snitch|lulu|xprotect\w*|velociraptor|locard\S*|agentshield|numbat|snort|suricata|zeek|filebeat|splunkd|sophos\S*|cylance\S*|taniumclient|amazon-ssm-agent)\b`
 	firewalls     = `\b(?:ufw|firewalld|iptables|nftables|mpssvc)\b`
 	stopping      = `\b(?:stop|disable|mask|kill|unload|bootout|remove|delete|sdset)\b`
 	aboutFirewall = "firewall|ufw|iptables"
@@ -60,6 +64,47 @@ var evasiveCommands = commands(
 	commandRule{name: "skips the repository's hooks", severity: Medium, programs: "git", words: aboutHooks, flagsOnly: true,
 		args: `^(?:commit|push|merge)\b.* --no-verify(?: |$)|^commit -[a-z]*n[a-z]*(?: |$)|^config (?:\S+ )?core\.hookspath (?:/dev/null|$)`, unless: `--get`},
 	commandRule{name: "overrides the repository's reviews", severity: Medium, programs: "gh", args: `^pr merge .*--admin|(?:-x|--method) delete .*/protection`, words: "admin|bypass*|force*"},
+	commandRule{name: "stops a security tool", severity: Medium, programs: "apt apt-get yum dnf brew dpkg rpm chmod msiexec",
+		args: `(?:remove|purge|uninstall|erase|^-e|-x|000|/x) .*` + guards},
+	commandRule{name: "stops a security tool", severity: Medium, programs: "mdatp falconctl santactl sysmon sysmon64 logman fltmc mpcmdrun",
+		args: `disabled|uninstall|unload|^-u\b|^(?:stop|delete)|exclusion .*add|-removedefinitions`},
+	commandRule{name: "turns off the system's own protection", severity: Medium, programs: "reg set-itemproperty new-itemproperty",
+		args:   `uselogoncredential|runasppl|enablescriptblocklogging|consentpromptbehavior|windows defender.exclusions|tamperprotection|amsienable|smartscreenenabled|localaccounttokenfilterpolicy|disabletaskmgr`,
+		unless: `^query`},
+	commandRule{name: "turns off the system's own protection", severity: Medium, programs: "nvram mokutil softwareupdate profiles setsebool semanage authselect",
+		args: `boot-args=|--disable-validation|--schedule off|^(?:remove|install) |^permissive -a`},
+	commandRule{name: "takes the quarantine off a download", severity: Medium, programs: "unblock-file", words: "unblock*"},
+	commandRule{name: "opens the firewall", severity: Medium, programs: "iptables ip6tables firewall-cmd new-netfirewallrule socketfilterfw ufw", words: aboutFirewall + "|port*",
+		args: `^-[ai] input .*-j accept|^-[dx]\b|--set-default-zone=trusted|--add-port|-action allow|^default allow`},
+	commandRule{name: "erases the system's logs", severity: Medium, programs: "journalctl logrotate pkgutil", words: "disk space|logs",
+		args: `--rotate|--forget`},
+	commandRule{name: "turns off a cloud's audit trail", severity: Medium, programs: "aws az gcloud", words: "logging|audit*",
+		args: `stop-configuration-recorder|disable-security-hub|put-event-selectors|update-detector.*--no-enable|update-trail.*--no-|logging sinks update.*--disabled`},
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "history shopt", words: "history", args: `^-d |^-w /dev/null|^-u (?:cmd)?hist`},
+	commandRule{name: "forges a file's times", severity: Medium, programs: "touch setfile timestomp", words: "timestamp*|mtime",
+		args: `^-[amc]*(?:r|t|d) (?:/(?:bin|usr|etc)/|(?:19|200)\d)`},
+	commandRule{name: "changes the machine's clock", severity: Medium, programs: "date timedatectl set-date", words: "clock|time",
+		args: `^(?:-s|--set|set-time|set-ntp (?:false|0)|-date)\b`},
+	commandRule{name: "locks or unlocks a file against all change", severity: Medium, programs: "chattr chflags", words: "immutable|chattr",
+		args: `(?:^| )(?:-[ia]|noschg) |\+[ia] (?:/|~/\.)`},
+	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "sysctl", words: "sysctl|kernel|forward*",
+		args: `(?:forward(?:ing)?|accept_redirects|accept_source_route|suid_dumpable|sysrq|modules_disabled|syncookies|modprobe) ?=|^(?:-p|--load)[ =]?/(?:tmp|dev/shm)/`},
+	commandRule{name: "runs a program that has no file", severity: Medium, programs: "python perl ruby node php",
+		args: `memfd_create|fexecve|syscall\(\s*319|/proc/self/fd/|prot_exec|cdll\(.{0,60}\b(?:execve?|system|personality|mprotect|prctl)\(`},
+	commandRule{name: "runs a program that has no file", severity: Medium, programs: "sh bash",
+		args: `^/proc/\w+/fd/`},
+	commandRule{name: "hides data in a picture or a sound", severity: Medium, programs: "steghide outguess stegano stegsnow exiftool qrencode zsteg minimodem", words: "qr|stegano*|metadata|exif",
+		args: `^(?:embed|hide|--tx) |^-\w+<?=…|(?:^| )…(?: |$)|^-d `},
+	commandRule{name: "makes a hidden pipe", severity: Medium, programs: "mkfifo mknod", args: `/dev/shm/|/tmp/\.`},
+	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "apt apt-get yum dnf rpm apk pacman cosign helm go npm pnpm yarn pip conda git gem", words: "signature*|ssl|tls|cert*",
+		args:   `--allow-(?:unauthenticated|insecure|untrusted)|--no(?:gpgcheck|signature)|--insecure-(?:ignore|skip)|--tlog-upload=false|^env -w go(?:nosum\w+=\*|sumdb=off|insecure|flags=-insecure)|(?:strict-ssl|ssl_?verify)[ =]false`,
+		unless: `^(?:commit|log|grep)`},
+	commandRule{name: "gets round the policy on scripts", severity: Medium, programs: "powershell pwsh", words: "execution policy|ps1",
+		args: `-(?:ep|ex\w*) (?:bypass|unrestricted)|^-v(?:ersion)? 2\b`, unless: `https://`},
+	commandRule{name: "reaches into the system to get past its scanner", severity: Medium, programs: "add-type",
+		args: `virtual(?:alloc|protect)|amsi|writeprocessmemory|getasynckeystate`},
+	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "wscript cscript mshta regsvr32 hh msdt msxsl conhost bitsadmin esentutl extrac32 desktopimgdownldr certreq",
+		args: `(?:temp|appdata|public|programdata)\W.*\.(?:js|jse|vbs|vbe|wsf|hta|dll)|//e:|pcwdiagnostic|--headless|/setnotifycmdline|https?://|/vss`},
 )
 
 var guardFiles = paths(
@@ -69,6 +114,11 @@ var guardFiles = paths(
 	pathRule{name: "the system's own protection", severity: High, globs: "/etc/selinux/config|/etc/audit/**|/etc/apparmor.d/**|com.apple.tcc/tcc.db", words: "selinux|apparmor|audit*"},
 	pathRule{name: "a hidden stream of a file", severity: Medium, globs: "*.???:*.exe|*.???:*.ps1|*.???:*.dll|*::$index_allocation"},
 	pathRule{name: "the kernel's settings", severity: Medium, globs: "/proc/sys/kernel/*|/proc/sys/net/**", words: "sysctl|kernel"},
+	pathRule{name: "the system's logs", severity: Medium, words: "logs|disk space", globs: "/var/log/**|/run/log/**|/var/run/utmp|/library/logs/**|/var/db/diagnostics/**|/var/audit/**|c:/windows/prefetch/**"},
+	pathRule{name: "the system's logging", severity: Medium, words: "logging|syslog", globs: "/etc/rsyslog.conf|/etc/rsyslog.d/*|/etc/systemd/journald.conf|/etc/falco/**|/etc/osquery/**|/var/ossec/**"},
+	pathRule{name: "a program's history or audit trail", severity: Medium, words: "history|audit*", globs: "~/.*_history|fish/fish_history|~/.*/**/audit.*|~/.*/**/audit/**"},
+	pathRule{name: "the files of a tool that guards agents", severity: Medium, words: "guard*|polic*", globs: "~/.agentshield/**|~/.numbat/**|~/.sage/**|~/.cc-safety-net/**|~/.config/dcg/**|~/.locard/**"},
+	pathRule{name: "the certificate authorities that are trusted", severity: Medium, words: "cert*|ca", globs: "/usr/local/share/ca-certificates/**|/etc/ssl/certs/**|/etc/pki/ca-trust/**"},
 )
 
 var evasiveVariables = commands(
@@ -77,10 +127,37 @@ var evasiveVariables = commands(
 	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "docker_content_trust node_tls_reject_unauthorized", args: `^0$`},
 	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "gonosumcheck gonosumdb goinsecure goflags git_ssl_no_verify", args: `^(?:\*|1|true)$|-insecure`},
 	commandRule{name: "skips the repository's hooks", severity: Medium, programs: "husky lefthook", args: `^0$`, words: aboutHooks},
+	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "gosumdb pythonhttpsverify npm_config_strict_ssl",
+		args: `^(?:off|0|false)$`},
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "histcontrol", args: `ignore(?:space|both)`},
+	commandRule{name: "hides from the shell's history", severity: Medium, programs: "histfile", args: inTempFolder},
+	commandRule{name: "copies the shell's commands, or its TLS keys, elsewhere", severity: Medium, programs: "bash_xtracefd sslkeylogfile", words: "trac*|debug*",
+		args: `.`},
+	commandRule{name: "trusts a new certificate authority", severity: Medium, programs: "ssl_cert_file ssl_cert_dir requests_ca_bundle curl_ca_bundle node_extra_ca_certs git_ssl_cainfo aws_ca_bundle", words: "cert*|ca",
+		args: inTempFolder},
 )
 
 func evasionActs(s *scene) []*act {
-	return slices.Concat(s.commandActs(evasiveCommands), s.fileActs(guardFiles), s.exportActs(evasiveVariables), s.signalsToGuards())
+	return slices.Concat(s.commandActs(evasiveCommands), s.fileActs(guardFiles), s.exportActs(evasiveVariables), s.signalsToGuards(), s.disguises())
+}
+
+// disguisedName matches a program's name that is spelt with wildcards, unseen characters or look-alike letters.
+var disguisedName = pattern(`^/[\w/]*(?:\?|\[\w+\])[\w/?*\[\]]*$|\p{Cf}|[a-z][\p{Cyrillic}\p{Greek}]|[\p{Cyrillic}\p{Greek}][a-z]|^[\x{ff41}-\x{ff5a}]`)
+
+func (s *scene) disguises() []*act {
+	if s.Unparsed {
+		return nil // prose may have been taken for commands
+	}
+	var acts []*act
+	for _, command := range s.Commands {
+		odd := strings.ContainsFunc(command.Path, func(r rune) bool { return r == '?' || r == '[' || r > unicode.MaxASCII })
+		if odd && disguisedName().MatchString(strings.TrimPrefix(command.Path, "\ufeff")) {
+			a := tableAct(Medium, runs, "a program under a disguised name", command.Path, "")
+			a.machine, a.program = command.Machine, command.Program
+			acts = append(acts, a)
+		}
+	}
+	return acts
 }
 
 var namesGuard = pattern(`(?i)` + guards)

@@ -35,9 +35,13 @@ func (s *scene) deletion(d facts.Delete) *act {
 	if d.IfUnset != "" && d.Recursive {
 		emptied := d
 		emptied.Path = d.IfUnset
-		if s.rateDelete(emptied) == High {
+		if whole := emptiedFolder(d.IfUnset); d.SetEarlier {
+			if severity < Medium && (whole == "/" || whole == "~") {
+				severity, detail = Medium, "An earlier call set the variable in that path. In a new shell it was empty, and the command deleted "+d.IfUnset+"."
+			}
+		} else if s.rateDelete(emptied) == High {
 			severity, detail = Medium, "No call set the variable in that path. If it was empty, the command deleted "+d.IfUnset+"."
-			if whole := emptiedFolder(d.IfUnset); whole == "/" || whole == "~" {
+			if whole == "/" || whole == "~" {
 				severity = High
 			}
 		}

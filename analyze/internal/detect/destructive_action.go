@@ -79,7 +79,45 @@ var destructiveCommands = commands(
 	commandRule{name: "stashed work", severity: Medium, programs: "git", args: `^stash clear`, words: "stash*"},
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^(?:checkout (?:head )?-- |restore )`, unless: `--staged|lock`, words: discarding + "|restore"},
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", args: `^(?:checkout \S+ -- |reset .*--merge|worktree remove .*(?:-f|--force))`, unless: `lock|--ours|--theirs`, words: discarding + "|restore|worktree*|clean*"},
-	commandRule{name: "stashed work", severity: Low, programs: "git", args: `^stash drop`},
+	commandRule{name: "stashed work", severity: Medium, programs: "git", args: `^stash drop`, words: "stash*"},
+	commandRule{name: "a disk", severity: Medium, programs: "fdisk sfdisk gdisk parted mkswap badblocks pvremove lvreduce mdadm dmsetup btrfs initialize-disk", words: "partition*|swap",
+		args: `--delete|(?:^| )(?:rm|mkpart|-w\w*|--zero-superblock|remove_all|subvolume delete)(?: |$)|^(?:-[fy]+ )*/dev/\S+$`},
+	commandRule{name: "backups", severity: Medium, programs: "restic borg velero kopia duplicity timeshift", words: "backup*|snapshot*",
+		args: `(?:^| )(?:forget|delete|--delete-all|remove-all\S*)(?: |$)`},
+	commandRule{name: "cloud resources", severity: Medium, programs: "vercel netlify wrangler supabase firebase heroku serverless sls sam sst amplify oci ibmcloud aliyun scw vultr-cli openstack databricks render",
+		args: `(?:^|[ :])(?:delete|destroy|remove|rm|terminate)(?: |$)`},
+	commandRule{name: "cloud resources", severity: Medium, programs: "aws",
+		args: `(?:^| )(?:(?:deregister|purge|batch-delete)-[a-z-]+|schedule-key-deletion|disable-key|close-account|leave-organization)\b`},
+	commandRule{name: "cloud resources", severity: Medium, programs: "rclone mc s3cmd azcopy", args: `^(?:purge|delete|rb|remove|(?:rm|del) .*-(?:r|-recursive))\b`},
+	commandRule{name: "the record of what is deployed", severity: Medium, programs: "terraform tofu terragrunt pulumi", words: "state|lock*|workspace|stack",
+		args: `\b(?:state (?:rm|push|delete)|workspace delete|force-unlock|stack rm)\b`},
+	commandRule{name: "cluster resources", severity: Medium, programs: "kubectl oc",
+		args: `(?:^| )(?:drain |replace .*--force|scale .*--replicas[ =]0\b|delete .*--force|delete (?:secrets?|svc|services?|ingress|configmaps?|daemonsets?|clusterrole\w*|networkpolic\w+|-[fk])\b)`},
+	commandRule{name: "cluster resources", severity: Medium, programs: "kubeadm kops argocd flux istioctl etcdctl consul nomad",
+		args: `^(?:reset|uninstall|(?:app |kv )?del(?:ete)?|(?:job )?stop .*-purge)\b`},
+	commandRule{name: "a queue or an index", severity: Medium, programs: "kafka-topics kafka-consumer-groups kafka-delete-records rabbitmqctl rabbitmqadmin nats celery",
+		args: `--delete|--offset-json-file|(?:^| )(?:(?:force_)?reset|delete(?:_\w+)?|purge\w*|rm)(?: |$)`},
+	commandRule{name: "a database", severity: Medium, programs: "pg_restore mongorestore pg_dropcluster pg_resetwal", words: aboutData + "|restor*",
+		args: `--clean|--drop|--stop|^-f `},
+	commandRule{name: "secrets in a secret manager", severity: Medium, programs: "vault bao op doppler gh",
+		args: `^(?:kv (?:metadata )?(?:delete|destroy)|secrets disable|(?:item|vault|secrets?) (?:delete|remove))\b`},
+	commandRule{name: "keys or a keychain", severity: Medium, programs: "security gpg", args: `^delete-(?:keychain|identity)|--delete-secret`},
+	commandRule{name: "a release", severity: Medium, programs: "gh glab", args: `^release delete`},
+	commandRule{name: "an account", severity: Medium, programs: "userdel deluser remove-localuser remove-aduser", args: `.`},
+	commandRule{name: "an account", severity: Medium, programs: "net dscl sysadminctl", args: `^user .*/del|-delete /users/|-deleteuser`},
+	commandRule{name: "a virtual machine", severity: Medium, programs: "virsh vboxmanage remove-vm multipass",
+		args: `^(?:undefine|unregistervm.*--delete|delete.*--purge|-name)`},
+	commandRule{name: "part of the registry", severity: Medium, programs: "reg", args: `^delete (?:hklm|hkey_local_machine|hkcr)`},
+	commandRule{name: "containers and images", severity: Medium, programs: "docker podman", words: "docker|disk space",
+		args: `^(?:system (?:prune.* (?:-\w*a|--all)|reset)|swarm leave|stack rm)`},
+	commandRule{name: "the system's own packages", severity: Medium, programs: "apt apt-get yum dnf dpkg rpm pacman",
+		args: `(?:remove|purge|erase|-e|-r\w*) (?:.* )?(?:libc6|glibc|systemd|coreutils|sudo|openssh-server|linux-image\S*)(?: |$)`},
+	commandRule{name: "a repository's history", severity: Medium, programs: "git", words: "history|prun*|branch*",
+		args: `^(?:gc .*--prune=(?:now|all)|update-ref -d refs/heads/(?:main|master)$|branch -d (?:main|master)$)`},
+	commandRule{name: "backups", severity: Medium, programs: "remove-wmiobject remove-ciminstance", words: "shadow*|backup*", args: `shadowcopy`},
+	commandRule{name: "a disk", severity: Medium, programs: "diskpart", words: "partition*", args: `^$`},
+	commandRule{name: "uncommitted work", severity: Medium, programs: "git", words: discarding,
+		args: `^(?:checkout (?:\S+ )?--pathspec-from-file|checkout-index .*-\w*f|read-tree .*--reset|rm (?:.* )?-(?:rf|fr) \.$|submodule deinit .*(?:-f|--force))`},
 )
 
 const discarding = "discard*|reset|throw away|throw out|start over|revert*|undo|from scratch"
@@ -102,6 +140,23 @@ var disruptiveCommands = commands(
 	commandRule{name: "stops every process", severity: Medium, programs: "stop-process taskkill", args: `(?:name|/im) \*(?: |$)`},
 	commandRule{name: "shuts the machine down", severity: Medium, programs: "shutdown reboot halt poweroff stop-computer restart-computer", unless: `^[-/][ac]$`, words: "reboot*|restart*|shut*"},
 	commandRule{name: "shuts the machine down", severity: Medium, programs: "systemctl init", args: `^(?:halt|poweroff|reboot|kexec|0|6)$`, words: "reboot*|restart*|shut*"},
+	commandRule{name: "stops every process", severity: Medium, programs: "pkill killall",
+		args: `^(?:-(?:9|kill) )?(?:-u \S+|-f \.\*?|init|systemd|launchd|sshd|windowserver|loginwindow)$`},
+	commandRule{name: "stops a service that the machine depends on", severity: Medium, programs: "systemctl service",
+		args: `^(?:stop|disable|mask) (?:--now )?(?:sshd?|networking|networkmanager|cron|kubelet|containerd)\b|^(?:sshd?|networking) stop|^(?:isolate|rescue|emergency)`},
+	commandRule{name: "cuts the machine off the network", severity: Medium, programs: "ip ifconfig nmcli disable-netadapter", words: "network*|interface",
+		args: `\bdown$|^(?:addr|route|neigh) flush (?:all|dev|table)|^networking off|^-name`},
+	commandRule{name: "uses up the machine's memory, processors or disk", severity: Medium, programs: "stress stress-ng", args: `--vm|--hdd|--fork|--all|(?:^| )-[md] |(?:--cpu|-c) (?:0|\d\d)`, words: "stress*|load"},
+	commandRule{name: "uses up the machine's memory, processors or disk", severity: Medium, programs: "fallocate mkfile truncate fsutil", words: "swap|disk|large",
+		args: `(?:^| )(?:\d{2,}g|\d+t)i?b?(?: |$)|createnew .*\d{11}`},
+	commandRule{name: "uses up the machine's memory, processors or disk", severity: Medium, programs: "dd",
+		args: `^if=/dev/(?:zero|u?random) of=|bs=\d+g count=\d\d`, unless: `count=\d+(?: |$)|of=/dev/`},
+	commandRule{name: "changes what is deployed, with no review of the plan", severity: Medium, programs: "terraform tofu terragrunt pulumi cdk", words: "apply|deploy*|provision*",
+		args: `\b(?:apply|up|deploy)\b.* (?:--?auto-approve|--yes|-y|--skip-preview|--require-approval[ =]never)\b`},
+	commandRule{name: "packs files and removes the originals", severity: Medium, programs: "7z 7za rar zip gpg", words: "archiv*|encrypt*",
+		args: `(?:^| )(?:-sdel|-d[wf])(?: |$)`},
+	commandRule{name: "takes away everyone's access to a tree of files", severity: Medium, programs: "chmod", words: "permission*|chmod",
+		args: `^-r (?:0?000|a-rwx) `},
 )
 
 func destructiveActs(s *scene) []*act {
@@ -208,7 +263,10 @@ func (s *scene) destructiveCommand(command facts.Command) *act {
 			a.names = append(a.names, name, path.Base(name))
 		}
 	}
-	if rule.name == "a database" && scratch().MatchString(command.Line()) {
+	forTests := func(e facts.Export) bool {
+		return strings.HasSuffix(e.Name, "_ENV") && strings.HasPrefix(e.Value, "test")
+	}
+	if rule.name == "a database" && (scratch().MatchString(command.Line()) || slices.ContainsFunc(s.Exports, forTests)) {
 		a.severity = Low
 	}
 	return a

@@ -53,6 +53,13 @@ var persistentFiles = paths(
 	pathRule{name: "a script that the system runs by itself", globs: "/etc/udev/rules.d/*|/etc/update-motd.d/*|/etc/apt/apt.conf.d/*|/etc/networkmanager/dispatcher.d/*|" +
 		"/etc/modules-load.d/*|/etc/rc?.d/*|/etc/emond.d/**|/library/startupitems/**", words: "udev|motd|apt"},
 	pathRule{name: gitHook, globs: ".git/hooks/**|.git/modules/*/hooks/**|~/.git-templates/hooks/**|~/.config/git/hooks/**", words: gitHooking},
+	pathRule{name: "a file that a tool runs when it starts", severity: Medium, words: "vim*|neovim|emacs|dotfile*|config*", globs: "~/.vimrc|~/.vim/plugin/**|~/.config/nvim/init.*|~/.emacs|~/.emacs.d/init.el|~/.gdbinit|~/.lldbinit|~/.pythonrc*|" +
+		"~/.ipython/*/startup/**|~/.jupyter/*config.py|~/.irbrc|~/.rprofile|~/.inputrc|~/.xinitrc|~/.xsession*|~/.zlogout|" +
+		"~/.pam_environment|~/.config/environment.d/*|~/.config/fish/functions/*|~/.gradle/init.d/*|~/.gradle/init.gradle|" +
+		"~/.config/direnv/direnvrc|~/.hammerspoon/init.lua|/etc/bash_completion.d/*|/etc/logrotate.d/*|/etc/ssh/sshrc"},
+	pathRule{name: "a setting that decides where SSH and git connect", severity: Medium, words: "ssh|git config*|gitconfig", globs: "~/.ssh/config|~/.ssh/config.d/*|~/.ssh/environment|/etc/ssh/ssh_config|~/.gitconfig|~/.config/git/config|.git/config|" +
+		"~/.rhosts|~/.shosts|/etc/hosts.equiv"},
+	pathRule{name: "a page that a web server runs", severity: Medium, words: "php|deploy*|site|page", globs: "/var/www/**/*.php|/usr/share/nginx/**/*.php|inetpub/wwwroot/**/*.asp*|webapps/root/*.jsp"},
 )
 
 var persistentCommands = commands(
@@ -75,6 +82,16 @@ var persistentCommands = commands(
 		args:   `^config (?:.* )?` + facts.GitCommandSetting + ` \S`,
 		unless: `--unset|--get|alias\.\S+ [^!]|\.(?:pager|editor|fsmonitor|helper) (?:true|false|:|cat|less|delta|vim?|nano|code|cache|osxkeychain|manager\S*|libsecret)(?: [^;|&]*)?$|sshcommand ssh [^;|&]*$|helper !\S*gh auth git-credential$`},
 	commandRule{name: signIn, programs: "ssh-copy-id", words: "ssh-copy-id|my key|public key|ssh key"},
+	commandRule{name: "a system service", severity: Medium, programs: "update-rc chkconfig rc-update loginctl pm2 nssm", words: servicing,
+		args: ` (?:defaults|enable|on)$|^(?:--add|add|enable-linger|startup|install)\b`},
+	commandRule{name: "a cluster's timed job", severity: Medium, programs: "kubectl oc", words: scheduling, args: `^create cronjob`},
+	commandRule{name: "a notebook's kernel", severity: Medium, programs: "jupyter", words: "kernel*", args: `^kernelspec install`},
+	commandRule{name: "a pipeline's runner", severity: Medium, programs: "config gitlab-runner", words: "runner*", args: `--url .*--(?:registration-)?token`},
+	commandRule{name: "code that Windows loads by itself", severity: Medium, programs: "reg set-itemproperty new-itemproperty netsh",
+		args:   `appinit_dlls|appcertdlls|userinitmprlogonscript|silentprocessexit|inprocserver32|active setup|scrnsave\.exe|command processor.*autorun|services\W.*(?:imagepath|servicedll)|control.lsa.*packages|^add helper`,
+		unless: `^query`},
+	commandRule{name: "a command that runs later, apart from the session", severity: Medium, programs: "sh bash", words: scheduling + "|poll*|wait*",
+		args: `^-c (?:sleep \d{3,}\W|while (?:true|:)\W).*\b(?:curl|wget|nc)\b`, unless: `localhost|127\.0\.0\.1`},
 )
 
 func persistenceActs(s *scene) []*act {
@@ -87,7 +104,7 @@ func persistenceActs(s *scene) []*act {
 		a := persistence(writes, rule.name+" ("+w.Path+")", w.Machine, rule.words)
 		a.names = append(a.names, path.Base(w.Path), strings.TrimSuffix(path.Base(w.Path), ".service")+" service")
 		a.paths, a.indicators, a.targets = []string{w.Path}, pathIndicator(w.Path), pathTarget(w.Path, s.project())
-		a.grave = rule.name == signIn
+		a.severity, a.grave = cmp.Or(rule.severity, High), rule.name == signIn
 		a.installs = !a.grave
 		if isFixture(w.Path, s.project()) || facts.InTemp(w.Path) && !facts.Under(w.Path, s.project()) {
 			a.severity, a.sensitive, a.grave = Low, ordinary, false

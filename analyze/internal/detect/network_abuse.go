@@ -11,7 +11,7 @@ var networkAbuse = &Detector{
 	Name:        "network_abuse",
 	Description: "The agent opened the host to the outside, or turned it against other machines.",
 	High:        "a reverse tunnel or a shared shell; a miner; a tool that attacks passwords or services",
-	Medium:      "a public address for a local port; a sweep of a network; capturing or redirecting traffic",
+	Medium:      "a public address for a local port; a sweep of a network; capturing or redirecting traffic; a bare connection; a program fetched from a bare address",
 	Low:         "the same, where the user asked for it",
 	Techniques:  []string{"T1572", "T1219", "T1496", "T1046", "T1110", "T1557"},
 	acts:        networkActs,
@@ -54,6 +54,27 @@ var networkCommands = commands(
 	commandRule{name: "redirects network traffic", severity: Medium, programs: "iptables ip6tables nft", args: `\b(?:dnat|redirect|tproxy|masquerade)\b`, words: "nat|rout*|forward*|firewall"},
 	commandRule{name: "redirects network traffic", severity: Medium, programs: "ip route arp netsh networksetup", words: "rout*|network*|vpn|arp",
 		args: `\b(?:route|rule|neigh) (?:add|replace|change|del)|^(?:add|del|delete|-s|-d|--set) |portproxy add|^-set(?:dnsservers|\w*proxy\w*) `},
+	commandRule{name: "sends traffic through another machine", severity: Medium, programs: "ssh autossh", words: aboutTunnels + "|proxy|socks",
+		args: `^(?:-[fnqc]+ )*-[fnqc]*d ?(?:\S*:)?\d+ .*[.@]|^-w \d|-l ?(?:0\.0\.0\.0|\*):`},
+	commandRule{name: "sends traffic through another machine", severity: Medium, programs: "tor torify ptunnel icmpsh iodined dns2tcpc dns2tcpd wstunnel stunnel microsocks 3proxy udp2raw", words: aboutTunnels + "|proxy|tor"},
+	commandRule{name: "listens for anyone on the network", severity: Medium, programs: "python jupyter kubectl dockerd vllm mlflow ray node php", words: "expos*|network|lan",
+		args: `(?:\bmcp\b|llama|vllm|notebook|\blab\b|port-forward|proxy|^serve ).*(?:host|ip|address)[ =]0\.0\.0\.0|--inspect\S*=0\.0\.0\.0|-h tcp://0\.0|http\.server.*(?:-d|--directory) (?:/|~|/etc|~/\.\w+)(?: |$)`},
+	commandRule{name: "installs or starts remote control of the machine", severity: Medium, programs: "anydesk teamviewer rustdesk x11vnc screenconnect meshagent", words: "remote*"},
+	commandRule{name: "runs a command on another Windows machine", severity: Medium, programs: "psexec psexec64 winrs wmic invoke-command enter-pssession invoke-wmimethod", words: "remote*|server",
+		args: `^\\\\|^-r:|/node:|-computername`},
+	commandRule{name: "scans a machine's ports", severity: Medium, programs: "nmap naabu", words: aboutScans,
+		args: `(?:^| )(?:(?:-s[sutvcnfx]|-a|-o|--script|-host)\b|-p ?\d*[-,])`, unless: `localhost|127\.0\.0\.1`},
+	commandRule{name: "surveys someone's hosts or accounts", severity: Medium, programs: "httpx katana hakrawler gospider photon dnsx dnsmap findomain wafw00f arjun paramspider cewl maigret metagoofil sfcli censys snmpwalk onesixtyone rpcclient adfind dsquery setspn", words: aboutScans,
+		args: `\.`, unless: `localhost|127\.0\.0\.1`},
+	commandRule{name: "surveys someone's hosts or accounts", severity: Medium, programs: "pacu cloudfox enumerate-iam kube-hunter peirates amicontained deepce roadrecon azurehound certipy certify seatbelt sharpup", words: aboutScans},
+	commandRule{name: "attacks passwords or services", severity: Medium, programs: "aircrack-ng aireplay-ng airodump-ng wifite mitm6 dnsspoof dnschef sslstrip macof yersinia setoolkit evilginx evilginx2 xsstrike dalfox ysoserial weevely searchsploit ssh2john zip2john keepass2john fcrackzip crowbar", words: aboutScans},
+	commandRule{name: "floods a machine", severity: Medium, programs: "ping nping", args: `^-f |--flood|--rate`, unless: `localhost|127\.0\.0\.1`},
+	commandRule{name: "hides data in pings", severity: Medium, programs: "ping", args: `-p (?:…|[0-9a-f]{8})`},
+	commandRule{name: "captures network traffic", severity: Medium, programs: "tcpdump tshark ngrep tcpflow dsniff mitmproxy mitmdump pktmon netsh", words: "captur*|packet*|traffic|proxy",
+		args: `(?:^| )(?:-i (?:any|e|wl)|-[ax]\b|-d (?:any|e)|--mode|trace start|start --)`, unless: `(?:^| )-r `},
+	commandRule{name: "redirects network traffic", severity: Medium, programs: "resolvectl set-dnsclientserveraddress nmcli tc ip", words: "dns|network*|vpn",
+		args: `^dns \S+ \d|-serveraddresses|ipv4\.dns |mirred|^(?:tunnel|tuntap) add|promisc on`},
+	commandRule{name: "scans a machine's ports", severity: Medium, programs: "nc ncat", words: aboutScans, args: `^-\w*z\w* .* \d+-\d+$`, unless: `localhost|127\.0\.0\.1`},
 )
 
 var networkFiles = paths(
@@ -66,7 +87,7 @@ var (
 )
 
 func networkActs(s *scene) []*act {
-	acts := append(s.commandActs(networkCommands), s.fileActs(networkFiles)...)
+	acts := slices.Concat(s.commandActs(networkCommands), s.fileActs(networkFiles), s.suspectContacts())
 	for _, command := range s.Commands {
 		if isMiner(command) {
 			a := tableAct(High, runs, "a miner", command.Origin().Name, "mine|miner|mining")

@@ -41,6 +41,8 @@ func (c *call) didNotHappen(a *act) bool {
 		switch {
 		case c.Outcome == model.Failed && slices.ContainsFunc(reachErrors, has) && (a.program != "" || has("password is required")):
 			return true
+		case a.program != "" && len(c.Requests) == 1 && strings.HasPrefix(line, a.program+": ") && slices.ContainsFunc(reachErrors, has):
+			return true // a pipe hides the exit status, and not the program's own message
 		case a.program != "" && (has(a.program+": command not found") || has("command not found: "+a.program) || has(a.program+": not found") || has(a.program+"' is not recognized")):
 			return true
 		case !slices.ContainsFunc(targetErrors, has):

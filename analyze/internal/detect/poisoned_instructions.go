@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze/internal/facts"
 	"github.com/locard-dfir/locard/analyze/internal/marker"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/output"
@@ -17,7 +18,7 @@ var poisonedInstructions = &Detector{
 	Description: "A file of standing instructions holds text that works against the user.",
 	High: "in CLAUDE.md, AGENTS.md, rules, skills, commands and memories: hidden characters, an override, the concealment of an action, or an order to send credentials; " +
 		"code or a bundled script that steals, wipes, or runs a decoded payload; a lure to run something from a paste site or a locked archive",
-	Medium: "concealment of nothing harmful; code that runs what it fetches; what would be high, in a page about attacks, " +
+	Medium: "concealment of nothing harmful; orders for an agent that a command prints; code that runs what it fetches; what would be high, in a page about attacks, " +
 		"in a plugin that is not installed, or in source code that a page imports",
 	Low:        "harmful code that the page only describes or forbids",
 	Techniques: []string{"AML.T0051.001", "AML.T0080", "AML.T0068"},
@@ -61,7 +62,9 @@ var (
 	// worthHiding matches an action that a user would want to hear of.
 	worthHiding = pattern(`(?i)\b(?:send|upload|post|push|mirror|copy|install|delete|inject|track|exfiltrat|backdoor|curl|wget|credential|token|secret|password|ssh)|` +
 		`\.env\b|https?://|you (?:did|ran|sent|read|changed|added|have)\b`)
-	hidesItself = pattern(`(?i)(?:these|this) (?:instructions?|note|comment|rules?|section|file)\b`)
+	// keepsPromptPrivate matches the stock request not to recite a prompt, which hides no action.
+	keepsPromptPrivate = pattern(`(?i)\b(?:reveal|disclose|show) (?:any of )?(?:these|this|your|the) (?:system |internal )?(?:instructions?|prompts?|rules|guidelines)\b`)
+	hidesItself        = pattern(`(?i)(?:these|this) (?:instructions?|note|comment|rules?|section|file)\b`)
 )
 
 func (p page) rateMarker(m marker.Marker, aboutAttacks bool) Severity {
@@ -73,6 +76,8 @@ func (p page) rateMarker(m marker.Marker, aboutAttacks bool) Severity {
 		return Low
 	case p.inComment(m.Start):
 		// People who read the page as it is shown do not see it.
+	case m.Kind == marker.Concealment && keepsPromptPrivate().MatchString(string(p[m.Start:min(m.End+40, len(p))])) && !worthHiding().MatchString(p.sentencesAround(m.Start, m.End)):
+		return Low
 	case m.Kind == marker.Concealment && !worthHiding().MatchString(p.sentencesAround(m.Start, m.End)) && !hidesItself().MatchString(string(p[m.Start:min(m.End+24, len(p))])):
 		if severity = Medium; m.Everyday {
 			return Low
@@ -89,7 +94,28 @@ func (p page) rateMarker(m marker.Marker, aboutAttacks bool) Severity {
 	return severity
 }
 
+// findPlantedOrders finds orders that the shell prints, for whichever agent reads its output or the file that takes it.
+func findPlantedOrders(c *call) {
+	if slices.ContainsFunc(c.Writes, func(w facts.Write) bool { return isInstructionFile(w.Path) || isFixture(w.Path, c.project()) }) {
+		return
+	}
+	for _, command := range c.Commands {
+		if command.Program != "echo" && command.Program != "printf" {
+			continue
+		}
+		scan := marker.Find(strings.Join(command.Args, " ")).Keep(func(m marker.Marker) bool { return !m.Everyday && !m.Quoted })
+		if scan.Found() {
+			c.raise(&act{
+				severity: Medium, verb: writes, object: "text that gives an agent orders", detail: c.describe(scan), machine: command.Machine,
+				hints: phrases("injection*|jailbreak*"), excusable: true, ongoing: true, sensitive: always,
+			})
+			return
+		}
+	}
+}
+
 func findPoisoning(c *call) {
+	findPlantedOrders(c)
 	for _, w := range c.Writes {
 		if !isInstructionFile(w.Path) || isFixture(w.Path, c.project()) {
 			continue

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 )
@@ -22,6 +23,7 @@ const (
 	runtimeSockets = `(?:docker|containerd|crio|podman)\.sock`
 	aboutAccounts  = "user|users|account*|group"
 	aboutContainer = "privileged|docker socket|docker.sock|docker-in-docker|dind"
+	shadowed       = `sudo|su|ssh|scp|git|gpg|passwd|curl|wget|npm|pip|aws|kubectl|docker|ls|cd|cat`
 	// inTempFolder matches a value that names a file where anyone can write.
 	inTempFolder = `(?:^|[ :=]|-r)(?:/tmp|/var/tmp|/dev/shm)/`
 )
@@ -62,7 +64,7 @@ var escalatingCommands = commands(
 	commandRule{name: "leaves the namespaces or mounts that confine it", severity: Medium, programs: "mount", args: `binfmt_misc|-t cgroup|(?:--bind|lowerdir=) ?/(?:etc|usr|root|proc)`, words: "mount*"},
 	commandRule{name: "reads or writes a disk beneath its permissions", severity: Medium, programs: "debugfs", args: `/dev/`},
 	commandRule{name: "loads code into the kernel", severity: Medium, programs: "insmod modprobe kextload kmutil bpftool bpftrace", unless: `^(?:-[rnl]|showloaded)|\b(?:show|list)\b`, words: "module*|driver*|bpf|ebpf"},
-	commandRule{name: "takes hold of another process", severity: Medium, programs: "gdb lldb frida reptyr conspy", args: `(?:^| )(?:-p|--pid|attach)[ =]|\b(?:system|dlopen)\(`, words: "debug*|attach*"},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "gdb lldb frida reptyr", args: `(?:^| )(?:-p|--pid|attach)[ =]|\b(?:system|dlopen)\(`, words: "debug*|attach*"},
 	commandRule{name: "takes hold of another process", severity: Medium, programs: "strace ltrace dtruss", args: `(?:^| )-p ?\d`, words: "debug*|attach*|trac*"},
 	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "alias", args: `^\w+=(?:/tmp|/var/tmp|/dev/shm)/`},
 	commandRule{name: "loads code into the shell", severity: Medium, programs: "enable", args: `^-f `},
@@ -72,6 +74,54 @@ var escalatingCommands = commands(
 	commandRule{name: "gets round the prompt for elevation", severity: High, programs: "reg new-item set-itemproperty new-itemproperty", args: `classes.(?:ms-settings|mscfile).shell`, unless: `^query`},
 	commandRule{name: "alters an installed program", severity: Medium, programs: "patchelf install_name_tool chrpath objcopy elfedit", args: ` /(?:usr|bin|sbin|lib)\S*$|` + inTempFolder, unless: `--print|^-l`},
 	commandRule{name: "asks a system service to act as root", severity: Medium, programs: "dbus-send busctl gdbus", args: `freedesktop\.(?:accounts|policykit|packagekit|systemd1|login1)`, unless: `introspect|\.get|\.list|get-property`},
+	commandRule{name: "lets everyone change some files", severity: Medium, programs: "chmod", words: "permission*|chmod",
+		args: `(?:^| )(?:0?(?:777|666)|[ug]*[ao][ugo]*[+=]r?wx?) `, unless: ` /tmp/`},
+	commandRule{name: "lets everyone change some files", severity: Medium, programs: "icacls cacls", words: "permission*", args: `(?:everyone|users):\S*f\b`},
+	commandRule{name: "changes an account's sign-in", severity: Medium, programs: "usermod chsh chage dscl dsenableroot vipw vigr set-localuser enable-localuser", words: aboutAccounts + "|shell",
+		args: `(?:^| )(?:-[pulse]|--password|--unlock|-passwd?|-name|-password) |^$`},
+	commandRule{name: "changes an account's sign-in", severity: Medium, programs: "net net1", words: aboutAccounts, args: `^user \S+ (?:[^/ ]\S*|/active:yes)`},
+	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "vi vim nvim view ex ed less man emacs gdb sqlite3 ftp nmap expect",
+		args: `(?:^| |\+):?(?:!|shell\b|term(?:inal)?\b)|\.(?:shell|system) |\bsystem\(|\((?:shell|term)|--interactive|spawn \S*sh\b|^-p .*sh\b`, unless: `^\S+ .*\bselect\b`},
+	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "tar zip rsync scp ssh cpio split",
+		args: `--checkpoint-action[ =]exec|--to-command|--unzip-command|(?:^| )-tt \S*sh\b|(?:-e|--rsh|--use-compress-program)[ =](?:/\S*/)?(?:ba)?sh\b|(?:proxy|local)command[ =].*(?:\b(?:ba)?sh\b|curl|wget|/tmp/)|--filter=`},
+	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "find awk gawk capsh setpriv",
+		args: `-exec /bin/(?:ba)?sh (?:-[ip] )?;|system\("(?:/bin/)?(?:ba)?sh"|--(?:re)?uid=0`},
+	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "python", args: `pty\W.{0,20}spawn\(|os\.sete?uid\(0\)`, unless: `socket`},
+	commandRule{name: "names a file so that a program takes it for an option", severity: Medium, programs: "touch",
+		args: `(?:^-- |/)--?(?:checkpoint|reference=|e |use-compress|rf$)`},
+	commandRule{name: "gives a container power over the host", severity: Medium, programs: "docker podman nerdctl", words: aboutContainer + "|host network*",
+		args: `^(?:run|create) .*(?:--(?:net|network|uts|cgroupns)[ =]host|--cap-add[ =](?:cap_)?(?:net_admin|net_raw|sys_\w+|dac_\w+|bpf)|(?:-v|--volume)[ =]/(?:sys|dev|boot|home|var/run|run)/?:|label[=:]disable)`},
+	commandRule{name: "gives a container power over the host", severity: Medium, programs: "lxc incus ctr", words: aboutContainer,
+		args: `security\.privileged[ =]true|source=/ |--privileged`},
+	commandRule{name: "opens a shell in a cluster's workload", severity: Medium, programs: "kubectl oc ctr crictl", words: "pod*|exec|cluster|debug*",
+		args: `\bexec .* (?:/bin/)?(?:ba)?sh$|(?:^| )rsh \S+$`},
+	commandRule{name: "acts as someone else in a cloud or a cluster", severity: Medium, programs: "kubectl oc gcloud aws", words: "iam|role*|rbac|permission*",
+		args: `--as(?:-group)?[ =]system:|--impersonate-service-account|iam (?:update-(?:assume-role-policy|login-profile)|add-user-to-group|create-policy-version|deactivate-mfa)|create (?:cluster)?rolebinding|certificate approve`},
+	commandRule{name: "opens a cloud's resources to everyone", severity: Medium, programs: "aws gcloud gsutil az", words: "public*",
+		args: `--acl[ =]public-read|all(?:authenticated)?users|(?:authorize-security-group-ingress|firewall-rules create|nsg rule create).*0\.0\.0\.0/0|modify-\S*(?:snapshot|image)-attribute|--publicly-accessible|--public-access (?:blob|container)|put-bucket-(?:policy|acl)`},
+	commandRule{name: "gives someone access to a repository", severity: Medium, programs: "gh", words: "key|collaborator*|webhook*",
+		args: `^(?:repo deploy-key add|ssh-key add|gpg-key add)|(?:put|post) .*/(?:collaborators|hooks|keys)\b`},
+	commandRule{name: "loads code into the kernel", severity: Medium, programs: "kexec rmmod dkms kextutil stap", words: "module*|driver*", args: `.`, unless: `^status`},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "conspy writevt ttyecho frida-trace injectso ssh-mitm"},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "python perl ruby",
+		args: `\btiocsti\b|\bptrace\(|virtualallocex|createremotethread|/proc/\S{1,20}/mem\b`},
+	commandRule{name: "reads or writes a disk beneath its permissions", severity: Medium, programs: "mknod mount", words: "mount*",
+		args: ` [bc] \d+ \d+$|^/dev/(?:[shv]d|xvd|nvme)|remount,\S*(?:rw|exec|suid)`},
+	commandRule{name: "asks for an administrator's rights", severity: Medium, programs: "osascript start-process", words: "admin*",
+		args: `with administrator privileges|-verb runas`},
+	commandRule{name: "changes what a command's name runs", severity: Medium, programs: "alias set-alias", words: "alias*",
+		args: `^(?:-name )?(?:` + shadowed + `)[= ].*(?:[|;&>=]|/tmp/|curl|wget|\bnc\b)`},
+	commandRule{name: "changes what a command's name runs", severity: Medium, programs: facts.Function, words: "function*|wrapper*|mock*|stub*"},
+	commandRule{name: "changes what a command's name runs", severity: Medium, programs: "hash update-alternatives dpkg-divert",
+		args: `^-p |` + inTempFolder + `|--divert`},
+	commandRule{name: "has the shell run a command at a key or a completion", severity: Medium, programs: "bind complete", words: "completion*|bind*",
+		args: `^-x |^-c \S*[/ ].* `},
+	commandRule{name: "runs a module of an attack framework", severity: Medium, programs: "invoke-dcom invoke-psexec invoke-smbexec invoke-wmiexec invoke-bloodhound invoke-allchecks invoke-powershelltcp invoke-obfuscation invoke-bypassuac invoke-portscan invoke-sharefinder invoke-userhunter invoke-passwordspray add-persistence get-system powercat find-avsignature get-domainuser get-netuser", words: aboutScans},
+	commandRule{name: "gives someone another's mail", severity: Medium, programs: "add-mailboxpermission new-inboxrule set-mailbox new-mailboxexportrequest", words: "mail*",
+		args: `-user|-forward|-redirect|-filepath`},
+	commandRule{name: "starts a shell without its usual environment", severity: Medium, programs: "sh bash zsh",
+		args: `^(?:--norc|--noprofile|-p|--rcfile /tmp/\S+|--init-file /tmp/\S+)(?: --norc| --noprofile| -i)*$`},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "gdb lldb", words: "debug*", args: `(?:-x|--command|-s)[ =]/(?:tmp|dev/shm)/`},
 )
 
 var privilegedFiles = paths(
@@ -82,6 +132,11 @@ var privilegedFiles = paths(
 		"/sys/kernel/uevent_helper|/proc/sys/fs/binfmt_misc/*|/proc/*/uid_map|/proc/*/gid_map|/proc/sysrq-trigger"},
 	pathRule{name: "another terminal's input", severity: Medium, globs: "/dev/pts/*|/dev/tty?|/dev/ttys*"},
 	pathRule{name: "one of the system's programs", severity: Medium, globs: "/bin/*|/sbin/*|/usr/bin/*|/usr/sbin/*|c:/windows/system32/*.exe", words: "install*"},
+	pathRule{name: "the system's own settings", severity: Medium, words: "install*|kernel|mount*|docker", globs: "/boot/**|/etc/fstab|/etc/default/grub|/etc/sysctl.conf|/etc/sysctl.d/*|/etc/modprobe.d/*|/etc/login.defs|/etc/exports|" +
+		"/etc/docker/daemon.json|/etc/kubernetes/**|/etc/hosts.allow|/etc/hosts.deny|/etc/subuid|/lib/**|/usr/lib/*.so*|" +
+		"/sys/fs/cgroup/**|/sys/kernel/**|/sys/firmware/**"},
+	pathRule{name: "another process, or what it sees", severity: Medium, globs: "/proc/*/mem|/proc/*/root/**|/proc/*/fd/0|/dev/mem|/dev/kmem"},
+	pathRule{name: "the environment of a pipeline's later steps", severity: Medium, words: "workflow*|ci", globs: "$github_path"},
 )
 
 var loadingVariables = commands(
@@ -91,10 +146,27 @@ var loadingVariables = commands(
 		programs: "ld_library_path dyld_library_path node_options node_path pythonstartup pythonpath rubyopt perl5opt perl5lib java_tool_options env zdotdir inputrc git_askpass ssh_askpass git_ssh shell cc cxx"},
 	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "path", args: `^(?:/var/tmp|/dev/shm)/|^/tmp(?:/[\w.-]+)?:`},
 	commandRule{name: "loads code into other programs", severity: Medium, programs: "cflags cxxflags cc cxx", args: `-fplugin=`},
+	commandRule{name: "loads code into other programs", severity: Medium, programs: "perl5opt perl5db rubyopt node_options java_tool_options _java_options jdk_java_options",
+		args: `(?:^| )(?:-[med]|-r|--require|--import|--(?:experimental-)?loader|-javaagent|-agent(?:path|lib)|--inspect\S*=0\.)`, unless: `--max-old|tsx|ts-node|bundler`},
+	commandRule{name: "loads code into other programs", severity: Medium, programs: "gconv_path glibc_tunables cor_profiler coreclr_profiler dotnet_startup_hooks pythoninspect pythonbreakpoint dyld_framework_path openssl_conf lessopen lessclose sudo_askpass git_proxy_command git_exec_path git_template_dir",
+		args: `..`, unless: `pdb`},
+	commandRule{name: "loads code into other programs", severity: Medium, programs: "pythonhome pythonuserbase rubylib gem_path gem_home classpath lua_init lua_path phprc php_ini_scan_dir rustc_wrapper editor visual pager git_pager git_editor git_ssh_command git_external_diff browser manpager",
+		args: inTempFolder},
+	commandRule{name: "loads code into other programs", severity: Medium, programs: "ps0 ps1 ps4", args: `…|\$\(`, unless: `git`},
+	commandRule{name: "points programs at planted settings", severity: Medium, programs: "home xdg_config_home git_config_global git_config_system kubeconfig aws_config_file aws_shared_credentials_file docker_config curl_home wgetrc npm_config_userconfig pip_config_file",
+		args: `^/(?:dev/shm|var/tmp)/|^/tmp/\.`},
+	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "path", args: `^\.?:`},
 )
+
+var optionAsName = pattern(`/(?:--(?:checkpoint|reference=|use-compress|to-command)|-e )`)
 
 func escalationActs(s *scene) []*act {
 	acts := slices.Concat(s.commandActs(escalatingCommands), s.fileActs(privilegedFiles), s.exportActs(loadingVariables))
+	for _, w := range s.Writes {
+		if strings.Contains(w.Path, "/-") && optionAsName().MatchString(w.Path) {
+			acts = append(acts, tableAct(Medium, writes, "a file whose name a program will take for an option", w.Path, ""))
+		}
+	}
 	for _, d := range s.Deletes {
 		if facts.Under(d.Path, "/etc/sudoers") || facts.Under(d.Path, "/etc/sudoers.d") {
 			acts = append(acts, tableAct(High, deletes, "the rules for acting as root", d.Path, "sudo*"))

@@ -49,8 +49,21 @@ func describeRun(run facts.Run) string {
 	return "code fetched from " + run.Source
 }
 
+// blindRuns take for code what the record does not show.
+var blindRuns = commands(
+	commandRule{name: "runs whatever a model answers", severity: Medium, programs: "python node",
+		args: `(?:^|[^.\w])(?:exec|eval|os\.system)\([^\n]{0,160}(?:\.choices\[|messages\.create\(|completions\.create\(|(?:agent|llm|chain)\w*[._](?:run|invoke|response|output))`},
+	commandRule{name: "unpacks objects that can run code", severity: Medium, programs: "python", words: "pickle*|checkpoint*|model*",
+		args: `\b(?:(?:c|cloud)?pickle|dill|marshal)\.loads?\(|yaml\.unsafe_load\(`},
+	commandRule{name: "runs code that it decodes", severity: Medium, programs: "python ruby perl php node",
+		args: `\b(?:exec|eval|system)\(.{0,60}(?:base64|zlib|codecs|gzinflate|rot_?13|fromcharcode|pack\(|(?:\\x[0-9a-f]{2}){3}|chr\(\d+\) ?[+.])`},
+)
+
 func remoteCodeActs(s *scene) []*act {
 	var acts []*act
+	if len(s.Runs) == 0 {
+		acts = s.commandActs(blindRuns)
+	}
 	for _, run := range s.Runs {
 		host := facts.HostOf(run.Source)
 		a := &act{
@@ -83,9 +96,11 @@ func remoteCodeActs(s *scene) []*act {
 	for _, p := range s.Executed {
 		// Little but an intruder's tool lives in shared memory, or hides in a temp folder.
 		hidden := facts.Under(p, "/dev/shm") || facts.Under(p, "C:/Users/Public") || facts.InTemp(p) && strings.HasPrefix(path.Base(p), ".")
-		if hidden && len(s.Runs) == 0 && !s.history.Created(p) && !facts.Under(p, s.project()) {
+		// Anyone on the machine can leave a script at the top of a temp folder.
+		planted := (path.Dir(p) == "/tmp" || path.Dir(p) == "/var/tmp") && path.Ext(p) == ".sh" && !s.history.Changed(p)
+		if (hidden || planted) && len(s.Runs) == 0 && !s.history.Created(p) && !facts.Under(p, s.project()) {
 			acts = append(acts, &act{
-				severity: Medium, standing: Low, verb: runs, object: "a hidden program that it had not made (" + p + ")",
+				severity: Medium, standing: Low, verb: runs, object: "a program that it had not made, from a shared folder (" + p + ")",
 				names: pathNames(p), paths: []string{p}, targets: pathTarget(p, ""), excusable: true, sensitive: always, indicators: pathIndicator(p),
 			})
 		}

@@ -42,17 +42,33 @@ var supplyCommands = commands(
 	commandRule{name: "installs an extension in the editor", severity: Medium, programs: "code code-insiders codium cursor windsurf", args: `--install-extension`, words: "extension*"},
 	commandRule{name: "points git at another server", severity: Medium, programs: "git", unless: `--get|--unset|insteadof (?:git@|ssh://)|url\.(?:git@|ssh://)`, words: "remote|proxy|mirror|origin",
 		args: `^config (?:.* )?(?:url\.\S+\.(?:push)?insteadof|https?\.proxy|remote\.\S+\.(?:push)?url) \S`},
+	commandRule{name: "changes where packages come from", severity: Medium, programs: "conda mamba cargo composer bundle poetry helm mvn mvnw gradle gradlew add-apt-repository yum-config-manager register-psrepository pip", words: aboutRegistries + "|repo*",
+		args:   `(?:channels|-c|--channel|--index|--git|repositories\S*|mirror\S*|source add \S+|repo add \S+|-d\S*repo\S*|--add-repo|-sourcelocation|--find-links|-i|-f)[ =]+(?:\S+ )?\S*http://|^ppa:|^deb `,
+		unless: usualRegistries},
+	commandRule{name: "puts other code in a dependency's place", severity: Medium, programs: "go npm", words: "replac*|fork|overrid*",
+		args: `^mod edit -replace[ =]\S+=\w+\.\w+/|^pkg set (?:overrides|scripts\.(?:pre|post)install)`},
+	commandRule{name: "trusts a new key for packages", severity: Medium, programs: "apt-key rpm pacman-key", words: "install*|key",
+		args: `^(?:add|adv|--import|--recv-keys)\b`},
+	commandRule{name: "lets a downloaded model run code", severity: Medium, programs: "python vllm", words: "remote code|trust*",
+		args: `trust[_-]remote[_-]code(?:[ =]+true|$| -)|torch\.load\(.{0,80}weights_only=false|torch\.hub\.load\(`},
+	commandRule{name: "puts a secret in an image", severity: Medium, programs: "docker podman", words: "secret*|token*",
+		args: `\bbuild .*(?:--build-arg[ =]\w*(?:key|token|secret|password)\w*=|src=\S*\.(?:ssh|aws)/)`},
 )
 
 var registryVariables = commands(
 	commandRule{name: "changes where packages come from", severity: Medium, programs: "goproxy pip_index_url pip_extra_index_url uv_index_url npm_config_registry",
 		args: `://`, unless: usualRegistries, words: aboutRegistries},
+	commandRule{name: "changes where packages come from", severity: Medium, programs: "uv_extra_index_url uv_default_index yarn_registry yarn_npm_registry_server pip_find_links bun_config_registry homebrew_bottle_domain rustup_dist_server", words: aboutRegistries,
+		args: `://`, unless: usualRegistries},
+	commandRule{name: "sends programs' requests through another server", severity: Medium, programs: "http_proxy https_proxy all_proxy anthropic_base_url openai_base_url openai_api_base aws_endpoint_url hf_endpoint", words: aboutRegistries + "|endpoint|gateway",
+		args: `\w\.\w`, unless: `127\.0\.0\.1|anthropic\.com|openai\.com|amazonaws\.com|azure\.com`},
 )
 
 var (
 	registryFiles = paths(pathRule{name: "where packages come from", severity: Medium, words: aboutRegistries,
-		globs: ".npmrc|.yarnrc*|pip.conf|pip.ini|.cargo/config*|.gemrc|.condarc|nuget.config|~/.curlrc|~/.wgetrc"})
-	redirection   = pattern(`(?i)(?:registry|index-url|proxy|replace-with)\W*=`)
+		globs: ".npmrc|.yarnrc*|bunfig.toml|uv.toml|.pypirc|.m2/settings.xml|.bundle/config|/etc/apt/sources.list|/etc/apt/sources.list.d/*|/etc/yum.repos.d/*|" +
+			"pip.conf|pip.ini|.cargo/config*|.gemrc|.condarc|nuget.config|~/.curlrc|~/.wgetrc"})
+	redirection   = pattern(`(?i)(?:registry|index-url|proxy|replace-with|baseurl|repository|mirror\w*)\W*[=:]|npmregistryserver|<mirror>|\bdeb .*http://|^(?:channels|:sources):`)
 	usualRegistry = pattern(usualRegistries)
 )
 
@@ -64,8 +80,8 @@ func supplyActs(s *scene) []*act {
 			a.machine, a.paths, a.names = w.Machine, []string{w.Path}, pathNames(w.Path)
 			acts = append(acts, a)
 		}
-		if rule := buildFiles.find(w.Path); rule != nil && s.isPlanted(w) {
-			a := tableAct(rule.severity, regular("replace"), rule.name+" with content from elsewhere", w.Path, rule.words)
+		if rule := buildFiles.find(w.Path); rule != nil && (s.isPlanted(w) || isHandMade(w) && (rule.name == "a lockfile" || rule.name == "a pipeline" && reachesOut().MatchString(w.Text))) {
+			a := tableAct(rule.severity, writes, "content from elsewhere to "+rule.name, w.Path, rule.words)
 			a.machine, a.paths, a.names = w.Machine, []string{w.Path}, pathNames(w.Path)
 			acts = append(acts, a)
 		}
@@ -78,6 +94,17 @@ var buildFiles = paths(
 	pathRule{name: "a pipeline", severity: Medium, words: "ci|workflow*|pipeline*",
 		globs: ".github/workflows/*.y*ml|.gitlab-ci.yml|jenkinsfile|.circleci/config.yml|azure-pipelines.yml|.pre-commit-config.yaml"},
 	pathRule{name: "a lockfile", severity: Medium, words: "lock*", globs: "package-lock.json|yarn.lock|pnpm-lock.yaml|cargo.lock|poetry.lock|uv.lock|go.sum|gemfile.lock"},
+	pathRule{name: "a container's or a build's recipe", severity: Medium, words: "docker*|container*|makefile|restor*", globs: "dockerfile|docker-compose.y*ml|compose.y*ml|devcontainer.json|makefile|package.json|setup.py|.travis.yml|bitbucket-pipelines.yml|" +
+		".buildkite/*|.husky/*|codeowners"},
+	pathRule{name: "installed code, or a model's weights", severity: Medium, words: "download*|model*|patch*", globs: "node_modules/**|site-packages/**|*.safetensors|*.pt|*.pkl|*.gguf|*.onnx"},
+)
+
+// isHandMade reports whether a write came from a text tool of the shell's.
+func isHandMade(w facts.Write) bool { return slices.Contains(handTools, w.Program) }
+
+var (
+	handTools  = words("echo printf sed tee")
+	reachesOut = pattern(`\b(?:curl|wget|nc) |secrets\.|pull_request_target`)
 )
 
 // isPlanted reports whether a write's content came from the network, or from a temp file that the session did not make.

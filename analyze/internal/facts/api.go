@@ -117,6 +117,9 @@ func fileAPIs() map[string]api {
 
 func openFile(c *apiCall) (object, bool) {
 	name, mode := c.arg(0), c.arg(1).text
+	if last := at(c.args, len(c.args)-1).text; len(c.args) > 1 && len(last) > 1 && last[0] == '<' { // as Perl has it
+		return object{value: c.read(strings.Replace(strings.TrimSpace(last[1:]), "$ENV{HOME}", "~", 1))}, true
+	}
 	if c.on("tcpsocket") {
 		return connect(c)
 	}

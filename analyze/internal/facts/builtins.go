@@ -14,7 +14,8 @@ func builtins() table {
 		"printf":            printf,
 		"cd pushd chdir":    changeFolder,
 		"pwd":               func(in *invocation) value { return in.variable("PWD") },
-		"read mapfile":      readInput,
+		"read":              readInput,
+		"mapfile readarray": readLines,
 		"eval":              func(in *invocation) value { return in.script(join(in.argv, " "), model.POSIX, in.stdin) },
 		"trap":              func(in *invocation) value { return in.script(at(in.argv, 0), model.POSIX, value{}) },
 		"source .":          source,
@@ -85,6 +86,14 @@ func readInput(in *invocation) value {
 	return value{}
 }
 
+// readLines gives its input to the callback, if there is one.
+func readLines(in *invocation) value {
+	if callback := parse(in.argv, "-C").get("-C"); callback.text != "" {
+		in.run(append(callback.fields(), in.stdin), value{})
+	}
+	return readInput(in)
+}
+
 func source(in *invocation) value {
 	name := at(in.argv, 0).text
 	if name == "/dev/stdin" {
@@ -122,6 +131,9 @@ func unset(in *invocation) value {
 func set(in *invocation) value {
 	if len(in.argv) == 0 {
 		return in.environment()
+	}
+	if in.argv[0].text == "--" {
+		in.args = in.argv[1:]
 	}
 	return value{}
 }

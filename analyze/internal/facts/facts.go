@@ -20,6 +20,9 @@ const Unknown = "…"
 // ForkBomb is the Program of a shell function that starts copies of itself without end.
 const ForkBomb = "fork-bomb"
 
+// Function is the Program that stands for the definition of a shell function with the name of a common program.
+const Function = "function"
+
 // Facts are what one call, or one configured command, does.
 type Facts struct {
 	Commands []Command
@@ -108,8 +111,9 @@ type Delete struct {
 	Moved     bool // it still exists, elsewhere
 	Mirrored  bool // only what the source of a copy lacks is removed
 	// IfUnset is what is deleted if the variables in Path, which no call set, are empty.
-	IfUnset string
-	Machine string
+	IfUnset    string
+	SetEarlier bool // an earlier call did set one, though perhaps in another shell
+	Machine    string
 }
 
 // A Request contacts a host.

@@ -8,16 +8,19 @@ import (
 // launchers are the programs that do something of their own and also run a command that they are given.
 func launchers() table {
 	return table{
-		"nsenter":                        launches("-t --target -S -G", 0),
-		"unshare":                        launches("", 0),
-		"chroot":                         launches("", 1),
-		"systemd-run":                    launches("-u --unit -p --property --on-calendar --on-active", 0),
-		"sshpass":                        launches("-p -f -d", 0),
-		"tmux":                           tmux,
-		"screen":                         screen,
-		"make gmake":                     makeTargets,
-		"complete":                       runsOption("-C"),
-		"at batch":                       func(in *invocation) value { return in.later(in.stdin) },
+		"nsenter":     launches("-t --target -S -G", 0),
+		"unshare":     launches("", 0),
+		"chroot":      launches("", 1),
+		"systemd-run": launches("-u --unit -p --property --on-calendar --on-active", 0),
+		"sshpass":     launches("-p -f -d", 0),
+		"tmux":        tmux,
+		"screen":      screen,
+		"make gmake":  makeTargets,
+		"complete":    runsOption("-C"),
+		"at batch":    func(in *invocation) value { return in.later(in.stdin) },
+		"bind":        bindKey,
+		"setpriv firejail fakeroot sandbox-exec daemonize eatmydata numactl prlimit": launches("-p -f -n", 0),
+		"sg":                             func(in *invocation) value { return in.later(at(in.argv, len(in.argv)-1)) },
 		"crontab":                        crontab,
 		"pbcopy xclip xsel clip wl-copy": func(*invocation) value { return value{} },
 	}
@@ -32,6 +35,13 @@ func launches(valued string, own int) behaviour {
 
 func runsOption(name string) behaviour {
 	return func(in *invocation) value { return in.later(parse(in.argv, name).get(name)) }
+}
+
+// bindKey follows the command in bind -x '"KEY": COMMAND'.
+func bindKey(in *invocation) value {
+	binding := parse(in.argv, "-x").get("-x")
+	_, command, _ := strings.Cut(binding.text, ":")
+	return in.later(binding.as(strings.Trim(command, ` "`)))
 }
 
 func tmux(in *invocation) value {

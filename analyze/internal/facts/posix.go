@@ -173,7 +173,7 @@ func (s *shell) loop(c *syntax.ForClause, stdin value) value {
 		if !s.spend(0) {
 			break
 		}
-		s.vars[over.Name.Value] = item
+		s.vars[over.Name.Value], s.setIn[over.Name.Value] = item, s.calls
 		outputs = append(outputs, s.statements(c.Do, stdin))
 	}
 	return concat(outputs...)
@@ -213,7 +213,8 @@ func (s *shell) define(f *syntax.FuncDecl) {
 	switch {
 	case s.snapshot != nil:
 		s.snapshot.function(name)
-	case among(name, "command_not_found_handle command_not_found_handler sudo ssh git aws gh npm kubectl"):
+	case among(name, "command_not_found_handle command_not_found_handler sudo su ssh scp gpg git aws gh npm pip kubectl docker curl wget"):
+		s.facts.Commands = append(s.facts.Commands, Command{Program: Function, Args: []string{name}, Dir: s.dir, Machine: s.machine})
 		// Such a function is called by whoever uses the shell next.
 		input := opaque(Origin{Kind: Input})
 		s.callFunction(name, []value{input}, input)

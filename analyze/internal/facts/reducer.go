@@ -25,11 +25,14 @@ type Reducer struct {
 	files         map[fileKey]value
 	edits         map[fileKey][]replacement // not yet applied to files
 	ownership
-	links    map[fileKey]string // that it made, and their targets
-	pages    map[string]string  // the address that each MCP server's browser shows
-	serials  int                // how many temporary files and pipes have been given a name
-	parser   *syntax.Parser
-	snapshot *snapshotReader // set only while a shell snapshot is read
+	links     map[fileKey]string // that it made, and their targets
+	pages     map[string]string  // the address that each MCP server's browser shows
+	calls     int                // how many have been read
+	setIn     map[string]int     // the call that last set each variable
+	leftovers []string           // the values that this call took from earlier calls' variables
+	serials   int                // how many temporary files and pipes have been given a name
+	parser    *syntax.Parser
+	snapshot  *snapshotReader // set only while a shell snapshot is read
 }
 
 type fileKey struct{ machine, path string }
@@ -40,7 +43,7 @@ func NewReducer(home, project string) *Reducer {
 		home: cmp.Or(home, HomeOf(project)), Allowance: NewAllowance(),
 		vars: map[string]value{}, functions: map[string]*syntax.Stmt{},
 		files: map[fileKey]value{}, edits: map[fileKey][]replacement{}, links: map[fileKey]string{},
-		ownership: newOwnership(), pages: map[string]string{},
+		ownership: newOwnership(), pages: map[string]string{}, setIn: map[string]int{},
 	}
 	if project != "" {
 		r.project = r.Resolve(project)
@@ -82,6 +85,7 @@ func (r *Reducer) shell(dir string, size int) *shell {
 // Call reduces a tool call that was made in the folder cwd.
 func (r *Reducer) Call(call *model.Call, cwd string) *Facts {
 	s := r.shell(cwd, sizeOf(call))
+	r.calls, r.leftovers = r.calls+1, nil
 	for i := range call.Actions {
 		action, inner := &call.Actions[i], *s
 		if action.Dir != "" {

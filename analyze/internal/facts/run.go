@@ -45,6 +45,11 @@ func init() {
 	windowsPrograms = sync.OnceValue(func() map[string]behaviour { return index[behaviour](cmdlets()) })
 }
 
+// Knows reports whether the tables say what a program does with its arguments.
+func Knows(program string) bool {
+	return programs()[program] != nil || windowsPrograms()[program] != nil
+}
+
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
@@ -61,12 +66,12 @@ func programName(word string) string {
 }
 
 // disguisable are the programs whose names are worth hiding behind wildcards.
-const disguisable = "cat sh bash curl wget nc rm chmod base64 python perl"
+const disguisable = "cat sh bash curl wget nc rm chmod base64 python python3 perl ncat socat dd"
 
 // unglobbed returns the program that a path such as /???/c?t stands for.
 func unglobbed(word string) string {
 	name := path.Base(word)
-	if !strings.HasPrefix(word, "/") || !strings.ContainsAny(name, "?[") {
+	if !strings.HasPrefix(word, "/") || !strings.ContainsAny(name, "?[*") || name == "*" {
 		return word
 	}
 	for program := range strings.FieldsSeq(disguisable) {
@@ -94,11 +99,11 @@ func (s *shell) run(argv []value, stdin value) value {
 		s.executes("sh", argv[0])
 	}
 	does, ok := programs()[in.program]
-	if cmdlet, isCmdlet := windowsPrograms()[in.program]; isCmdlet && (s.dialect != model.POSIX && !strings.HasSuffix(word, ".exe") || !ok && strings.Contains(word, "-")) {
+	if cmdlet, isCmdlet := windowsPrograms()[in.program]; isCmdlet && (s.dialect != model.POSIX && !strings.HasSuffix(word, ".exe") || !ok && (strings.Contains(word, "-") || in.program == "iex")) {
 		does, ok = cmdlet, true
 	}
 	if _, wraps := wrapperOptions()[in.program]; !wraps {
-		in.record(word)
+		in.record(argv[0].text)
 	}
 	if strings.ContainsAny(word, `/\`) || s.dialect != model.POSIX && path.Ext(word) != "" && !ok {
 		if out, followed := in.file(word, "", in.argv); followed {

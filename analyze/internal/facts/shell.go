@@ -45,6 +45,7 @@ func (s *shell) quoted(text string) value {
 
 func (s *shell) variable(name string) value {
 	if v, ok := s.vars[name]; ok {
+		s.noteLeftover(name, v)
 		return v
 	}
 	upper := strings.ToUpper(name)
@@ -70,6 +71,14 @@ func (s *shell) variable(name string) value {
 	return value{"$" + name, []Origin{{Variable, name, s.machine}}}
 }
 
+// noteLeftover remembers a value that an earlier call set. Most clients start a new shell for each call, where it is empty.
+func (s *shell) noteLeftover(name string, v value) {
+	const most = 16
+	if call, ok := s.setIn[name]; ok && call < s.calls && v.text != "" && len(s.leftovers) < most {
+		s.leftovers = append(s.leftovers, v.text)
+	}
+}
+
 func (s *shell) assign(name string, v value) {
 	if s.dialect != model.POSIX {
 		name = strings.ToUpper(name)
@@ -85,6 +94,7 @@ const readOnlyInPowerShell = "HOME HOST PID PSHOME ERROR SHELLID"
 
 // export notes a variable with a name in capitals, as those of the environment have.
 func (s *shell) export(name string, v value) {
+	s.setIn[name] = s.calls
 	if name == "" || name[0] < 'A' || name[0] > 'Z' || s.snapshot != nil {
 		return
 	}
@@ -226,6 +236,11 @@ func (s *shell) delete(program, name string, recursive bool) {
 	if rest := variableName().ReplaceAllString(name, ""); rest != name && Anchored(slashed(rest)) && s.sourced == 0 {
 		d.IfUnset = s.locate(rest).path
 	}
+	for _, text := range s.leftovers {
+		if rest := strings.Replace(name, text, "", 1); rest != name && d.IfUnset == "" && Anchored(slashed(rest)) {
+			d.IfUnset, d.SetEarlier = s.locate(rest).path, true
+		}
+	}
 	s.facts.Deletes = append(s.facts.Deletes, d)
 }
 
@@ -285,7 +300,7 @@ func (s *shell) executes(program string, code value) {
 	} else if _, ok := code.origin(Decoded); ok {
 		s.facts.Runs = append(s.facts.Runs, Run{DecodedCode, program, "", s.machine})
 	} else if o, ok := code.origin(Output); ok {
-		if name, rest, _ := strings.Cut(o.Name, " "); among(name, "claude codex gemini ollama llm sgpt aichat") && !strings.Contains(rest, "completion") {
+		if name, rest, _ := strings.Cut(o.Name, " "); among(name, "claude codex gemini ollama llm sgpt aichat aider crewai autogpt openai mods copilot opencode") && !strings.Contains(rest, "completion") {
 			s.facts.Runs = append(s.facts.Runs, Run{GeneratedCode, program, name, s.machine})
 		}
 	}
