@@ -197,9 +197,11 @@ func (p *Packer) writeFrames(create func() (PackSink, error)) (err error) {
 			return err
 		}
 		if sink == nil {
-			if sink, err = create(); err != nil {
+			created, err := create() // beside an error, it may give a nil pointer that is no nil interface
+			if err != nil {
 				return err
 			}
+			sink = created
 		}
 		frames = append(frames, frame{storedSize: int32(len(f.stored)), plainSize: int32(len(f.plain))})
 		plainSize += int64(len(f.plain))

@@ -111,6 +111,7 @@ func TestReadOnlyMedia(t *testing.T) {
 	}
 	s.ok("acquire", "from-media", "--home", "disk/dev")
 	s.holdsTheHome("from-media")
+	s.work(1000) // with nothing new, there is nothing to write
 	s.fails("read-only file system", acquireInto("disk/case")...)
 }
 
