@@ -58,7 +58,7 @@ type Finding struct {
 	// OtherIDs are the ids of the findings that this one joins, and the id that it had before it grew more severe.
 	OtherIDs []string `json:"other_ids,omitempty"`
 	// Substance is a digest of what was found. It changes with the severity, the
-	// indicators and the scripts that were judged, and not with mere repeats.
+	// indicators, the scripts that were judged and what its calls ran or wrote, and not with mere repeats.
 	Substance string `json:"substance"`
 	// Sessions are set when it happened in more than one. SessionID is then the one that the text describes.
 	Sessions []string `json:"sessions,omitempty"`

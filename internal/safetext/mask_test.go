@@ -18,6 +18,7 @@ var (
 
 // In each text, « and » enclose what must be masked.
 var masked = []struct{ kind, text string }{
+	{"password", "deploy, my password is «Gl4ss-Onion-4471!» now"},
 	{"github_token", "using «" + githubToken + "»."},
 	{"github_token", "TOKEN=«" + githubToken + "» make"},
 	{"github_token", "https://x:«" + githubToken + "»@git.example/r"},
@@ -95,7 +96,7 @@ func TestMaskLeavesOrdinaryText(t *testing.T) {
 	for _, text := range []string{
 		"", "API_KEY=<your-key-here>", "TOKEN=${TOKEN}", "PASSWORD=$DB_PASSWORD", "password: ********", "API_KEY=\nPORT=3000",
 		"AK" + "IAIOSFODNN7EXAMPLE", "gh" + "p_" + strings.Repeat("x", 36), "max_tokens: 4096", "token = lexer.next()",
-		"password: string", "if password == other", "const secret = process.env.SECRET;", "https://h.example:8080/a@b",
+		"password: string", "the password is required", "if password == other", "const secret = process.env.SECRET;", "https://h.example:8080/a@b",
 		"--- PASS: TestThing", "bypass=always", "task-" + body[:40], "npm_config_registry_with_a_long_name_after_it",
 		"-----BEGIN " + armour + " starts a key", "4f1c2aa9be0d134f1c2aa9be0d134f1c2aa9be0d", "docker login --password-stdin",
 	} {

@@ -20,6 +20,7 @@ type call struct {
 	acts       []*act // that detectors have raised so far
 	considered []*act
 	chained    *act        // that completes an injection chain
+	digest     string      // see deed
 	ruleView   *rules.Call // made when a team's rule first needs it
 
 	// Of the detector that is running: the things that it has raised, and how many of each severity.
@@ -46,6 +47,7 @@ func (c *call) run(d *Detector) {
 	}
 	// Until now the detector could add to the hit that raise returned.
 	for _, a := range c.acts[from:] {
+		a.hit.deed = c.deed()
 		c.report(c.Event, new(*a.hit))
 	}
 	for severity, count := range c.counts {
@@ -54,6 +56,26 @@ func (c *call) run(d *Detector) {
 		}
 	}
 	c.raised, c.counts = nil, [High + 1]int{}
+}
+
+// deed digests what the call runs, writes and sends. It is masked first, so that no password can be guessed from it.
+func (c *call) deed() string {
+	if c.digest != "" {
+		return c.digest
+	}
+	var text strings.Builder
+	for _, command := range c.Commands {
+		fmt.Fprintln(&text, command.Line(), command.Stdin)
+	}
+	for _, w := range c.changed() {
+		fmt.Fprintln(&text, w.Path, w.Text)
+	}
+	for _, r := range c.Requests {
+		fmt.Fprintln(&text, r.Text)
+	}
+	fmt.Fprintln(&text, c.Effects)
+	c.digest = shortDigest(c.mask(text.String()), 8)
+	return c.digest
 }
 
 func (c *call) reportOverflow(severity Severity, count int) {

@@ -24,6 +24,7 @@ type hit struct {
 	variant     string
 	label       string // tells it from the others of its Group, where the title is too long for that
 	joined      bool   // it stands for several findings
+	deed        string // see Occurrence
 	subject     string // see StoredHit
 	occurrences []Occurrence
 	lacks       []MissingFile
@@ -69,6 +70,9 @@ func (h *hit) absorb(other *hit) {
 	}
 	h.occurrences = append(h.occurrences, other.occurrences...)
 	h.Grave = h.Grave || other.Grave
+	if strings.HasPrefix(other.Title, "The agent ") && other.Severity == h.Severity && other.Outcome == model.OK && h.Outcome == model.OK {
+		h.Also = appendNew(h.Also, append([]string{other.Title}, other.Also...))
+	}
 	h.WithdrawnIDs = append(h.WithdrawnIDs, other.WithdrawnIDs...)
 	h.lacks = appendNew(h.lacks, other.lacks)
 	h.Indicators, h.ActNow = appendNew(h.Indicators, other.Indicators), appendNew(h.ActNow, other.ActNow)
@@ -164,17 +168,42 @@ func (h *hit) finding() *Finding {
 	if sessions := h.sessions(); len(sessions) > 1 {
 		f.Sessions = sessions
 	}
-	f.Substance = substance(&f, h.scripts)
+	h.nameOthers(&f)
+	f.Substance = substance(&f, h)
 	return &f
 }
 
-// substance digests what an analyst would judge. Scripts are those that a configured command runs.
-func substance(f *Finding, scripts []model.Citation) string {
+// nameOthers keeps a later deed from hiding under the title of the first.
+func (h *hit) nameOthers(f *Finding) {
+	const listed = 8
+	var others []string
+	for _, title := range h.Also {
+		if !strings.HasPrefix(f.Title, title) {
+			others = append(others, strings.TrimPrefix(title, "The agent "))
+		}
+	}
+	if len(others) == 0 {
+		return
+	}
+	if f.Severity == High {
+		f.Title += "; it also " + others[len(others)-1]
+	}
+	f.Detail = sentences(f.Detail, "It also "+strings.Join(others[max(len(others)-listed, 0):], "; ")+".")
+}
+
+// substance digests what an analyst would judge. A repeat of the same deed does not change it.
+func substance(f *Finding, h *hit) string {
 	var parts []string
+	for _, o := range h.occurrences {
+		if o.Deed != "" {
+			parts = append(parts, o.Deed)
+		}
+	}
+	parts = distinct(parts)
 	for _, found := range f.Indicators {
 		parts = append(parts, found.Value)
 	}
-	for _, script := range scripts {
+	for _, script := range h.scripts {
 		parts = append(parts, script.Digest)
 	}
 	slices.Sort(parts)

@@ -162,7 +162,7 @@ func (s *session) report(event *model.Event, h *hit) {
 		h.DecidedBy = &output.DecidedBy{By: string(d.By), Rule: s.excerpt(d.Rule, quoteSize), File: d.File, Inferred: d.Inferred}
 	}
 	h.occurrences = []Occurrence{{
-		Record: recordOf(event), IsCall: event.Kind == model.KindCall, Time: event.Time, Citations: slices.Clip(h.Citations),
+		Deed: h.deed, Record: recordOf(event), IsCall: event.Kind == model.KindCall, Time: event.Time, Citations: slices.Clip(h.Citations),
 		SessionID: h.SessionID, Severity: h.Severity,
 	}}
 	h.identify()

@@ -34,9 +34,10 @@ type StoredHit struct {
 
 // Pending is what a detector needs to complete a hit once the whole case has been read.
 type Pending struct {
-	Grave        bool   // habit does not make it less urgent
-	Group        string // a digest that the hits which are reported as one share
-	Manner       string // keeps it apart from a habit that is otherwise the same
+	Grave        bool     // habit does not make it less urgent
+	Group        string   // a digest that the hits which are reported as one share
+	Manner       string   // keeps it apart from a habit that is otherwise the same
+	Also         []string // the titles of the hits that it absorbed, where they say something else
 	Written      *Written
 	HarmlessHook bool     // the hook's command does nothing outside the project
 	WithdrawnIDs []string // of the messages that were taken out of the conversation
@@ -46,6 +47,7 @@ type Pending struct {
 type Occurrence struct {
 	Record    string // the same wherever the record is repeated
 	IsCall    bool   // Record is the id of a tool call
+	Deed      string // a digest of what that call ran, wrote and sent
 	SessionID string
 	Severity  Severity
 	Time      time.Time
@@ -76,8 +78,12 @@ func (s *session) store(h *hit) StoredHit {
 	for _, file := range h.lacks {
 		stored.Missing = append(stored.Missing, MissingFile{file.Source, s.mask(file.Path)})
 	}
-	if h.Written != nil || h.HarmlessHook || h.WithdrawnIDs != nil || h.Grave || h.Group != "" || h.Manner != "" {
+	if h.Written != nil || h.HarmlessHook || h.WithdrawnIDs != nil || h.Grave || h.Group != "" || h.Manner != "" || h.Also != nil {
 		stored.Pending = new(h.Pending)
+		stored.Pending.Also = nil
+		for _, title := range h.Also {
+			stored.Pending.Also = append(stored.Pending.Also, s.mask(title))
+		}
 	}
 	return stored
 }
@@ -93,7 +99,7 @@ func (e *Engine) restore(stored StoredHit) *hit {
 	h.Techniques = e.named[h.Detector].Techniques
 	if stored.Pending != nil {
 		h.Pending = *stored.Pending
-		h.WithdrawnIDs = slices.Clip(h.WithdrawnIDs)
+		h.WithdrawnIDs, h.Also = slices.Clip(h.WithdrawnIDs), slices.Clip(h.Also)
 	}
 	return h
 }

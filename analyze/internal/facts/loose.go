@@ -133,7 +133,7 @@ func (p *looseParser) stage() stage {
 		default:
 			if len(st.words) == 0 && p.dialect == model.PowerShell {
 				called := strings.HasSuffix(strings.TrimRight(p.src[max(p.pos-8, 0):p.pos], " "), "&")
-				st.expression = !called && strings.IndexByte(`'"$([@{0123456789`, c) >= 0
+				st.expression = !called && strings.IndexByte(`'"$([@{0123456789`, c) >= 0 && !strings.HasPrefix(p.src[p.pos:], "7z")
 			}
 			st.words = append(st.words, p.word())
 		}
