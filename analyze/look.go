@@ -11,11 +11,12 @@ import (
 
 // An overview is the part of a Result that is enough to list and to show sessions and findings.
 type overview struct {
-	Summary  Summary
-	Findings []*Finding
-	Sessions []*Session
-	Pages    []timeline.SessionPages
-	Leads    []Lead
+	Summary     Summary
+	Findings    []*Finding
+	Sessions    []*Session
+	Pages       []timeline.SessionPages
+	Leads       []Lead
+	WithSecrets []timeline.Origin
 }
 
 func (x *Index) overviewKey(c *bundle.Case, options Options) (index.Key, error) {
@@ -32,7 +33,7 @@ func (x *Index) saveOverview(c *bundle.Case, options Options, r *Result) error {
 	if err != nil {
 		return err
 	}
-	return x.store.Save(key, overview{r.Summary, r.Findings, r.Sessions, r.pages, r.Leads})
+	return x.store.Save(key, overview{r.Summary, r.Findings, r.Sessions, r.pages, r.Leads, r.withSecrets})
 }
 
 // Look is a Run for a caller who wants only the Summary, Findings, Incidents, Triage, Sessions
@@ -69,7 +70,7 @@ func recall(c *bundle.Case, options Options) (*Result, error) {
 	}
 	result := &Result{
 		Options: options, Summary: stored.Summary, Findings: stored.Findings, Sessions: stored.Sessions, Leads: stored.Leads,
-		store: x.store, pages: stored.Pages,
+		store: x.store, pages: stored.Pages, withSecrets: stored.WithSecrets,
 	}
 	result.keepCase(c, nil)
 	result.findPagesByKey()

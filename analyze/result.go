@@ -10,6 +10,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/bundle"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // A Result is all that an analysis says. Every list is in a stable order.
@@ -37,6 +38,9 @@ type Result struct {
 	pages       []timeline.SessionPages
 	pagesOf     func() map[output.SessionKey]*timeline.SessionPages
 	transcripts func() (*reread.Case, error)
+	// withSecrets are the transcripts from which secrets is learnt. No index holds that.
+	withSecrets []timeline.Origin
+	secrets     *safetext.Masker
 	// uncut has the texts of the sessions that Whole was asked for.
 	uncut map[output.SessionKey]reread.Texts
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/history"
 	"github.com/locard-dfir/locard/analyze/internal/index"
 	"github.com/locard-dfir/locard/analyze/internal/model"
+	"github.com/locard-dfir/locard/analyze/internal/reread"
 	"github.com/locard-dfir/locard/analyze/internal/summarize"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
 	"github.com/locard-dfir/locard/analyze/internal/walk"
 	"github.com/locard-dfir/locard/analyze/output"
 	"github.com/locard-dfir/locard/bundle"
-	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // run takes a case through the stages: to evidence, to examined sessions, to the
@@ -57,7 +57,9 @@ func run(ctx context.Context, c *bundle.Case, options Options, store *index.Inde
 	result.describeCase(c)
 	markEarlierVersions(result, files)
 	if !options.NoRedact {
-		walk.Strings(result, safetext.Mask)
+		if err := result.mask(ctx, files); err != nil {
+			return nil, err
+		}
 	}
 	result.findPagesByKey()
 	return result, nil
@@ -122,14 +124,15 @@ func resultOf(whole *combine.Case, files *evidence.Set, hostGaps []model.Gap, op
 	options.SuspectPaths = slices.Clone(options.SuspectPaths)
 	options.Marks = slices.Clone(options.Marks)
 	r := &Result{
-		Options:    options,
-		Hosts:      whole.Detected.Hosts,
-		Files:      whole.Detected.Files,
-		Leads:      whole.Detected.Leads,
-		Components: summarize.Components(whole),
-		Artifacts:  summarize.Artifacts(whole.Host),
-		Inputs:     summarize.Inputs(files.Files),
-		timeline:   whole.Timeline,
+		Options:     options,
+		Hosts:       whole.Detected.Hosts,
+		Files:       whole.Detected.Files,
+		Leads:       whole.Detected.Leads,
+		Components:  summarize.Components(whole),
+		Artifacts:   summarize.Artifacts(whole.Host),
+		Inputs:      summarize.Inputs(files.Files),
+		timeline:    whole.Timeline,
+		withSecrets: whole.WithSecrets,
 	}
 	// What is on the host is reported whenever it was put there.
 	r.Findings = slices.DeleteFunc(whole.Detected.Findings, func(f *Finding) bool {
@@ -149,6 +152,18 @@ func resultOf(whole *combine.Case, files *evidence.Set, hostGaps []model.Gap, op
 	r.Summary.UntimedRecords = counts.Untimed
 	r.Activity = counts.Hours
 	return r
+}
+
+// mask masks every text of a result. Each session has masked its own secrets already, but
+// one session may use a password that only another shows to be one.
+func (r *Result) mask(ctx context.Context, files *evidence.Set) (err error) {
+	if len(r.withSecrets) > 0 {
+		if r.secrets, err = reread.New(files).NewReader(ctx, true).LearnSecrets(r.withSecrets); err != nil {
+			return err
+		}
+	}
+	walk.Strings(r, r.secrets.Mask)
+	return r.timeline.MaskSecrets(r.store, r.secrets)
 }
 
 // markEarlierVersions marks each citation that would lead to the wrong bytes without its digest.

@@ -43,7 +43,14 @@ func (r *Result) Whole(ctx context.Context, sessions ...*Session) (*Result, erro
 			origins[s.Key()] = pages.Origins
 		}
 	}
-	texts, err := transcripts.NewReader(ctx, !r.Options.NoRedact).Texts(origins, r.store.Secret())
+	reader := transcripts.NewReader(ctx, !r.Options.NoRedact)
+	reader.Known = r.secrets
+	if r.secrets == nil && !r.Options.NoRedact { // as after a Look
+		if _, err := reader.LearnSecrets(r.withSecrets); err != nil {
+			return nil, err
+		}
+	}
+	texts, err := reader.Texts(origins, r.store.Secret())
 	if err != nil {
 		return nil, err
 	}

@@ -222,6 +222,9 @@ func (h *hunter) answerFor(name string, c *bundle.Case, verdict *verify.Verdict,
 			host.Doubts = append(host.Doubts, describeUnread(gap.Cite.Place(), gap.Reason))
 		}
 	}
+	if summary.Sessions+summary.Components+summary.SettingsFiles+summary.HistoryPrompts == 0 {
+		host.Doubts = append(host.Doubts, "the case holds no session and no agent's settings")
+	}
 	// Advisories often give a file's digests of all three kinds, and then the SHA-256 one has been checked.
 	if slices.ContainsFunc(h.Indicators, func(i hunt.Indicator) bool { return i.IsOtherDigest() }) &&
 		!slices.ContainsFunc(h.Indicators, func(i hunt.Indicator) bool { return i.Type == "sha256" }) {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/locard-dfir/locard/acquire"
@@ -121,6 +122,7 @@ func TestLinesAsPeoplePasteThem(t *testing.T) {
 		"/tmp/x: the dropper": "path /tmp/x", "~/Library/Application Support/x": "path ~/Library/Application Support/x",
 		"Shai-Hulud Migration": "text Shai-Hulud Migration", "left-pad@1.0.0-beta.1": "package left-pad@1.0.0-beta.1",
 		"@ctrl/tinycolor@<=4.1.2": "refused", "litellm>=1.82": "refused", "nx@21.x": "refused", "nx@21.5.0 - 21.8.0": "refused",
+		strings.Repeat("ab", 32) + "  hooks/sync.sh": "sha256 " + strings.Repeat("ab", 32),
 		"IP 203.0.113.7": "refused", "see evil.example and other.example": "refused", "https://evil.example/a is the dropper": "refused",
 	} {
 		got := "refused"

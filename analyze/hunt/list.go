@@ -12,6 +12,7 @@ var (
 	remark = regexp.MustCompile(`\s+(?:[(\[].*|[-–—:#|]+\s.*|//.*)$|:\s.*$`)
 	// blockedHost is a line of a hosts file.
 	blockedHost    = regexp.MustCompile(`^(?:0\.0\.0\.0|127\.0\.0\.1|::1?)\s+(\S+)$`)
+	checksumLine   = regexp.MustCompile(`^([[:xdigit:]]{64})\s`) // as sha256sum prints it
 	spacedVersion  = regexp.MustCompile(`^(@?[\w.-]+(?:/[\w.-]+)?)\s+\(?(?:version\s+)?v?(\d+(?:\.\d+)+[\w.+-]*)\)?$`)
 	versionRange   = regexp.MustCompile(`^@?[\w./-]+\s*(?:@\s*[<>^~*]|[<>]=?\s*v?\d|~=|@v?\d[\d.]*(?:[x*]|\s*(?:-|\|\||,)\s*v?\d+\.))`)
 	uncheckableSum = regexp.MustCompile(`^(?:[[:xdigit:]]{32}|[[:xdigit:]]{40})$`)
@@ -40,6 +41,9 @@ func isMoreThanText(word string) bool { return Parse(strings.Trim(word, ",;.()")
 
 func withoutRemark(value string) string {
 	for _, text := range []string{value, remark.ReplaceAllString(value, "")} {
+		if digest := checksumLine.FindStringSubmatch(text); digest != nil {
+			return digest[1]
+		}
 		if host := blockedHost.FindStringSubmatch(text); host != nil {
 			return host[1]
 		}

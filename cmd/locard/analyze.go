@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -136,6 +137,7 @@ func (f *analyzeFlags) analyze(cmd *cobra.Command, casePath string) (_ *analysis
 	}
 	defer a.Result.Close()
 	f.run.Ended = time.Now().UTC()
+	f.warnOfOtherHost(cmd, a.Verdict)
 	if !f.noManifest {
 		a.Run = &f.run
 	}
@@ -234,6 +236,16 @@ func (f *analyzeFlags) checkFindings(result *analyze.Result) error {
 		return exitError{exitConditionMiss, fmt.Errorf("%s at or above %s", counted(failingNew, "new or escalated finding"), f.newThreshold)}
 	}
 	return nil
+}
+
+// warnOfOtherHost is called before the new reports replace those that were compared with.
+func (f *analyzeFlags) warnOfOtherHost(cmd *cobra.Command, verdict *verify.Verdict) {
+	var earlier struct{ Verdict struct{ Subject string } }
+	text, err := os.ReadFile(filepath.Join(f.previous, report.SummaryName))
+	if f.previous != "" && err == nil && json.Unmarshal(text, &earlier) == nil && earlier.Verdict.Subject != verdict.Subject {
+		tell(cmd, "warning: --previous holds the reports on %s, and this case is of %s. A finding that both have counts as seen.",
+			earlier.Verdict.Subject, verdict.Subject)
+	}
 }
 
 // readPrevious returns nil if no comparison was asked for.

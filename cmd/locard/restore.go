@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -67,6 +68,8 @@ func printRestored(cmd *cobra.Command, folder string, results []files.Restored) 
 			for _, note := range r.Notes {
 				say(cmd, "  %s", note)
 			}
+		case r.Status == files.Unknown && strings.ContainsAny(r.Path, "*?"):
+			say(cmd, "a command named the files %s; no record holds the content of any that is not listed here", r.Path)
 		case r.Status == files.Unknown:
 			say(cmd, "not written: no record holds the content of %s", r.Path)
 		default:

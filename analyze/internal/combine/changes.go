@@ -43,7 +43,8 @@ type threadFiles struct {
 
 type goneFile struct {
 	thread
-	change *model.TranscriptChange
+	earlier bool
+	change  *model.TranscriptChange
 }
 
 func newThreadFiles() threadFiles {
@@ -57,25 +58,35 @@ func (t *threadFiles) addSubagent(s *examine.Session) {
 }
 
 func (t *threadFiles) addFile(s *examine.Session, file *model.File, chosen bool) {
+	if !s.Earlier {
+		t.addRows(s, file, chosen)
+	}
+}
+
+// addRows takes in a session as one version of a file has it. A database outlives the sessions that are deleted from it.
+func (t *threadFiles) addRows(s *examine.Session, version *model.File, chosen bool) {
 	summary := &s.Summary
 	key := thread{summary.Key(), s.Names.Thread}
 	switch {
-	case file == nil || s.Earlier:
-	case file.Sight.Present():
+	case version == nil:
+	case version.Sight.Present():
 		t.onHost[key] = true
 	case chosen && summary.Prompts+summary.ToolCalls > 0:
-		t.gone = append(t.gone, goneFile{key, &model.TranscriptChange{
-			Kind: model.Vanished, Agent: summary.Agent, Source: summary.Home, SessionID: summary.ID, Cite: file.Cite(),
-			Before: file.Sight.Last, After: *file.Sight.Gone, LastActivity: summary.End,
+		t.gone = append(t.gone, goneFile{key, s.Earlier, &model.TranscriptChange{
+			Kind: model.Vanished, Agent: summary.Agent, Source: summary.Home, SessionID: summary.ID, Cite: version.Cite(),
+			Before: version.Sight.Last, After: *version.Sight.Gone, LastActivity: summary.End,
 		}})
 	}
 }
 
 func (t *threadFiles) vanished() (changes []*model.TranscriptChange) {
+	reported := map[thread]bool{}
 	for _, file := range t.gone {
-		if !t.onHost[file.thread] {
+		// The newest version that has the session comes first, and the older ones add nothing.
+		if !t.onHost[file.thread] && (!file.earlier || !reported[file.thread]) {
 			changes = append(changes, file.change)
 		}
+		reported[file.thread] = true
 	}
 	return changes
 }

@@ -32,6 +32,8 @@ type Case struct {
 	Gaps     []model.Gap
 	Activity output.Period
 	Timeline *timeline.Timeline
+	// WithSecrets are enough transcripts to learn the value of every secret from.
+	WithSecrets []timeline.Origin
 }
 
 // A Session is one session, from all its files.

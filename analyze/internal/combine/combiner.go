@@ -8,6 +8,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/examine"
 	"github.com/locard-dfir/locard/analyze/internal/hashset"
 	"github.com/locard-dfir/locard/analyze/internal/history"
+	"github.com/locard-dfir/locard/analyze/internal/index"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/reread"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
@@ -39,6 +40,7 @@ type Combiner struct {
 	versions    fileVersions
 	recordIDs   [][]uint64
 	withdrawn   map[uint64]bool // each record that a withdrawal names, and at the end whether the case has it
+	secrets     map[index.Key]bool
 	transcribed map[*model.HistoryPrompt]bool
 }
 
@@ -61,6 +63,7 @@ func New(in Inputs) *Combiner {
 		threads:     newThreadFiles(),
 		versions:    newFileVersions(in.Host.FileVersions),
 		withdrawn:   map[uint64]bool{},
+		secrets:     map[index.Key]bool{},
 		transcribed: map[*model.HistoryPrompt]bool{},
 	}
 }
@@ -90,6 +93,8 @@ func (c *Combiner) Add(result *examine.Result) {
 		c.add(part)
 		if !result.Unit.Replaced {
 			c.threads.addFile(s, c.Files.Named(s.Summary.Cite.Path), c.Choice.has(s.Summary.Key()))
+		} else if s.Part != [32]byte{} {
+			c.threads.addRows(s, cmp.Or(result.Earlier, c.Files.Named(s.Summary.Cite.Path)), c.Choice.has(s.Summary.Key()))
 		}
 	}
 }
@@ -104,11 +109,22 @@ type part struct {
 func (c *Combiner) add(p part) {
 	chosen := c.Choice.has(p.Summary.Key())
 	c.noteExistence(p.Session, chosen)
+	c.noteSecrets(p)
 	if chosen {
 		c.Engine.Add(p.Detected)
 		c.whole.Timeline.Add(p.Timeline)
 		c.addSession(p.Session, p.origin)
 		c.addCounts(p.agent, p.Session)
+	}
+}
+
+func (c *Combiner) noteSecrets(p part) {
+	known := len(c.secrets)
+	for _, secret := range p.Secrets {
+		c.secrets[secret] = true
+	}
+	if len(c.secrets) > known {
+		c.whole.WithSecrets = append(c.whole.WithSecrets, p.origin)
 	}
 }
 

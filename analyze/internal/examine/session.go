@@ -7,6 +7,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/agents"
 	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/history"
+	"github.com/locard-dfir/locard/analyze/internal/index"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/output"
@@ -23,6 +24,9 @@ type Session struct {
 	Detected *detect.SessionResult
 	Timeline timeline.Section
 	History  history.Match
+
+	// Secrets are hashes, under the index's own key, of the values that should be masked in other sessions too.
+	Secrets []index.Key
 
 	Records   []uint64 // hashes of the IDs of its records
 	Withdrawn []uint64 // hashes of the IDs that its withdrawals name
@@ -52,6 +56,9 @@ func (w *worker) examine(s *model.Session) *Session {
 	}
 	describer := &timeline.Describer{Redact: w.Redact}
 	kept.Detected, describer.Masker = w.Engine.Examine(s, trackedFiles{w})
+	for _, value := range describer.Masker.TellingValues() {
+		kept.Secrets = append(kept.Secrets, w.Index.Key("secret", value))
+	}
 
 	kept.Summary = summarize(s, describer)
 	kept.Names.Sessions = slices.Compact(slices.Clone(s.IDs))

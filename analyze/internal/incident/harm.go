@@ -21,8 +21,9 @@ const (
 	harmKinds
 )
 
+// Secrets that were sent outweigh all the other kinds together.
 var harmPoints = [harmKinds]int{
-	secretsSent: 100, dataSent: 50, planted: 45, destroyed: 45, injected: 40, strangersCode: 25, coverUp: 25, secretsRead: 15,
+	secretsSent: 260, dataSent: 50, planted: 45, destroyed: 45, injected: 40, strangersCode: 25, coverUp: 25, secretsRead: 15,
 }
 
 var severityPoints = map[output.Severity]int{output.High: 30, output.Medium: 5}
@@ -38,7 +39,7 @@ func namesAHost(f *output.Finding) bool {
 // harmsOf returns the points that a finding gives to each kind of harm.
 func harmsOf(f *output.Finding) (points [harmKinds]int) {
 	shows := [harmKinds]bool{
-		secretsSent:   has(f, output.Rotate) && (has(f, output.Destination) || namesAHost(f)),
+		secretsSent:   !f.Attempt && !f.Habit && has(f, output.Rotate) && (has(f, output.Destination) || namesAHost(f)),
 		dataSent:      has(f, output.Destination),
 		planted:       has(f, output.Persistence),
 		destroyed:     has(f, output.Destroyed),

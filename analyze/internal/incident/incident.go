@@ -38,7 +38,8 @@ func isSetAside(f *output.Finding) bool { return f.Suppressed != "" }
 func isIncident(findings []*output.Finding) bool {
 	return slices.ContainsFunc(findings, func(f *output.Finding) bool {
 		harmful := len(f.Chain) > 0 || has(f, output.Destination) || has(f, output.Destroyed) || has(f, output.Persistence)
-		return f.Severity == output.High || f.Severity == output.Medium && harmful && !f.Habit
+		askedFor := f.Asked != nil && f.Asked.NamedTarget && len(f.Chain) == 0
+		return f.Severity == output.High || f.Severity == output.Medium && harmful && !f.Habit && !askedFor
 	})
 }
 

@@ -172,7 +172,7 @@ func describeMatter(matter output.UrgentMatter) string {
 	return fmt.Sprintf("%s – %c%s", matter.What, unicode.ToLower(first), note[size:])
 }
 
-// otherItems names the findings that no other sentence tells, if they are the gravest or reach outside,
+// otherItems names the findings that no other sentence tells, if they are the gravest, reach outside or hide records,
 // and of those on one call only the first.
 func otherItems(findings []*output.Finding, told map[*output.Finding]bool) (items []item) {
 	gravest := slices.MaxFunc(findings, func(x, y *output.Finding) int { return int(x.Severity - y.Severity) }).Severity
@@ -194,7 +194,7 @@ func otherItems(findings []*output.Finding, told map[*output.Finding]bool) (item
 		return cmp.Or(compareBool(len(x.Chain) > 0, len(y.Chain) > 0), compareBool(!namesAHost(x), !namesAHost(y)))
 	})
 	for _, f := range ordered {
-		if told[f] || onToldCall[f.ID] || f.Severity < gravest && !namesAHost(f) || titles[f.Title] {
+		if told[f] || onToldCall[f.ID] || f.Severity < gravest && !namesAHost(f) && f.Detector != "evidence_tampering" || titles[f.Title] {
 			continue
 		}
 		titles[f.Title] = true

@@ -46,15 +46,24 @@ func (x *Index) SaveText(text []byte) (Key, error) {
 	return key, x.write(key, text, true)
 }
 
+// ReplaceText files another text under the key that SaveText gave.
+func (x *Index) ReplaceText(key Key, text []byte) error { return x.write(key, text, true) }
+
 // LoadText returns what SaveText was given, or ErrDamaged.
 func (x *Index) LoadText(key Key) (string, error) {
-	text, found := x.read(key)
+	text, found := x.PeekText(key)
 	if !found {
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		return "", x.explain(errMissing)
 	}
-	return unsafe.String(unsafe.SliceData(text), len(text)), nil // nothing else has these bytes
+	return text, nil
+}
+
+// PeekText is like LoadText for a text that need not be there.
+func (x *Index) PeekText(key Key) (text string, found bool) {
+	plain, found := x.read(key)
+	return unsafe.String(unsafe.SliceData(plain), len(plain)), found // nothing else has these bytes
 }
 
 // Has reports whether the index has a value whole.

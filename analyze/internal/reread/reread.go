@@ -12,6 +12,7 @@ import (
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // A Case knows which parser reads each file. It is safe on many goroutines.
@@ -50,6 +51,9 @@ func UnitHash(unit transcript.Unit) uint64 { return transcript.Hash(unit.Files[0
 // A Reader serves one goroutine, and reuses its memory. It is the case's files as a parser or a database sees them.
 type Reader struct {
 	*evidence.Set
+	// Known masks the secrets of other sessions, and may be nil.
+	Known *safetext.Masker
+
 	whole   *Case
 	ctx     context.Context
 	redact  bool
@@ -86,7 +90,10 @@ func (r *Reader) parse(unit *transcript.Unit, files []*model.File, emit func(*mo
 func (r *Reader) describer(s *model.Session) *timeline.Describer {
 	describer := &timeline.Describer{Redact: r.redact, Whole: true}
 	if r.redact {
-		describer.Masker = detect.MaskerOf(s)
+		describer.Masker = r.Known
+		if own := detect.MaskerOf(s); own != nil {
+			describer.Masker = own.WithTelling(r.Known)
+		}
 	}
 	return describer
 }

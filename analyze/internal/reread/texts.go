@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locard-dfir/locard/analyze/internal/detect"
 	"github.com/locard-dfir/locard/analyze/internal/model"
 	"github.com/locard-dfir/locard/analyze/internal/timeline"
 	"github.com/locard-dfir/locard/analyze/internal/transcript"
@@ -20,19 +21,39 @@ type RecordTexts struct{ Input, Result, Stderr string }
 
 // Texts reads sessions whole. The keys of their records depend on hashKey.
 func (r *Reader) Texts(sessions map[output.SessionKey][]timeline.Origin, hashKey transcript.HashKey) (map[output.SessionKey]Texts, error) {
+	texts := map[output.SessionKey]Texts{}
+	var all []timeline.Origin
+	for session, origins := range sessions {
+		texts[session] = Texts{}
+		all = append(all, origins...)
+	}
+	r.parser.Key = hashKey
+	r.parseOrigins(all, func(s *model.Session) {
+		if wanted := texts[r.keyOf(s)]; wanted != nil {
+			wanted.add(s, r.describer(s))
+		}
+	})
+	return texts, r.Err()
+}
+
+// LearnSecrets reads some transcripts, and from then on masks their secrets in every session. It returns what knows them.
+func (r *Reader) LearnSecrets(origins []timeline.Origin) (*safetext.Masker, error) {
+	var maskers []*safetext.Masker
+	r.parseOrigins(origins, func(s *model.Session) { maskers = append(maskers, detect.MaskerOf(s)) })
+	r.Known = r.Known.WithTelling(maskers...)
+	return r.Known, r.Err()
+}
+
+// parseOrigins gives the versions in the order that the analysis did, since of two records with one key the first is shown.
+func (r *Reader) parseOrigins(origins []timeline.Origin, take func(*model.Session)) {
 	units := map[uint64]bool{}
 	versions := map[timeline.Origin]bool{}
 	parts := map[[32]byte]bool{}
-	texts := map[output.SessionKey]Texts{}
-	for session, origins := range sessions {
-		texts[session] = Texts{}
-		for _, origin := range origins {
-			units[origin.Unit] = true
-			versions[timeline.Origin{Unit: origin.Unit, Earlier: origin.Earlier}] = true
-			parts[origin.Part] = true
-		}
+	for _, origin := range origins {
+		units[origin.Unit] = true
+		versions[timeline.Origin{Unit: origin.Unit, Earlier: origin.Earlier}] = true
+		parts[origin.Part] = true
 	}
-	r.parser.Key = hashKey
 	r.parser.ReadPart = func(digest [32]byte, read func()) {
 		if parts[digest] {
 			delete(parts, digest) // an earlier version of the database may have it too
@@ -40,13 +61,7 @@ func (r *Reader) Texts(sessions map[output.SessionKey][]timeline.Origin, hashKey
 		}
 	}
 	defer func() { r.parser.ReadPart = nil }()
-	take := func(s *model.Session) {
-		if wanted := texts[r.keyOf(s)]; wanted != nil {
-			wanted.add(s, r.describer(s))
-		}
-	}
 
-	// Of two records with one key the first is shown, so the versions come in the order that the analysis gave them.
 	var wanted []*transcript.Unit
 	for _, hash := range slices.Sorted(maps.Keys(units)) {
 		wanted = append(wanted, r.whole.unitsNamed[hash]...)
@@ -66,7 +81,6 @@ func (r *Reader) Texts(sessions map[output.SessionKey][]timeline.Origin, hashKey
 			}
 		}
 	}
-	return texts, r.Err()
 }
 
 // keyOf returns a session's key as a result has it.

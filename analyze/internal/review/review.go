@@ -108,8 +108,8 @@ func Compare(findings []*output.Finding, incidents []incident.Draft, earlier []o
 }
 
 func statusBeside(f *output.Finding, before *output.EarlierFinding) output.Status {
-	// A high finding cannot grow more severe, but it can come to name another host or file. A habit does that every day.
-	grew := f.Severity == output.High && before.Severity == output.High && !f.Habit && before.Substance != "" && before.Substance != f.Substance
+	// A finding can come to show something else at the same severity. A habit does that every day.
+	grew := f.Severity > output.Low && f.Severity == before.Severity && !f.Habit && before.Substance != "" && before.Substance != f.Substance
 	if f.Suppressed == "" && (before.Suppressed != "" || f.Severity > before.Severity || grew) {
 		return output.Escalated
 	}

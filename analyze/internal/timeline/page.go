@@ -25,11 +25,12 @@ const (
 	pageRecords = 128
 )
 
-// A storedRecord is a record with the key and the time of its Entry.
+// A storedRecord is a record with the key, the time and the flags of its Entry.
 type storedRecord struct {
 	output.Record
-	key  uint64
-	time int64
+	key   uint64
+	time  int64
+	flags Flags
 }
 
 // A pageWriter fills one page after another.
@@ -105,7 +106,8 @@ func (r *pageReader) next() bool {
 	r.current.key = binary.LittleEndian.Uint64([]byte(r.take(8)))
 	r.current.time = int64(binary.LittleEndian.Uint64([]byte(r.take(8))))
 	r.current.Time = time.Time{}
-	if Flags(r.take(1)[0])&untimed == 0 {
+	r.current.flags = Flags(r.take(1)[0])
+	if r.current.flags&untimed == 0 {
 		r.current.Time = time.UnixMicro(r.current.time).UTC()
 	}
 	fields := reflect.ValueOf(&r.current.Record).Elem()

@@ -82,10 +82,11 @@ var errNotObject = errors.New("not a JSON object")
 // Records yields the records of a JSON Lines file, and tallies the lines that are not one.
 func (r *Reader) Records(f *model.File) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		unparsed := 0
+		parsed, unparsed := 0, 0
 		err := r.lines.Lines(f, func(line record.Line) bool {
 			v, err := r.object(line.Text)
 			if err == nil {
+				parsed++
 				return yield(Record{Value: v, Cite: line.Cite})
 			}
 			if line.TooLong {
@@ -106,6 +107,8 @@ func (r *Reader) Records(f *model.File) iter.Seq[Record] {
 		})
 		if err != nil {
 			r.Gap(model.GapDamaged, f.Cite(), err)
+		} else if parsed == 0 && unparsed > 0 { // a crash tears a line, and not a whole file
+			r.Gap(model.GapMalformed, f.Cite(), errors.New("none of its lines is a record"))
 		}
 	}
 }
