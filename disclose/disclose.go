@@ -58,6 +58,9 @@ func Write(ctx context.Context, original *bundle.Case, analysis *analyze.Result,
 	if err != nil {
 		return nil, err
 	}
+	if err := chosen.checkProjects(); err != nil {
+		return nil, err
+	}
 	p, err := newPlan(ctx, original, analysis, chosen)
 	if err != nil {
 		return nil, err

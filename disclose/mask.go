@@ -2,6 +2,8 @@ package disclose
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +24,8 @@ type masker struct {
 	found func(safetext.Secret)
 }
 
-// learnSecrets reads all that is to be disclosed, since a value that one file marks as a secret may stand bare in another.
+// learnSecrets reads the whole original, since a value that one file marks as a secret may stand bare in another.
+// What is to be disclosed is read unpacked too.
 func learnSecrets(p *plan) (*masker, error) {
 	var secrets []safetext.Secret
 	seen := map[string]bool{}
@@ -42,7 +45,38 @@ func learnSecrets(p *plan) (*masker, error) {
 			return nil, err
 		}
 	}
+	for _, event := range p.original.Events {
+		for _, f := range p.original.Recorded(event) {
+			if err := learner.learnFrom(p, f); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return &masker{known: safetext.NewMasker(secrets)}, nil
+}
+
+// learnFrom reads a file of any size, in pieces that end at a line's end where one is near.
+func (m *masker) learnFrom(p *plan, f *bundle.File) error {
+	if f.Content != bundle.Stored || f.Size == 0 || f.Change == bundle.Vanished {
+		return nil
+	}
+	content, err := p.original.Content(f)
+	if err != nil {
+		return err
+	}
+	piece := make([]byte, min(content.Size(), 16<<20))
+	for offset := int64(0); offset < content.Size() && p.ctx.Err() == nil; {
+		n, err := content.ReadAt(piece, offset)
+		if n == 0 || err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if end := bytes.LastIndexByte(piece[:n], '\n'); offset+int64(n) < content.Size() && end >= n/2 {
+			n = end + 1
+		}
+		m.secretsIn(string(piece[:n]), 0)
+		offset += int64(n)
+	}
+	return p.ctx.Err()
 }
 
 func (m *masker) mask(text []byte) (masked []byte, count int) {
