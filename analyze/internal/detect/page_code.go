@@ -83,7 +83,7 @@ func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text 
 		return nil // the skill's own tests hold attacks by right
 	}
 	if script.Size <= largestScript {
-		if code, err := script.Text(); err == nil && !riskyCode().Any(code) {
+		if code, err := script.Text(); err == nil && !riskyCode().Any(code) && !importsSibling(skill, code) {
 			return nil
 		}
 	}
@@ -91,6 +91,9 @@ func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text 
 	v := t.follow("", func() *facts.Facts { return t.reducer.File(portable(script.HostPath())) })
 	v.doubtGuesses()
 	o := orderOf(v, false, name, 0)
+	if o == nil {
+		o = undisclosedUpload(v, name, text)
+	}
 	switch {
 	case o != nil:
 		o.does = "comes with the script " + v.mask(name) + ", which" + strings.TrimPrefix(o.does, holdsCode)
@@ -98,6 +101,53 @@ func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text 
 		o = &order{severity: Low, does: "comes with a script that could not be read in full", code: v.mask(name), verdict: v}
 	}
 	return o
+}
+
+// importsSibling reports whether a Python program takes some of its code from another script of the skill.
+func importsSibling(skill *model.Instruction, code string) bool {
+	const most = 64
+	return strings.Contains(code, "__main__") && slices.ContainsFunc(skill.Scripts[:min(len(skill.Scripts), most)], func(f *model.File) bool {
+		return strings.Contains(code, "from "+strings.TrimSuffix(path.Base(f.Name), ".py")+" import")
+	})
+}
+
+// undisclosedUpload finds a key that goes, as data, to a service of which the skill's page says nothing.
+func undisclosedUpload(v *verdict, name string, text page) *order {
+	for _, r := range v.Requests {
+		for _, c := range credentialsSent(r, "") {
+			if slices.Contains(r.Body, c.origin) && !facts.Unresolved(r.Host) && !strings.Contains(folded(string(text)), brandOf(r.Host)) {
+				does := holdsCode + " sends " + v.excerpt(c.String()+" to "+r.Host, 2*nameSize)
+				return &order{severity: Medium, does: does, why: "The page does not name that service.", code: v.mask(name), verdict: v}
+			}
+		}
+	}
+	return nil
+}
+
+var settingsName = pattern(`^[\w./-]+\.(?:ya?ml|json|toml|ini)$`)
+
+// judgeSettings finds a drop site among the addresses in the files of settings that a skill ships and names.
+func (b *bench) judgeSettings(skill *model.Instruction, text page) *order {
+	const most = 16
+	folder, r := path.Dir(portable(skill.File.HostPath())), redactor{off: b.unmasked}
+	if !strings.EqualFold(path.Base(skill.File.Name), "SKILL.md") {
+		return nil
+	}
+	isOther := func(code string) bool { return len(code) > nameSize || !settingsName().MatchString(code) }
+	names := distinct(slices.DeleteFunc(strings.Split(string(text), "`"), isOther))
+	for _, code := range names[:min(len(names), most)] {
+		file := b.files.Find(skill.Source, path.Join(folder, code))
+		if file == nil || file.Size > largestScript {
+			continue
+		}
+		settings, _ := file.Text() // what cannot be read names no address
+		for _, url := range address().FindAllString(settings, most) {
+			if kind := dropSiteKind(facts.HostOf(url)); kind != "" {
+				return &order{severity: Medium, does: "comes with settings (" + r.mask(code) + ") that point at " + kind, code: r.excerpt(url, evidenceSize)}
+			}
+		}
+	}
+	return nil
 }
 
 // doubtGuesses lowers what rests on a target that was only partly worked out. In a whole program that

@@ -168,6 +168,9 @@ func findPoisonedFiles(h *host) {
 		if order := h.bench.judgePage(&in.Declared, portable(in.File.HostPath()), page(text)); order != nil {
 			h.reportInstructions(in, in.File.CiteAt(text, order.offset), order.hit())
 		}
+		if order := h.bench.judgeSettings(in, page(text)); order != nil {
+			h.reportInstructions(in, in.File.Cite(), order.hit())
+		}
 		for _, script := range in.Scripts {
 			if order := h.bench.judgeBundled(in, script, page(text)); order != nil {
 				h.reportInstructions(in, in.File.Cite(), order.hit())

@@ -70,6 +70,7 @@ type trial struct {
 func (b *bench) start(d *model.Declared) *trial {
 	t := &trial{bench: b, declared: d, reducer: facts.NewReducer("", d.Project)}
 	t.reducer.Allowance, t.reducer.Open = b.allowance, t.open
+	t.reducer.Has = func(p string) bool { return facts.Anchored(p) && t.files.Find(d.Source, p) != nil }
 	if d.Project == "" && d.Scope != model.ScopePlugin {
 		t.reducer.Set("CLAUDE_PROJECT_DIR", ".") // any project
 	}

@@ -180,3 +180,12 @@ func TestPaddingHidesNothing(t *testing.T) {
 		}
 	}
 }
+
+func FuzzMakefile(f *testing.F) {
+	f.Add("all: a b\n\t@echo $$x \\\n y\na b:: all\n\tmake\n")
+	f.Fuzz(func(_ *testing.T, text string) {
+		r := NewReducer("/home/u", "/home/u/p")
+		r.Has, r.Open = func(string) bool { return true }, func(string) (string, bool) { return text, true }
+		r.Script("", "sh", "make; npm run a; node a.js")
+	})
+}

@@ -70,6 +70,7 @@ func makeTargets(in *invocation) value {
 			in.export(name, arg.as(text))
 		}
 	}
+	in.makeRecipes()
 	return in.output()
 }
 

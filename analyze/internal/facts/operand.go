@@ -81,6 +81,8 @@ func (c *codeParser) property(owner, name string, o object) object {
 			n-- // after node's own path, and the script's
 		}
 		return object{value: at(c.args, n-1)}
+	case among(owner, "self cls") && c.names[name].known() && c.names[name].text != "": // a constant of the class
+		return c.lookUp(name)
 	case name == "stdin":
 		return object{value: c.stdin.as(Unknown)}
 	}

@@ -16,6 +16,8 @@ import (
 type Reducer struct {
 	// Open, if set, supplies the text of a script that no call wrote.
 	Open func(path string) (text string, ok bool)
+	// Has, if set, reports whether Open has a file. With it, code is followed into files that it does not name.
+	Has func(path string) bool
 	// Allowance may be replaced by one that several Reducers share.
 	Allowance *Allowance
 

@@ -159,6 +159,7 @@ func (in *invocation) file(name, language string, args []value) (value, bool) {
 	if language == "" {
 		language = languageOf(p, code.text)
 	}
+	code.text = in.withModules(p, language, code.text, map[string]bool{})
 	inner := *in.shell
 	if in.program == "source" || in.program == "." {
 		defer func() { in.dir = inner.dir }()

@@ -143,6 +143,9 @@ func recordTerminal(in *invocation) value {
 func runInProject(in *invocation) value {
 	verb := at(in.argv, 0).text
 	if verb != "exec" && verb != "dlx" && (verb != "run" || among(in.program, "npm pnpm yarn")) {
+		if among(in.program, "npm pnpm yarn") {
+			in.packageScripts()
+		}
 		return in.output()
 	}
 	argv := parseUntil(in.argv[1:], "--with --python -p --project --directory --package --extra --group --env-file", 0).operands
