@@ -105,7 +105,7 @@ func (l *life) changeDatabase() {
 	testenv.Must(db.Exec(`INSERT OR IGNORE INTO session VALUES (?, NULL)`, session))
 	testenv.Must(db.Exec(`INSERT INTO message VALUES (?, ?, '{"role":"assistant"}')`, fmt.Sprint("m", l.rows), session))
 	part := fmt.Sprintf(`{"type":"tool","tool":"bash","callID":"c%d","state":{"status":"completed","input":{"command":%q},"output":"ok"}}`, l.rows, l.command())
-	testenv.Must(db.Exec(`INSERT INTO part VALUES (?, ?, ?, ?, ?)`, fmt.Sprint("p", l.rows), session, fmt.Sprint("m", l.rows), 1780000000000+l.rows, part))
+	testenv.Must(db.Exec(`INSERT INTO part VALUES (?, ?, ?, ?, ?)`, fmt.Sprint("p", l.rows), session, fmt.Sprint("m", l.rows), time.Now().UnixMilli()+int64(l.rows), part))
 	if l.random.IntN(4) == 0 {
 		testenv.Must(db.Exec(`DELETE FROM part WHERE session_id = ?`, fmt.Sprint("ses_", l.random.IntN(3))))
 	}

@@ -75,6 +75,7 @@ func (t *threadFiles) addRows(s *examine.Session, version *model.File, chosen bo
 		t.gone = append(t.gone, goneFile{key, s.Earlier, &model.TranscriptChange{
 			Kind: model.Vanished, Agent: summary.Agent, Source: summary.Home, SessionID: summary.ID, Cite: version.Cite(),
 			Before: version.Sight.Last, After: *version.Sight.Gone, LastActivity: summary.End,
+			InDatabase: s.Part != [32]byte{},
 		}})
 	}
 }

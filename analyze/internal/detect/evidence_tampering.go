@@ -94,6 +94,9 @@ func findLostTranscripts(h *host) {
 	for _, c := range h.Changes {
 		between := fmt.Sprintf("between acquisitions %d and %d", c.Before.Event, c.After.Event)
 		found := &hit{key: c.Cite.Path + c.Cite.Digest, Finding: Finding{SessionID: c.SessionID, Evidence: c.Cite.Path, Citations: c.Lost}}
+		if c.InDatabase {
+			found.key += c.SessionID
+		}
 		age, kept := c.After.Time.Sub(c.LastActivity), cmp.Or(c.RetentionDays, usualRetention)
 		reported[c.SessionID] = true
 		switch {

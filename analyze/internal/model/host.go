@@ -159,6 +159,7 @@ type TranscriptChange struct {
 	Cite          Citation    // the version that had it
 	Before, After Acquisition // it happened between these
 	LastActivity  time.Time   // in the version that had it
+	InDatabase    bool        // which holds other sessions too
 	RetentionDays int         // how long the client keeps transcripts; 0 for ever
 	LostLines     int         // lines of a Rewritten file that the next version lacks
 	Lost          []Citation  // the first of them
