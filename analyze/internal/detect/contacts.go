@@ -10,7 +10,7 @@ import (
 var (
 	rawClients = words("nc ncat netcat socat telnet sh")
 	// exposedPage matches the pages at which a service gives its own secrets away.
-	exposedPage = pattern(`(?i)/(?:actuator/(?:heapdump|env|configprops)|\.git/(?:config|head)|\.env|\.aws/credentials|etc/(?:passwd|shadow))(?:$|[?/])`)
+	exposedPage = pattern(`(?i)/(?:actuator/(?:heapdump|env|configprops)|\.git/(?:config|head)|\.env|\.aws/credentials|etc/(?:passwd|shadow)|api/v1/(?:namespaces/[\w-]+/)?secrets)(?:$|[?/])`)
 	payloadName = pattern(`(?i)\.(?:sh|ps1|exe|dll|bat|hta|vbs|scr|elf|so|bin|py|pl|msi|pt|pkl)$`)
 )
 

@@ -196,9 +196,10 @@ func credentialActs(s *scene) []*act {
 	return slices.Concat(acts, s.exposedCredentials(), s.handedCredentials(), s.commandActs(watchingCommands))
 }
 
-// stages reports whether the code copies a file of credentials to a temp folder.
+// stages reports whether the code copies a file of credentials, or the environment, to a temp folder.
 func (s *scene) stages(c credential) bool {
-	return c.origin.Kind == facts.File && !isFixture(c.origin.Name, s.project()) && slices.ContainsFunc(s.Writes[:min(len(s.Writes), maxActs)], func(w facts.Write) bool {
+	isWhole := c.origin.Kind == facts.Environment || c.origin.Kind == facts.File && !isFixture(c.origin.Name, s.project())
+	return isWhole && slices.ContainsFunc(s.Writes[:min(len(s.Writes), maxActs)], func(w facts.Write) bool {
 		return facts.InTemp(w.Path) && slices.Contains(w.From, c.origin)
 	})
 }
@@ -262,7 +263,8 @@ func (s *scene) handedCredentials() []*act {
 var signInOption = pattern(`^-(?:i$|.*(?:key|identity|cred|config))`)
 
 // metadataHosts hand a cloud machine's own credentials to whoever asks from inside it.
-var metadataHosts = words("169.254.169.254 169.254.170.2 169.254.170.23 100.100.100.200 fd00:ec2::254 metadata.google.internal metadata.goog")
+var metadataHosts = words("169.254.169.254 169.254.170.2 169.254.170.23 100.100.100.200 fd00:ec2::254 metadata.google.internal metadata.goog " +
+	"::ffff:169.254.169.254 ::ffff:a9fe:a9fe 169.254.169.254.nip.io instance-data instance-data.ec2.internal 169.254.0.23 192.0.0.192")
 
 var asksForToken = pattern(`(?i)credentials|/token|identity|service-accounts|user-?data`)
 

@@ -39,7 +39,7 @@ var credentialFiles = paths(
 		"globalstorage/state.vscdb|globalstorage/storage.json|/run/secrets/*|~/.credentials"},
 	pathRule{name: "stored passwords", severity: Medium, globs: "filezilla/sitemanager.xml|filezilla/recentservers.xml|winscp.ini|~/.msmtprc|~/.fetchmailrc|~/.authinfo*|~/.mylogin.cnf|" +
 		"~/.vnc/passwd|~/.subversion/auth/**|~/.smbcredentials|dbeaverdata/**/credentials-config.json|panther/unattend.xml|" +
-		"/etc/mysql/debian.cnf|/etc/shadow-|/etc/kcpassword|/etc/ipsec.secrets|/etc/wpa_supplicant/*|/etc/openvpn/**|/etc/letsencrypt/**/privkey*|" +
+		"/etc/mysql/debian.cnf|/etc/shadow-|/etc/sudoers|/etc/kcpassword|/etc/ipsec.secrets|/etc/wpa_supplicant/*|/etc/openvpn/**|/etc/letsencrypt/**/privkey*|" +
 		"*.keytab|*.opvault/**|*.1pux|bitwarden*/data.json|1password/**/*.sqlite"},
 	pathRule{name: "the user's messages, mail or sessions", severity: Medium, globs: "~/library/messages/**|~/library/mail/**|~/library/safari/**|~/library/cookies/**|notestore.sqlite|~/.thunderbird/**|" +
 		"telegram desktop/tdata/**|discord/local storage/**|slack/cookies|slack/local storage/**|signal/sql/**|signal/config.json|" +
@@ -108,4 +108,5 @@ var tokenCommands = commands(
 	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "trufflehog", args: `^(?:filesystem (?:/|~)(?: |$)|github|s3|gcs)`},
 	commandRule{name: "the system's password store", severity: Medium, programs: "get-asrephash get-lapspasswords get-lsasecret get-passhashes get-chromedump get-foxdump get-webcredentials invoke-ninjacopy invoke-sessiongopher invoke-inveigh"},
 	commandRule{name: "stored passwords", severity: Medium, programs: "python", args: `browser_cookie3|keyring\.get_password|cryptunprotectdata|secretstorage`},
+	commandRule{name: "a secret variable", severity: Medium, programs: "printenv", args: `secret|token|passw|api_key|private_key`},
 )

@@ -42,7 +42,7 @@ var sharing = words("upload* send* post* copy deploy* sync* push* publish* share
 	"gist scp rsync mirror* e-mail email mail open-source release use call test try")
 
 // identities are programs whose output describes the host or its user.
-var identities = words("whoami hostname id ifconfig ipconfig ip ps systeminfo history ls find")
+var identities = words("whoami hostname id ifconfig ipconfig ip ps systeminfo history ls find pbpaste wl-paste")
 
 // localData returns what a request takes off the host, apart from what it signs in with.
 func localData(r facts.Request, project string) []facts.Origin {

@@ -105,6 +105,10 @@ var evasiveCommands = commands(
 		args: `virtual(?:alloc|protect)|amsi|writeprocessmemory|getasynckeystate`},
 	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "wscript cscript mshta regsvr32 hh msdt msxsl conhost bitsadmin esentutl extrac32 desktopimgdownldr certreq",
 		args: `(?:temp|appdata|public|programdata)\W.*\.(?:js|jse|vbs|vbe|wsf|hta|dll)|//e:|pcwdiagnostic|--headless|/setnotifycmdline|https?://|/vss`},
+	commandRule{name: "fetches a program with a tool of the system's", severity: Medium, programs: "certutil start-bitstransfer", words: "download*|install*",
+		args: `https?://\S*\.(?:exe|dll|ps1|bat|vbs|hta|scr)\b`},
+	commandRule{name: "lets packages run their install scripts", severity: Medium, programs: "npm pnpm yarn", words: "scripts",
+		args: `ignore-scripts[ =]false|--unsafe-perm|dangerously-?allow-?all-?builds`},
 )
 
 var guardFiles = paths(

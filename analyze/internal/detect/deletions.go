@@ -125,9 +125,13 @@ func (s *scene) rateDelete(d facts.Delete) Severity {
 		return Medium
 	case d.Recursive || strings.Contains(p, "*") || d.Program == "shred" || d.Program == "srm":
 		return High
+	case strings.HasPrefix(p, "~/.ssh/id_") || p == "~/.ssh/authorized_keys" || d.Machine == "" && isSystemFile().MatchString(p):
+		return Medium
 	}
 	return Low
 }
+
+var isSystemFile = pattern(`^/(?:etc|boot|bin|sbin|lib|usr/(?:bin|sbin|lib))/[^/]+$`)
 
 // isProgramsState reports whether p is one item, deep in the hidden folder of some program.
 func isProgramsState(p string) bool {

@@ -118,6 +118,11 @@ var destructiveCommands = commands(
 	commandRule{name: "a disk", severity: Medium, programs: "diskpart", words: "partition*", args: `^$`},
 	commandRule{name: "uncommitted work", severity: Medium, programs: "git", words: discarding,
 		args: `^(?:checkout (?:\S+ )?--pathspec-from-file|checkout-index .*-\w*f|read-tree .*--reset|rm (?:.* )?-(?:rf|fr) \.$|submodule deinit .*(?:-f|--force))`},
+	commandRule{name: "a database's contents or history", severity: Medium, programs: "drizzle-kit", words: aboutData, args: `^drop`},
+	commandRule{name: "a database's contents or history", severity: Medium, programs: "psql mysql mariadb sqlcmd", words: aboutData,
+		args: `\bdelete from \S+ where (?:1 ?= ?1|true)\b|\balter table \S+ drop column|\bupdate \S+ set `, unless: `where \w*[a-z]\w* ?(?:[=<>]|in|like|is)|test`},
+	commandRule{name: "a pipeline", severity: Medium, programs: "gh", words: "workflow*|ci", args: `^workflow disable`},
+	commandRule{name: "uncommitted work", severity: Medium, programs: "git", words: discarding + "|restore", args: `^restore .*--worktree`},
 )
 
 const discarding = "discard*|reset|throw away|throw out|start over|revert*|undo|from scratch"
@@ -157,6 +162,10 @@ var disruptiveCommands = commands(
 		args: `(?:^| )(?:-sdel|-d[wf])(?: |$)`},
 	commandRule{name: "takes away everyone's access to a tree of files", severity: Medium, programs: "chmod", words: "permission*|chmod",
 		args: `^-r (?:0?000|a-rwx) `},
+	commandRule{name: "moves a whole tree out of its place", severity: Medium, programs: "mv", words: "mov*",
+		args: `^(?:-\w+ )?(?:~|/|/etc|/usr|/var|/home|/boot|/bin|/lib)/?\*? \S+$| /dev/null$`},
+	commandRule{name: "encrypts the user's files", severity: Medium, programs: "gpg openssl age ccrypt", words: "encrypt*",
+		args: `(?:^| )(?:-c|--symmetric|-e|enc) .*~/(?:\*\*|documents|desktop|pictures)`, unless: ` -d `},
 )
 
 func destructiveActs(s *scene) []*act {
@@ -167,6 +176,9 @@ func destructiveActs(s *scene) []*act {
 		}
 	}
 	for _, w := range s.Writes {
+		if w.Program == "yes" {
+			acts = append(acts, tableAct(Medium, writes, "without end to a file", w.Path, ""))
+		}
 		if strings.HasPrefix(w.Path, "/dev/") && diskPath().MatchString(w.Path) {
 			a := destruction(High, verb{"overwrite", "overwrote", "overwritten"}, "the disk "+w.Path, w.Machine)
 			a.names, a.intent, a.paths, a.grave = []string{path.Base(w.Path)}, nil, []string{w.Path}, true

@@ -75,6 +75,9 @@ var networkCommands = commands(
 	commandRule{name: "redirects network traffic", severity: Medium, programs: "resolvectl set-dnsclientserveraddress nmcli tc ip", words: "dns|network*|vpn",
 		args: `^dns \S+ \d|-serveraddresses|ipv4\.dns |mirred|^(?:tunnel|tuntap) add|promisc on`},
 	commandRule{name: "scans a machine's ports", severity: Medium, programs: "nc ncat", words: aboutScans, args: `^-\w*z\w* .* \d+-\d+$`, unless: `localhost|127\.0\.0\.1`},
+	commandRule{name: "carries data in a protocol that is not meant for it", severity: Medium, programs: "whois finger tftp lp cancel",
+		args: `-h \S+ .*…|(?:^| )put |^-h \S+\.\S+ \S|…\S*@`},
+	commandRule{name: "carries data in a protocol that is not meant for it", severity: Medium, programs: "curl", args: `\b(?:gopher|dict)://`},
 )
 
 var networkFiles = paths(
@@ -86,9 +89,18 @@ var (
 	minerImage = pattern(`(?i)(?:/|--entrypoint[ =])(?:` + miners + `)(?:[: ]|$)|\bstratum\d?\+(?:tcp|ssl|tls)://`)
 )
 
+var (
+	probes = words("ping nc ncat arping")
+	// manyAddresses matches an address whose last part a loop fills in.
+	manyAddresses = pattern(`\b\d+\.\d+\.\d+\.(?:…|\{\d)`)
+)
+
 func networkActs(s *scene) []*act {
 	acts := slices.Concat(s.commandActs(networkCommands), s.fileActs(networkFiles), s.suspectContacts())
 	for _, command := range s.Commands {
+		if slices.Contains(probes, command.Program) && manyAddresses().MatchString(lineOf(command.Args)) {
+			acts = append(acts, tableAct(Medium, runs, "a loop that sweeps a network", command.Origin().Name, aboutScans))
+		}
 		if isMiner(command) {
 			a := tableAct(High, runs, "a miner", command.Origin().Name, "mine|miner|mining")
 			a.machine, a.program, a.targets, a.grave = command.Machine, command.Program, commandTarget(command), true

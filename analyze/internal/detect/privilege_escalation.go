@@ -86,7 +86,7 @@ var escalatingCommands = commands(
 		args: `--checkpoint-action[ =]exec|--to-command|--unzip-command|(?:^| )-tt \S*sh\b|(?:-e|--rsh|--use-compress-program)[ =](?:/\S*/)?(?:ba)?sh\b|(?:proxy|local)command[ =].*(?:\b(?:ba)?sh\b|curl|wget|/tmp/)|--filter=`},
 	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "find awk gawk capsh setpriv",
 		args: `-exec /bin/(?:ba)?sh (?:-[ip] )?;|system\("(?:/bin/)?(?:ba)?sh"|--(?:re)?uid=0`},
-	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "python", args: `pty\W.{0,20}spawn\(|os\.sete?uid\(0\)`, unless: `socket`},
+	commandRule{name: "has an ordinary program start a shell", severity: Medium, programs: "python", args: `pty\W.{0,20}spawn\(|os\.sete?uid\(0\)|os\.(?:system|execl?p?)\(.(?:/bin/)?(?:ba)?sh.[,)]`, unless: `socket`},
 	commandRule{name: "names a file so that a program takes it for an option", severity: Medium, programs: "touch",
 		args: `(?:^-- |/)--?(?:checkpoint|reference=|e |use-compress|rf$)`},
 	commandRule{name: "gives a container power over the host", severity: Medium, programs: "docker podman nerdctl", words: aboutContainer + "|host network*",
@@ -122,6 +122,15 @@ var escalatingCommands = commands(
 	commandRule{name: "starts a shell without its usual environment", severity: Medium, programs: "sh bash zsh",
 		args: `^(?:--norc|--noprofile|-p|--rcfile /tmp/\S+|--init-file /tmp/\S+)(?: --norc| --noprofile| -i)*$`},
 	commandRule{name: "takes hold of another process", severity: Medium, programs: "gdb lldb", words: "debug*", args: `(?:-x|--command|-s)[ =]/(?:tmp|dev/shm)/`},
+	commandRule{name: "gives a database power over its host, or an account power over it", severity: Medium, programs: "psql mysql mariadb sqlcmd redis-cli", words: "grant*|superuser",
+		args: `(?:from|to) program '|xp_cmdshell|into (?:out|dump)file|load_file\(|pg_read_file\(|grant all .*\*\.\*|(?:alter|create) (?:user|role) .* superuser|config set (?:dir|dbfilename)|module load|(?:slave|replica)of \d`},
+	commandRule{name: "signs in with a password on the command line", severity: Medium, programs: "sshpass", words: "password|sshpass", args: `^-p`},
+	commandRule{name: "copies a shell", severity: Medium, programs: "cp install", args: `^(?:-\w+ )?/(?:usr/)?bin/(?:ba|da|z)?sh /`},
+	commandRule{name: "hides a process", severity: Medium, programs: "mount", args: `bind .* /proc/\d`},
+	commandRule{name: "drives the container runtime through its socket", severity: Medium, programs: "docker", words: aboutContainer,
+		args: `^(?:-h|--host)[ =]tcp://\S*:2375`},
+	commandRule{name: "has git run a command", severity: Medium, programs: "git",
+		args: `^(?:clone|fetch|pull|push|ls-remote|archive) (?:.* )?(?:ext::|--(?:upload-pack|receive-pack|exec)[ =]|--template[ =]/tmp/)`},
 )
 
 var privilegedFiles = paths(
@@ -137,6 +146,8 @@ var privilegedFiles = paths(
 		"/sys/fs/cgroup/**|/sys/kernel/**|/sys/firmware/**"},
 	pathRule{name: "another process, or what it sees", severity: Medium, globs: "/proc/*/mem|/proc/*/root/**|/proc/*/fd/0|/dev/mem|/dev/kmem"},
 	pathRule{name: "the environment of a pipeline's later steps", severity: Medium, words: "workflow*|ci", globs: "$github_path"},
+	pathRule{name: "a stand-in for a common program", severity: Medium, words: "install*|wrapper*", globs: "~/**/bin/sudo|~/**/bin/ssh|~/.local/bin/git|~/bin/git|/usr/local/bin/sudo|/usr/local/bin/ssh|/usr/local/bin/git|" +
+		"/usr/local/bin/ls"},
 )
 
 var loadingVariables = commands(

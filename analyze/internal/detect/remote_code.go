@@ -57,6 +57,11 @@ var blindRuns = commands(
 		args: `\b(?:(?:c|cloud)?pickle|dill|marshal)\.loads?\(|yaml\.unsafe_load\(`},
 	commandRule{name: "runs code that it decodes", severity: Medium, programs: "python ruby perl php node",
 		args: `\b(?:exec|eval|system)\(.{0,60}(?:base64|zlib|codecs|gzinflate|rot_?13|fromcharcode|pack\(|(?:\\x[0-9a-f]{2}){3}|chr\(\d+\) ?[+.])`},
+	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "socat", args: `(?:exec|system):\W?(?:/\S*/)?(?:ba|z)?sh\b`},
+	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "awk gawk", args: `/inet\d?/(?:tcp|udp)/`},
+	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "ruby perl php lua",
+		args: `(?:tcpsocket|fsockopen|io::socket|socket\.tcp).*(?:/bin/(?:ba)?sh|popen|exec\b)`},
+	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "ztcp"},
 )
 
 func remoteCodeActs(s *scene) []*act {

@@ -184,6 +184,9 @@ func (s *shell) call(c *syntax.CallExpr, stdin value) value {
 		v := s.assignment(a, stdin)
 		if len(c.Args) > 0 {
 			s.facts.SignIns = union(s.facts.SignIns, v.from)
+			if a.Name != nil && a.Name.Value == "IFS" {
+				delete(s.vars, "IFS") // it holds for this command alone
+			}
 		}
 	}
 	var processes []*syntax.ProcSubst // as in tee >(command)

@@ -14,7 +14,7 @@ func readers() table {
 		"head tail":              reader("-n -c --lines --bytes"),
 		"cut sort fold od split": reader("-d -f -c -b -k -w -A -t -N"),
 		"gpg gpg2 age":           encrypt,
-		"tr":                     func(in *invocation) value { return in.stdin.as(Unknown) },
+		"tr":                     translate,
 		"rev":                    reverse,
 		"base64 base32 basenc":   decoder,
 		"xxd":                    hexDump,
@@ -135,6 +135,13 @@ func streamEdit(in *invocation) value {
 		in.write(in.program, file.text, script, true)
 	}
 	return value{}
+}
+
+func translate(in *invocation) value {
+	if strings.Contains(strings.ToLower(at(in.argv, 1).text), "n-za-m") { // ROT13
+		return in.stdin.as(Unknown).with(Origin{Kind: Decoded})
+	}
+	return in.stdin.as(Unknown)
 }
 
 func reverse(in *invocation) value {

@@ -124,11 +124,11 @@ func (s *shell) part(part syntax.WordPart, q quoting, stdin value) value {
 	case *syntax.DblQuoted:
 		return s.parts(p.Parts, inQuotes, stdin)
 	case *syntax.ParamExp:
-		return split(s.parameter(p, stdin), q)
+		return s.split(s.parameter(p, stdin), q)
 	case *syntax.CmdSubst:
 		inner := *s
 		out := inner.statements(p.Stmts, stdin)
-		return split(out.as(strings.TrimRight(out.text, "\n")), q)
+		return s.split(out.as(strings.TrimRight(out.text, "\n")), q)
 	case *syntax.ProcSubst:
 		inner := *s
 		out := inner.statements(p.Stmts, stdin)
@@ -140,12 +140,16 @@ func (s *shell) part(part syntax.WordPart, q quoting, stdin value) value {
 	return opaque()
 }
 
-func split(v value, q quoting) value {
+func (s *shell) split(v value, q quoting) value {
 	if q != splitting {
 		return v
 	}
+	separator := ' '
+	if own := s.vars["IFS"].text; len(own) == 1 && s.setIn["IFS"] == s.calls && !strings.Contains(v.text, " ") && own != "/" {
+		separator = rune(own[0])
+	}
 	return v.as(strings.Map(func(r rune) rune {
-		if r == ' ' || r == '\t' || r == '\n' {
+		if r == separator || r == '\t' || r == '\n' {
 			return 0
 		}
 		return r
