@@ -14,12 +14,13 @@ import (
 
 // stored returns the text of a file, if Open has one.
 func (s *shell) stored(name string) (string, bool) {
+	const openingCost = 64 << 10 // so that recipes which call each other soon reach the limit on work
 	p := s.resolve(name)
 	if s.machine != "" || s.Has == nil || !s.Has(p) {
 		return "", false
 	}
 	text, ok := s.Open(p)
-	return text, ok && s.spend(len(text))
+	return text, ok && s.spend(openingCost+parseCost*len(text))
 }
 
 // packageScripts follows what "npm run NAME", "npm install" and their like take from package.json.
