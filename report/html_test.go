@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/locard-dfir/locard/analyze"
+	"github.com/locard-dfir/locard/internal/testenv"
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 )
 
@@ -123,8 +124,8 @@ func TestAPageWithNothingToShow(t *testing.T) {
 }
 
 func TestTwoHundredThousandCalls(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it writes 200 MB of transcripts")
+	if !testenv.Thorough() {
+		t.Skip("it writes 200 MB of transcripts, so it is one of the long runs")
 	}
 	home := staged.NewHome(staged.Linux)
 	home.Claude().Prompt("the long one").Work(100_000).Read("shop/NOTES.md", injection).Bash("cat ~/.aws/credentials", "").Work(50)
