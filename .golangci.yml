@@ -6,6 +6,8 @@ linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, unconvert, unparam, usestdlibvars]
   settings:
+    misspell:
+      ignore-rules: [mosquitto] # the MQTT client
     errcheck:
       exclude-functions:
         - fmt.Fprint

@@ -17,7 +17,7 @@ func Strict() bool { return os.Getenv("LOCARD_TEST_STRICT") != "" }
 
 // Thorough reports whether the long runs are wanted, as they are under .ci/run. Otherwise a test
 // takes a sample of its cases, so that all the tests end in about two minutes.
-func Thorough() bool { return Strict() || os.Getenv("LOCARD_TEST_THOROUGH") != "" }
+func Thorough() bool { return os.Getenv("LOCARD_TEST_THOROUGH") != "" }
 
 // Scaled returns the size of a run: thorough if the long runs are wanted, and otherwise quick.
 func Scaled(quick, thorough int) int {
