@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/locard-dfir/locard/internal/safetext"
+	"github.com/locard-dfir/locard/report/internal/webpage"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -42,7 +42,7 @@ var certificateTemplate = template.Must(template.New("certificate").Funcs(templa
 	"lines":  certificateLines,
 	"remark": func(text string) string { return certificateText(withoutAdvice(text)) },
 	"name":   func(text any) string { return certificateText(safetext.Mask(fmt.Sprint(text))) },
-	"count":  certificateCount,
+	"count":  webpage.Count,
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
 	"events": eventSpan,
 	"groups": digestGroups,
@@ -160,10 +160,6 @@ func certificateLines(text string) []string {
 		lines[i] = safetext.Line(strings.TrimSuffix(line, "\r"))
 	}
 	return lines
-}
-
-func certificateCount(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
 func eventSpan(first, last int) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/locard-dfir/locard/report/internal/webpage"
 	"github.com/locard-dfir/locard/verify"
 )
 
@@ -41,9 +42,9 @@ func (p certificatePage) Failures() (sentences []string) {
 
 func (p certificatePage) damage() string {
 	text := "It is not intact: part of it is missing, has been altered, or contradicts the rest. "
-	text += "The check found " + certificateCount(len(p.Intact.Faults), "fault")
+	text += "The check found " + webpage.Count(len(p.Intact.Faults), "fault")
 	if n := p.AffectedFiles(); n > 0 {
-		text += ", affecting " + certificateCount(n, "file")
+		text += ", affecting " + webpage.Count(n, "file")
 	}
 	if p.HasUnlistedDamage() {
 		text += ", and cannot name every file that is affected"
@@ -109,7 +110,7 @@ func (p certificatePage) Cautions() (sentences []string) {
 		sentences = append(sentences, "It is an extract: its signer chose part of a larger case, and left out the rest.")
 	}
 	if n := p.FalseProofs(); n > 0 {
-		sentences = append(sentences, fmt.Sprintf("It holds %s that did not stand up to checking.", certificateCount(n, "timestamp")))
+		sentences = append(sentences, fmt.Sprintf("It holds %s that did not stand up to checking.", webpage.Count(n, "timestamp")))
 	}
 	if len(p.Anchored.Postdated) > 0 {
 		sentences = append(sentences, "A date in its log is contradicted by an outside witness; see section 3.")
