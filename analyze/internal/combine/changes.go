@@ -57,14 +57,8 @@ func (t *threadFiles) addSubagent(s *examine.Session) {
 	}
 }
 
-func (t *threadFiles) addFile(s *examine.Session, file *model.File, chosen bool) {
-	if !s.Earlier {
-		t.addRows(s, file, chosen)
-	}
-}
-
-// addRows takes in a session as one version of a file has it. A database outlives the sessions that are deleted from it.
-func (t *threadFiles) addRows(s *examine.Session, version *model.File, chosen bool) {
+// add takes in a session as one version of a file has it.
+func (t *threadFiles) add(s *examine.Session, version *model.File, chosen bool) {
 	summary := &s.Summary
 	key := thread{summary.Key(), s.Names.Thread}
 	switch {
@@ -75,7 +69,7 @@ func (t *threadFiles) addRows(s *examine.Session, version *model.File, chosen bo
 		t.gone = append(t.gone, goneFile{key, s.Earlier, &model.TranscriptChange{
 			Kind: model.Vanished, Agent: summary.Agent, Source: summary.Home, SessionID: summary.ID, Cite: version.Cite(),
 			Before: version.Sight.Last, After: *version.Sight.Gone, LastActivity: summary.End,
-			InDatabase: s.Part != [32]byte{},
+			InDatabase: s.InDatabase(),
 		}})
 	}
 }

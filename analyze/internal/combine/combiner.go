@@ -91,12 +91,21 @@ func (c *Combiner) Add(result *examine.Result) {
 			continue
 		}
 		c.add(part)
-		if !result.Unit.Replaced {
-			c.threads.addFile(s, c.Files.Named(s.Summary.Cite.Path), c.Choice.has(s.Summary.Key()))
-		} else if s.Part != [32]byte{} {
-			c.threads.addRows(s, cmp.Or(result.Earlier, c.Files.Named(s.Summary.Cite.Path)), c.Choice.has(s.Summary.Key()))
-		}
+		c.threads.add(s, c.versionThatHolds(s, result), c.Choice.has(s.Summary.Key()))
 	}
+}
+
+// versionThatHolds returns the version of a file whose end would be the session's too, or nil if there is none.
+func (c *Combiner) versionThatHolds(s *examine.Session, result *examine.Result) *model.File {
+	newest := c.Files.Named(s.Summary.Cite.Path)
+	switch {
+	case !result.Unit.Replaced && !s.Earlier:
+		return newest
+	case result.Unit.Replaced && s.InDatabase():
+		// A database outlives the sessions that are deleted from it.
+		return cmp.Or(result.Earlier, newest)
+	}
+	return nil
 }
 
 // A part is what one transcript has of a session.

@@ -34,6 +34,9 @@ type Session struct {
 	Marks     []Mark
 }
 
+// InDatabase reports whether the session was read from rows of a database.
+func (s *Session) InDatabase() bool { return s.Part != partDigest{} }
+
 // Names are what ties a transcript to others.
 type Names struct {
 	Sessions []string // every session that its records name
