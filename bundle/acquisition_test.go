@@ -142,6 +142,38 @@ func (f failingFile) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// truncatedFile is cut to 100 bytes as its start is read for the second time.
+type truncatedFile struct {
+	text   string
+	passes int
+}
+
+func (f *truncatedFile) ReadAt(p []byte, offset int64) (int, error) {
+	if offset == 0 {
+		f.passes++
+	}
+	if f.passes > 1 {
+		f.text = f.text[:100]
+	}
+	return strings.NewReader(f.text).ReadAt(p, offset)
+}
+
+func TestAFileThatIsCutBetweenTwoPassesIsRewritten(t *testing.T) {
+	path := newCasePath(t)
+	before := "SQLite format 3\x00" + noise(1, 2*content.BlockSize) // a database that grew is read twice
+	host{"cut": before}.acquire(t, path, AcquisitionOptions{})
+	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))
+	file := &truncatedFile{text: before + "more"}
+	record := &File{Source: "dev", Path: "cut", Scope: ScopeUser, Type: Regular, Size: int64(len(file.text))}
+	testenv.Check(t, a.Store(record, file, func() bool { return true }))
+	testenv.Must(a.Commit(Receipt{}, nil, testSources, testRoots))
+	testenv.Check(t, a.Close())
+	if record.Change != Rewritten || record.Size != 100 {
+		t.Errorf("it is recorded as %s, with %d bytes", record.Change, record.Size)
+	}
+	openIntact(t, path)
+}
+
 func TestFilesThatFailWhileRead(t *testing.T) {
 	path := newCasePath(t)
 	a := testenv.Must(BeginAcquisition(t.Context(), path, AcquisitionOptions{}))

@@ -65,6 +65,9 @@ func (s *Storer) Store(file io.ReaderAt, size int64, earlier *Content) (Stored, 
 	if err := job.run(size); err != nil {
 		return Stored{}, err
 	}
+	if job.Size < job.earlier.Size {
+		job.Extends = false // it was cut short after its start was compared
+	}
 	return job.finish(), nil
 }
 

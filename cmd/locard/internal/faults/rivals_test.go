@@ -71,13 +71,17 @@ func TestTranscriptsChangeDuringTheRead(t *testing.T) {
 			testenv.Must(0, os.Rename(s.path(transcript(2+i%2)), s.path(transcript(3-i%2))))
 		}
 	})
+	stopAgent := func() {
+		done.Store(true)
+		agent.Wait()
+	}
+	defer stopAgent() // a failure removes the home, and the agent's panic would hide the cause
 	head, unstable := "", 0
 	for run := 0; run < 8 || unstable == 0 && run < 100; run++ {
 		unstable += strings.Count(s.ok(acquireInto("case")...).stderr, "changed while being read")
 		head = s.tidy("case", head)
 	}
-	done.Store(true)
-	agent.Wait()
+	stopAgent()
 	s.ok(acquireInto("case")...)
 	s.holdsTheHome("case")
 	if listing := s.ok("ls", "case", transcript(0), "--versions").stdout; unstable == 0 || strings.Contains(listing, "rewritten") {
