@@ -141,7 +141,7 @@ func (h *history) checkLabel(f, earlier *File, knownFrom int) (due Change, isTru
 	due, isSure := h.change(earlier, stored, f)
 	// A writer compares a file in one pass and may store it in a second. If the file changed in
 	// between, it is marked unstable, and the label is that of the first pass.
-	raced := f.Unstable && stored != nil && f.Size >= stored.Size
+	raced := f.Unstable && stored != nil
 	if (raced || !isSure) && changesContent(due) && changesContent(f.Change) {
 		return due, true
 	}

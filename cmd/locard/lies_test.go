@@ -309,3 +309,31 @@ func requireTrueLabels(t *testing.T, path string) {
 		}
 	}
 }
+
+// The first release labelled a file from one pass and stored it from a second. One that was cut short
+// in between is signed as appended and unstable: such a case is honest, and hides nothing.
+func TestAFileThatWasCutAsItWasReadVerifies(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	path, signer := honestHistory(t)
+	forgery.Resign(path, signer, forgery.Edit{
+		Inventory: func(_ int, lines []forgery.Object) []forgery.Object {
+			for _, line := range lines {
+				if line["change"] == "rewritten" {
+					line["change"], line["unstable"] = "appended", true
+				}
+			}
+			return lines
+		},
+		Receipt: func(event int, receipt forgery.Object) {
+			if event == 2 {
+				counts := receipt["counts"].(forgery.Object)
+				counts["rewritten"], counts["appended"], counts["unstable"] = 0, 2, 1
+			}
+		},
+	})
+	if verdict, code := inProcess(t, "verify-package", path); code != 0 {
+		t.Fatalf("verify-package exits with %d:\n%s", code, verdict)
+	}
+	requireTrueLabels(t, path)
+	requireFirstEvidence(t, path)
+}
