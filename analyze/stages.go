@@ -163,7 +163,14 @@ func (r *Result) mask(ctx context.Context, files *evidence.Set) (err error) {
 		}
 	}
 	walk.Strings(r, r.secrets.Mask)
-	return r.timeline.MaskSecrets(r.store, r.secrets)
+	if err := r.timeline.MaskSecrets(r.store, r.secrets); err != nil {
+		return err
+	}
+	if r.secrets == nil || !r.store.Lasts() {
+		return nil
+	}
+	// A session's stored result is matched with those of others, so it cannot be masked, and has to go.
+	return r.store.ForgetSecrets(r.store.Key(r.secrets.TellingValues()...), r.secrets.Knows, r.timeline.PageKeys())
 }
 
 // markEarlierVersions marks each citation that would lead to the wrong bytes without its digest.

@@ -15,6 +15,7 @@ import (
 	"github.com/locard-dfir/locard/bundle"
 	"github.com/locard-dfir/locard/internal/recording"
 	"github.com/locard-dfir/locard/internal/testenv"
+	"github.com/locard-dfir/locard/internal/testenv/staged"
 )
 
 func check(t *testing.T, err error) {
@@ -242,5 +243,22 @@ func TestBlameAndChangesThatNoRecordGives(t *testing.T) {
 	}
 	if _, written := restore(t, c, "f", time.Time{}); !strings.Contains(written["f"], key) {
 		t.Errorf("the rebuilt file lacks its key: %q", written)
+	}
+}
+
+func TestAHistoryMasksWhatAnotherSessionShowsToBeASecret(t *testing.T) {
+	const password = "Vt8m2Rx5Fake9036q"
+	home := staged.NewHome(staged.Linux)
+	home.Claude().Prompt("note it").Bash("echo "+password+" > notes.txt", "")
+	home.Claude().Prompt("set up").Bash("cat .env", "DB_PASSWORD="+password)
+	folder := t.TempDir()
+	check(t, home.Save(folder))
+	c := caseOf(t, folder)
+	for _, noRedact := range []bool{false, true} {
+		history, err := files.Follow(t.Context(), c, "notes.txt", files.Options{NoRedact: noRedact})
+		check(t, err)
+		if shown, _ := json.Marshal(history); strings.Contains(string(shown), password) != noRedact {
+			t.Errorf("with NoRedact %t, the history is %s", noRedact, shown)
+		}
 	}
 }

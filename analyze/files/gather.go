@@ -25,6 +25,8 @@ type gathered struct {
 	backups []namedBackup
 	gaps    []output.Gap
 	homes   map[string]string // the home folder of each source
+	// secrets are those of every session: one may write a password that only another shows to be one.
+	secrets []*safetext.Masker
 }
 
 func gather(ctx context.Context, c *bundle.Case, t target, options Options) (*gathered, error) {
@@ -66,6 +68,7 @@ func (g *gathered) take(more *gathered) error {
 	g.steps = append(g.steps, more.steps...)
 	g.backups = append(g.backups, more.backups...)
 	g.gaps = append(g.gaps, more.gaps...)
+	g.secrets = append(g.secrets, more.secrets...)
 	for source, home := range more.homes {
 		if g.homes[source] == "" {
 			g.homes[source] = home
@@ -105,14 +108,21 @@ func (g *gathered) readSession(s *model.Session, backups []transcript.Backup, wr
 			}
 		}
 	}
-	if !options.NoRedact && len(g.steps) > first {
-		masker := detect.MaskerOf(s)
-		for _, step := range g.steps[first:] {
-			step.masker = masker
-		}
+	if !options.NoRedact {
+		g.noteSecrets(detect.MaskerOf(s), g.steps[first:])
 	}
 	g.homes[s.Source] = s.Home
 	g.nameBackups(s, backups)
+}
+
+func (g *gathered) noteSecrets(masker *safetext.Masker, steps []*step) {
+	if masker == nil {
+		return
+	}
+	g.secrets = append(g.secrets, masker)
+	for _, step := range steps {
+		step.masker = masker
+	}
 }
 
 // dropRepeats keeps one of the copies that forked and resumed sessions make of a call: the one that says most.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/locard-dfir/locard/internal/safetext"
 )
 
 // A replayed file is one whose steps are being taken in order.
@@ -24,10 +26,13 @@ type replayer struct {
 	Options
 	target target
 	files  map[key]*replayed
+	// known masks the secrets of all sessions, and may be nil.
+	known *safetext.Masker
 }
 
 func replay(ctx context.Context, found *gathered, options Options) ([]*File, error) {
 	r := &replayer{Options: options, target: found.target, files: map[key]*replayed{}}
+	r.known = r.known.WithTelling(found.secrets...)
 	for _, s := range found.steps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -67,6 +72,7 @@ func (r *replayer) filesOf(s *step) (files []*replayed) {
 	if r.files[own] == nil {
 		file := &File{Home: s.place.source, place: s.place, root: root}
 		r.files[own] = &replayed{File: file, view: view{redact: !r.NoRedact, blames: r.Blame}, sessions: map[string]bool{}}
+		r.files[own].view.learn(r.known)
 	}
 	return append(files, r.files[own])
 }

@@ -15,7 +15,7 @@ import (
 // compared, since a secret of several lines cannot be found in a diff.
 type view struct {
 	redact, blames bool
-	maskers        []*safetext.Masker // of the sessions that touched the file
+	maskers        []*safetext.Masker // of the whole case, and of the sessions that touched the file
 	text           string
 	authors        []int // of each line, as in Line.Change
 }

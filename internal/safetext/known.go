@@ -41,3 +41,6 @@ func (m *Masker) WithTelling(others ...*Masker) *Masker {
 
 // MayKnow reports, much faster than Mask, whether text has the start of a value that m knows.
 func (m *Masker) MayKnow(text string) bool { return m != nil && m.set().Any(text) }
+
+// Knows reports whether text has the whole of a value that m knows.
+func (m *Masker) Knows(text string) bool { return m.knownIn(text) != nil }

@@ -81,10 +81,16 @@ func changesOfCase(s string) int {
 // Secrets returns the secrets in text, whether known or recognised.
 func (m *Masker) Secrets(text string) []Secret {
 	found := Secrets(text)
-	if m == nil {
-		return found
+	if known := m.knownIn(text); known != nil {
+		return disjoint(text, append(found, known...))
 	}
-	recognised := len(found)
+	return found
+}
+
+func (m *Masker) knownIn(text string) (found []Secret) {
+	if m == nil {
+		return nil
+	}
 	for start := range m.set().All(text) {
 		for _, length := range m.lengths[strings.ToLower(text[start:start+shortestKnown])] {
 			end := min(start+length, len(text))
@@ -93,10 +99,7 @@ func (m *Masker) Secrets(text string) []Secret {
 			}
 		}
 	}
-	if len(found) == recognised {
-		return found
-	}
-	return disjoint(text, found)
+	return found
 }
 
 // Mask is like the function Mask.

@@ -13,16 +13,18 @@ func (x *Index) Sweep() error {
 	if x.fresh {
 		return nil
 	}
-	unused, err := x.unusedKeys()
-	for _, key := range unused {
-		if err == nil {
-			err = x.exec("DELETE FROM entries WHERE key = ?", key)
+	keys, err := x.allKeys()
+	for _, key := range keys {
+		if err == nil && key != headerKey && !x.inUse[key] {
+			err = x.delete(key)
 		}
 	}
 	return x.explain(err)
 }
 
-func (x *Index) unusedKeys() (unused [][]byte, err error) {
+func (x *Index) delete(key Key) error { return x.exec("DELETE FROM entries WHERE key = ?", key[:]) }
+
+func (x *Index) allKeys() (keys []Key, err error) {
 	rows, err := x.conn.QueryContext(context.Background(), "SELECT key FROM entries")
 	if err != nil {
 		return nil, err
@@ -33,11 +35,12 @@ func (x *Index) unusedKeys() (unused [][]byte, err error) {
 		if err := rows.Scan(&key); err != nil {
 			return nil, err
 		}
-		if len(key) != len(Key{}) || Key(key) != headerKey && !x.inUse[Key(key)] {
-			unused = append(unused, key)
+		if len(key) != len(Key{}) {
+			return nil, errors.New("one of its keys has the wrong size")
 		}
+		keys = append(keys, Key(key))
 	}
-	return unused, rows.Err()
+	return keys, rows.Err()
 }
 
 // Commit makes the writes since Begin last. Others may read the index from then on, but not change it until Close.

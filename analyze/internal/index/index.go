@@ -39,7 +39,8 @@ type Index struct {
 	get, put *sql.Stmt
 	secret   [32]byte
 	inUse    map[Key]bool
-	fresh    bool // it holds nothing but what is in use
+	saved    []Key // since Begin
+	fresh    bool  // it holds nothing but what is in use
 	writing  bool
 	written  bool
 	damaged  bool
@@ -68,6 +69,7 @@ func (x *Index) Secret() [32]byte { return x.secret }
 // Begin starts a run that writes. It must not be called while the index is in use.
 func (x *Index) Begin() error {
 	x.inUse = map[Key]bool{}
+	x.saved = nil
 	x.fresh = false
 	if x.writing && !x.damaged {
 		return nil
@@ -118,6 +120,7 @@ func (x *Index) remove() error {
 func (x *Index) connect() (err error) {
 	address := url.URL{Scheme: "file", RawQuery: "_pragma=synchronous(off)&_pragma=trusted_schema(0)"}
 	if x.Lasts() {
+		address.RawQuery += "&_pragma=secure_delete(on)" // a value may be removed because it holds a secret
 		address.Path = "/" + strings.TrimPrefix(filepath.ToSlash(x.path), "/")
 	}
 	x.db, err = sql.Open("sqlite", address.String())

@@ -114,6 +114,7 @@ func (x *Index) write(key Key, plain []byte, bulky bool) error {
 	defer x.mu.Unlock()
 	x.keep(key)
 	x.written = true
+	x.saved = append(x.saved, key)
 	_, err := x.put.Exec(key[:], bulky, stored)
 	return x.explain(err)
 }

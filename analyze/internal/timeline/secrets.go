@@ -48,6 +48,15 @@ func (t *Timeline) MaskSecrets(store *index.Index, known *safetext.Masker) error
 	return store.Save(key, now)
 }
 
+// PageKeys returns the keys of the pages that MaskSecrets masks.
+func (t *Timeline) PageKeys() map[index.Key]bool {
+	keys := make(map[index.Key]bool, len(t.pages))
+	for _, page := range t.pages {
+		keys[page.Key] = true
+	}
+	return keys
+}
+
 func maskPage(store *index.Index, key index.Key, text string, known *safetext.Masker) (changed bool, err error) {
 	if !known.MayKnow(text) {
 		return false, nil
