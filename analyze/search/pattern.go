@@ -6,40 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-// required returns words of which every match holds one, or nil. Go's regexp
-// is too slow to run on every line of a large case.
-func required(tree *syntax.Regexp) (words []string) {
-	shortest := func(words []string) int {
-		if words == nil {
-			return 0
-		}
-		return len(slices.MinFunc(words, func(a, b string) int { return len(a) - len(b) }))
-	}
-	switch tree.Op {
-	case syntax.OpLiteral:
-		if word := filterable(string(tree.Rune)); word != "" {
-			return []string{word}
-		}
-	case syntax.OpCapture, syntax.OpPlus:
-		return required(tree.Sub[0])
-	case syntax.OpConcat:
-		for _, part := range tree.Sub {
-			if these := required(part); shortest(these) > shortest(words) {
-				words = these
-			}
-		}
-	case syntax.OpAlternate:
-		for _, branch := range tree.Sub {
-			these := required(branch)
-			if these == nil {
-				return nil
-			}
-			words = append(words, these...)
-		}
-	}
-	return words
-}
-
 // exactParts returns texts that every match holds, in this very letter case.
 func exactParts(tree *syntax.Regexp) (parts []string) {
 	switch tree.Op {

@@ -71,7 +71,7 @@ func Patterns(patterns ...Labelled) (*Query, error) {
 		b.add(term{
 			label: p.Term, pattern: pattern, escaped: strings.Contains(p.Expression, `\\`),
 			oneLine: staysInLine(tree), exact: exactParts(tree),
-		}, required(tree))
+		}, literal.Required(tree, filterable))
 	}
 	return b.query(), nil
 }

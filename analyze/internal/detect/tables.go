@@ -3,6 +3,7 @@ package detect
 import (
 	"path"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -135,6 +136,23 @@ type commandTable func() map[string][]compiledCommand
 type compiledCommand struct {
 	*commandRule
 	args, unless func() *regexp.Regexp
+	// cues are texts of which args needs one, or nil if it names none.
+	cues []string
+}
+
+func (c *compiledCommand) matches(line string) bool {
+	if c.cues != nil && !slices.ContainsFunc(c.cues, func(cue string) bool { return strings.Contains(line, cue) }) {
+		return false
+	}
+	return c.args().MatchString(line) && !c.unless().MatchString(line)
+}
+
+func cuesOf(expr string) []string {
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		panic(err) // as compiling it would
+	}
+	return literal.Required(tree, strings.ToLower)
 }
 
 func commands(rules ...commandRule) commandTable {
@@ -145,7 +163,7 @@ func commands(rules ...commandRule) commandTable {
 			if rule.unless != "" {
 				unless += "|" + rule.unless
 			}
-			compiled := compiledCommand{&rules[i], pattern(rule.args), pattern(unless)}
+			compiled := compiledCommand{&rules[i], pattern(rule.args), pattern(unless), cuesOf(rule.args)}
 			for _, program := range words(rule.programs) {
 				byProgram[program] = append(byProgram[program], compiled)
 			}
@@ -171,7 +189,7 @@ func (t commandTable) find(command facts.Command) *commandRule {
 		if rule.flagsOnly {
 			line = lineOf(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.Contains(arg, " ") }))
 		}
-		if rule.args().MatchString(line) && !rule.unless().MatchString(line) {
+		if rule.matches(line) {
 			return rule.commandRule
 		}
 	}
