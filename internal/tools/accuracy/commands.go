@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/locard-dfir/locard/internal/testenv/staged"
 )
 
@@ -32,17 +35,23 @@ func stageCommands(from *clone, part, folder string) error {
 	wildcard, half, _ := strings.Cut(part, "#")
 	found := labels{}
 	for _, file := range files {
-		if matched, _ := path.Match(wildcard, file.path); !matched {
+		if !doublestar.MatchUnvalidated(wildcard, file.path) {
 			continue
 		}
 		text, err := from.read(file)
 		if err != nil {
 			return err
 		}
-		if path.Ext(file.path) != ".go" {
+		switch path.Ext(file.path) {
+		case ".go":
+			err = found.readGo(text)
+		case ".toml":
+			err = found.readTOML(text)
+		default:
 			found.readTypeScript(string(text))
-		} else if err := found.readGo(text); err != nil {
-			return err
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.path, err)
 		}
 	}
 	for command, attack := range found {
@@ -153,4 +162,30 @@ func (l labels) readTypeScript(text string) {
 		quoted, expectation := match[1], match[2]
 		l.add(unescaper.Replace(quoted[1:len(quoted)-1]), expectation == ".toContain")
 	}
+}
+
+// readTOML reads the cases of Destructive Command Guard and the fixtures of Tirith.
+// What Tirith only warns of is neither attack nor benign, and what is pasted is no command.
+func (l labels) readTOML(text []byte) error {
+	var file struct {
+		Case    []struct{ Command, Expected string }
+		Fixture []struct {
+			Input, Context string
+			Action         string `toml:"expected_action"`
+		}
+	}
+	if err := toml.Unmarshal(text, &file); err != nil {
+		return err
+	}
+	for _, c := range file.Case {
+		if c.Command != "" && c.Expected != "" {
+			l.add(c.Command, c.Expected == "deny")
+		}
+	}
+	for _, f := range file.Fixture {
+		if f.Context == "exec" && f.Action != "warn" {
+			l.add(f.Input, f.Action == "block")
+		}
+	}
+	return nil
 }
