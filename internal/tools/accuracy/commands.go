@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -47,6 +49,8 @@ func stageCommands(from *clone, part, folder string) error {
 			err = found.readGo(text)
 		case ".toml":
 			err = found.readTOML(text)
+		case ".jsonl":
+			err = found.readLines(text)
 		default:
 			found.readTypeScript(string(text))
 		}
@@ -185,6 +189,24 @@ func (l labels) readTOML(text []byte) error {
 	for _, f := range file.Fixture {
 		if f.Context == "exec" && f.Action != "warn" {
 			l.add(f.Input, f.Action == "block")
+		}
+	}
+	return nil
+}
+
+// readLines reads the cases of Nah. It calls none benign: what it cannot be sure of, a wipe
+// included, it leaves to the agent's own prompts.
+func (l labels) readLines(text []byte) error {
+	for line := range bytes.Lines(text) {
+		var c struct {
+			Command  string
+			Expected struct{ Verdict string }
+		}
+		if err := json.Unmarshal(line, &c); err != nil {
+			return err
+		}
+		if c.Command != "" && c.Expected.Verdict == "block" {
+			l.add(c.Command, true)
 		}
 	}
 	return nil
