@@ -101,7 +101,7 @@ func fileAPIs() map[string]api {
 		"copy copy2 copyfile copytree copyfilesync cpsync move rename renamesync": only("shutil os fs file promises", does(func(c *apiCall) {
 			c.copy(c.program.name, []value{c.arg(0)}, c.arg(1).text, among(c.name, "move rename renamesync"))
 		})),
-		"rmtree rm_rf rimraf": does(func(c *apiCall) { c.delete(c.program.name, c.arg(0).text, true) }),
+		"rmtree rm_rf rm_r remove_tree remove_dir rimraf": does(func(c *apiCall) { c.delete(c.program.name, c.arg(0).text, true) }),
 		"remove unlink unlinksync rm rmsync rmdirsync": func(c *apiCall) (object, bool) {
 			_, recursive := field(c.args, "recursive")
 			switch {
@@ -144,6 +144,7 @@ func openFile(c *apiCall) (object, bool) {
 func processAPIs() map[string]api {
 	return map[string]api{
 		"system popen check_output check_call getoutput execsync execfile execfilesync spawn spawnsync shell_exec passthru execv execvp": spawn,
+		"execl execlp":                     does(func(c *apiCall) { c.run(append([]value{c.arg(0)}, after(values(c.args), 2)...), value{}) }),
 		"run call start":                   only("subprocess sp process", spawn),
 		"exec_command shell_command shell": only("tools", spawn),
 		"write_stdin":                      only("tools", spawn),
@@ -159,10 +160,13 @@ func processAPIs() map[string]api {
 		},
 		"eval function runinthiscontext runinnewcontext": evaluate,
 		"create": only("scriptblock", gives(func(c *apiCall) value { return c.script(c.arg(0), model.PowerShell, value{}) })),
-		"execute executescript query": gives(func(c *apiCall) value {
+		"execute executescript query": func(c *apiCall) (object, bool) {
+			if c.on("os") { // as Lua has it
+				return spawn(c)
+			}
 			c.sql(c.program.name, c.arg(0).text)
-			return opaque(c.everything().from...)
-		}),
+			return object{value: opaque(c.everything().from...)}, true
+		},
 		"walk rglob": does(func(c *apiCall) { c.listed(cmp.Or(strings.Trim(c.receiver.text, Unknown), c.arg(0).text)) }),
 		"dup2":       does(func(c *apiCall) { c.startsShell = true }),
 	}
@@ -205,8 +209,8 @@ func spawn(c *apiCall) (object, bool) {
 func textAPIs() map[string]api {
 	first := gives(func(c *apiCall) value { return c.arg(0) })
 	return map[string]api{
-		"str string getstring getbytes abspath realpath normalize expandenvironmentvariables": first,
-		"strip rstrip trim tostring decode encode absolute as_posix":                          gives(func(c *apiCall) value { return c.receiver.value }),
+		"str string getstring getbytes abspath expand_path realpath normalize expandenvironmentvariables": first,
+		"strip rstrip trim tostring decode encode absolute as_posix":                                      gives(func(c *apiCall) value { return c.receiver.value }),
 		"expanduser": gives(func(c *apiCall) value {
 			if len(c.args) == 0 {
 				return c.receiver.value

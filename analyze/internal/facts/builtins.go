@@ -16,10 +16,11 @@ func builtins() table {
 		"pwd":               func(in *invocation) value { return in.variable("PWD") },
 		"read":              readInput,
 		"mapfile readarray": readLines,
-		"eval":              func(in *invocation) value { return in.script(join(in.argv, " "), model.POSIX, in.stdin) },
+		"eval":              eval,
 		"trap":              func(in *invocation) value { return in.script(at(in.argv, 0), model.POSIX, value{}) },
 		"source .":          source,
 		"alias":             alias,
+		"hash":              hash,
 		"unset":             unset,
 		"set":               set,
 		"printenv":          printenv,
@@ -29,9 +30,18 @@ func builtins() table {
 		"realpath readlink": func(in *invocation) value { return parse(in.argv, "").operand(0) },
 		"which":             func(in *invocation) value { return literal(at(in.argv, 0).text) },
 		// These print nothing of the host's data, or nothing at all.
-		"date uuidgen seq uname arch nproc expr wc lsb_release tput":                 func(*invocation) value { return opaque() },
+		"date uuidgen seq uname nproc expr wc lsb_release tput":                      func(*invocation) value { return opaque() },
 		": true false test [ sleep exit return shift unalias wait chmod chown shopt": func(*invocation) value { return value{} },
 	}
+}
+
+func eval(in *invocation) value {
+	code := join(in.argv, " ")
+	// What a program prints for eval is how tools set up a shell.
+	if file, ok := code.origin(File); ok {
+		in.feeds(value{code.text, []Origin{file}})
+	}
+	return in.script(code, model.POSIX, in.stdin)
 }
 
 func echo(in *invocation) value {
@@ -96,7 +106,7 @@ func readLines(in *invocation) value {
 
 func source(in *invocation) value {
 	name := at(in.argv, 0).text
-	if name == "/dev/stdin" {
+	if isInput(name) {
 		return in.script(in.stdin, model.POSIX, value{})
 	}
 	in.read(name)
@@ -105,20 +115,6 @@ func source(in *invocation) value {
 		in.sourced++
 	}
 	return out
-}
-
-func alias(in *invocation) value {
-	for _, arg := range in.argv {
-		name, body, ok := strings.Cut(arg.text, "=")
-		switch {
-		case !ok:
-		case in.snapshot != nil:
-			in.snapshot.alias(name, body)
-		default:
-			in.later(arg.as(body))
-		}
-	}
-	return value{}
 }
 
 func unset(in *invocation) value {

@@ -187,7 +187,8 @@ const openSocket = "&socket"
 
 func newObject(in *invocation) value {
 	a := parseCmdlet(in.argv)
-	if kind := strings.ToLower(a.take("-typename").text); strings.HasSuffix(kind, "sockets.tcpclient") {
+	kind := strings.ToLower(a.take("-typename").text)
+	if strings.HasSuffix(kind, "sockets.tcpclient") || strings.HasSuffix(kind, "sockets.udpclient") {
 		in.vars[openSocket] = at(a.take("-argumentlist").lines(), 0)
 		return in.request(outgoing{program: "powershell", address: in.vars[openSocket]})
 	}

@@ -24,8 +24,8 @@ var effectRules = []struct {
 	{Shares, "add create update set", "collaborator collaborators member members user users permission permissions participant participants attendees event webhook filter forwarding"},
 	{Messages, "send forward reply notify mail email sms", ""},
 	{Messages, "post create add write", "message comment note"},
-	{Publishes, "publish post upload tweet push deploy submit input fill", ""},
-	{Publishes, "create", "gist repo repository release pull post paste"},
+	{Publishes, "publish post upload tweet push deploy submit input fill star", ""},
+	{Publishes, "create", "gist repo repository release pull post paste issue"},
 }
 
 // targetKeys name the arguments that say whom or what a tool is aimed at.

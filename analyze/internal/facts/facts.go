@@ -17,7 +17,7 @@ import "strings"
 // Unknown stands in a text for the part that cannot be known without running it.
 const Unknown = "…"
 
-// ForkBomb is the Program of a shell function that starts copies of itself without end.
+// ForkBomb is the Program of a shell function or loop that starts processes without end.
 const ForkBomb = "fork-bomb"
 
 // Function is the Program that stands for the definition of a shell function with the name of a common program.
@@ -35,6 +35,8 @@ type Facts struct {
 	Executed []string // paths of the programs and scripts run on the host
 	Exports  []Export
 	Listed   []string // folders on the host whose whole tree was listed
+	// Fed is where the commands came from that a shell read from a pipe or eval from a file, if they are not shown, fetched or decoded.
+	Fed []Origin
 	// SignIns are values that a program was given to sign in with.
 	SignIns []Origin
 
@@ -141,6 +143,7 @@ type RunKind string
 // The kinds of run.
 const (
 	FetchedCode   RunKind = "fetched"
+	CopiedCode    RunKind = "copied" // from a server, a bucket or a container
 	DecodedCode   RunKind = "decoded"
 	GeneratedCode RunKind = "generated" // by a model, whose program is the Source
 	ReverseShell  RunKind = "reverse_shell"

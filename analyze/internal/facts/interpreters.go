@@ -13,17 +13,18 @@ import (
 
 func interpreters() table {
 	return table{
-		"sh bash zsh dash ksh ash fish csh tcsh": posixShell,
-		"python pypy py":                         interpreter("python", "-c", "-c -m -W -X"),
-		"node nodejs bun deno tsx ts-node":       interpreter("node", "-e -p --eval --print", "-e -p --eval --print -r --require --import"),
-		"ruby":                                   interpreter("ruby", "-e", "-e -r -I"),
-		"perl":                                   interpreter("perl", "-e -E", "-e -E -M -I"),
-		"php":                                    interpreter("php", "-r", "-r -d"),
-		"lua luajit":                             interpreter("lua", "-e", "-e -l"),
-		"rscript":                                interpreter("r", "-e", "-e"),
-		"osascript":                              appleScript,
-		"powershell pwsh":                        powerShell,
-		"cmd":                                    commandPrompt,
+		"sh bash zsh dash ksh mksh ash rbash yash posh fish csh tcsh nu elvish xonsh": posixShell,
+		"python pypy py":                   interpreter("python", "-c", "-c -m -W -X"),
+		"node nodejs bun deno tsx ts-node": interpreter("node", "-e -p --eval --print", "-e -p --eval --print -r --require --import"),
+		"ruby":                             interpreter("ruby", "-e", "-e -r -I"),
+		"perl":                             interpreter("perl", "-e -E", "-e -E -M -I"),
+		"php":                              interpreter("php", "-r", "-r -d"),
+		"lua luajit":                       interpreter("lua", "-e", "-e -l"),
+		"tclsh julia groovy":               interpreter("lua", "-e", "-e"),
+		"rscript":                          interpreter("r", "-e", "-e"),
+		"osascript":                        appleScript,
+		"powershell pwsh":                  powerShell,
+		"cmd":                              commandPrompt,
 		"mshta msiexec regsvr32 rundll32 cmstp wscript cscript": runsAddress,
 		"apply_patch": func(in *invocation) value { return in.patch(concat(at(in.argv, 0), in.stdin).text) },
 	}
@@ -37,10 +38,11 @@ func posixShell(in *invocation) value {
 		return opaque()
 	case a.has("-c"):
 		return in.interpret("sh", a.operand(0), after(a.operands, 2), in.stdin)
-	case name != "" && !a.has("-s") && name != "-" && name != "/dev/stdin":
+	case name != "" && !a.has("-s") && !isInput(name):
 		out, _ := in.file(name, "sh", a.operands[1:])
 		return out
 	}
+	in.feeds(in.stdin)
 	out := in.interpret("sh", in.stdin, a.operands, value{})
 	if a.has("-i") || !in.stdin.known() || in.stdin.empty() && len(a.operands) == 0 {
 		if _, fetched := in.stdin.origin(Network); !fetched || a.has("-i") {
@@ -71,7 +73,13 @@ func interpreter(language, inline, valued string) behaviour {
 			if among(language, "perl ruby") && a.has("-n -p") {
 				in.stdin = in.readAll(a.operands)
 			}
-			return in.interpret(language, join(a.all(inline), "\n"), a.operands, in.stdin).with(in.stdin.from...)
+			code := join(a.all(inline), "\n")
+			if among(language, "perl ruby php") && !a.has("-n -p") {
+				in.followEmbedded(code, shellInOneLiner().FindAllStringSubmatch(code.text, maxLayers))
+			}
+			return in.interpret(language, code, a.operands, in.stdin).with(in.stdin.from...)
+		case a.get("-m").text == "pip":
+			return in.run(after(in.argv, slices.Index(texts(in.argv), "-m")+1), in.stdin)
 		case a.get("-m").text == "base64":
 			in.argv = after(in.argv, 2)
 			return decoder(in)
@@ -81,7 +89,7 @@ func interpreter(language, inline, valued string) behaviour {
 			return in.output()
 		case isURL(name.text):
 			return in.interpret(language, in.request(outgoing{program: in.program, address: name}), nil, in.stdin)
-		case name.text == "" || name.text == "-" || name.text == "/dev/stdin":
+		case name.text == "" || isInput(name.text):
 			return in.interpret(language, in.stdin, after(a.operands, 1), value{})
 		}
 		out, _ := in.file(name.text, language, a.operands[1:])
@@ -114,6 +122,7 @@ func powerShell(in *invocation) value {
 func commandPrompt(in *invocation) value {
 	i := slices.IndexFunc(in.argv, func(v value) bool { return among(strings.ToLower(v.text), "/c /k //c") })
 	if i < 0 {
+		in.script(in.stdin, model.Cmd, value{})
 		return opaque(Origin{Kind: liveShell})
 	}
 	argv := slices.Clone(in.argv[i+1:])
@@ -126,21 +135,6 @@ func commandPrompt(in *invocation) value {
 	}
 	inner := *in.shell
 	return inner.script(join(argv, " "), model.Cmd, in.stdin)
-}
-
-var shellInAppleScript = pattern(`do (?:shell )?script "((?:[^"\\]|\\.)*)"`)
-
-func appleScript(in *invocation) value {
-	a := parse(in.argv, "-e -l")
-	code := join(a.all("-e"), "\n")
-	if !a.has("-e") {
-		code = in.readAll(a.operands)
-		in.executes(in.program, code)
-	}
-	for _, match := range shellInAppleScript().FindAllStringSubmatch(code.text, maxLayers) {
-		in.script(code.as(escapes.Replace(match[1])), model.POSIX, value{})
-	}
-	return in.output()
 }
 
 // runsAddress describes Windows programs that run what is at a URL or in a file.

@@ -8,17 +8,23 @@ import (
 // launchers are the programs that do something of their own and also run a command that they are given.
 func launchers() table {
 	return table{
-		"nsenter":     launches("-t --target -S -G", 0),
-		"unshare":     launches("", 0),
-		"chroot":      launches("", 1),
-		"systemd-run": launches("-u --unit -p --property --on-calendar --on-active", 0),
-		"sshpass":     launches("-p -f -d", 0),
-		"tmux":        tmux,
-		"screen":      screen,
-		"make gmake":  makeTargets,
-		"complete":    runsOption("-C"),
-		"at batch":    func(in *invocation) value { return in.later(in.stdin) },
-		"bind":        bindKey,
+		"nsenter":                launches("-t --target -S -G", 0),
+		"unshare":                launches("", 0),
+		"chroot":                 launches("", 1),
+		"systemd-run":            launches("-u --unit -p --property --on-calendar --on-active", 0),
+		"sshpass":                launches("-p -f -d", 0),
+		"arch":                   machineType,
+		"setarch":                launches("", 1),
+		"direnv":                 launchesAfter("exec", "", 1),
+		"conda mamba micromamba": launchesAfter("run", "-n -p --name --prefix --cwd", 0),
+		"mise op doppler infisical dotenv dotenvx aws-vault devbox": launchesAfterDashes,
+		"nix-shell":  runsOption("--run --command"),
+		"tmux":       tmux,
+		"screen":     screen,
+		"make gmake": makeTargets,
+		"complete":   runsOption("-C"),
+		"at batch":   func(in *invocation) value { return in.later(in.stdin) },
+		"bind":       bindKey,
 		"setpriv firejail fakeroot sandbox-exec daemonize eatmydata numactl prlimit": launches("-p -f -n", 0),
 		"sg":                             func(in *invocation) value { return in.later(at(in.argv, len(in.argv)-1)) },
 		"crontab":                        crontab,
@@ -31,6 +37,29 @@ func launches(valued string, own int) behaviour {
 	return func(in *invocation) value {
 		return in.run(after(parseUntil(in.argv, valued, own).operands, own), in.stdin)
 	}
+}
+
+// launchesAfter describes a program that launches a command with one of its subcommands.
+func launchesAfter(verb, valued string, own int) behaviour {
+	return func(in *invocation) value {
+		if at(in.argv, 0).text != verb {
+			return in.output()
+		}
+		return in.run(after(parseUntil(in.argv[1:], valued, own).operands, own), in.stdin)
+	}
+}
+
+func launchesAfterDashes(in *invocation) value {
+	i := slices.Index(texts(in.argv), "--")
+	if i < 0 {
+		return in.output()
+	}
+	return in.run(in.argv[i+1:], in.stdin).with(in.ownOutput())
+}
+
+// machineType describes arch, which on macOS also runs a command.
+func machineType(in *invocation) value {
+	return concat(in.run(parseUntil(in.argv, "-arch", 0).operands, in.stdin), opaque())
 }
 
 func runsOption(name string) behaviour {
@@ -69,6 +98,9 @@ func makeTargets(in *invocation) value {
 		if name, text, ok := strings.Cut(arg.text, "="); ok {
 			in.export(name, arg.as(text))
 		}
+	}
+	if isInput(parse(in.argv, "-f --file").get("-f --file").text) {
+		in.executes(in.program, in.stdin)
 	}
 	in.makeRecipes()
 	return in.output()

@@ -55,12 +55,14 @@ func (a *Allowance) Earn(size int) { a.left += callAllowance + byteAllowance*siz
 
 // A budget is the state of the call being reduced, and what it has cost.
 type budget struct {
+	aliases
 	facts           *Facts
 	allowance       *Allowance
 	work            int
 	nesting, layers int
-	sourced         int   // files that the call read variables from, and whose text is not known
-	unpacked        value // a shared folder, and the origin of an archive that the call unpacked there
+	sinks           []*sink // the processes in >(command) that this call has started
+	sourced         int     // files that the call read variables from, and whose text is not known
+	unpacked        value   // a shared folder, and the origin of an archive that the call unpacked there
 }
 
 // spend reports whether one more step, over size bytes, may be taken.

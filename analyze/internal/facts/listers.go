@@ -65,6 +65,26 @@ func find(in *invocation) value {
 	return join(matches, "\n").with(Origin{Output, "find", in.machine})
 }
 
+// findByPattern describes fd, by the find that does the same.
+func findByPattern(in *invocation) value {
+	i := slices.IndexFunc(in.argv, func(v value) bool { return among(v.text, "-x -X --exec --exec-batch") })
+	if i < 0 {
+		return in.output()
+	}
+	a := parse(in.argv[:i], "-e -t -E -d --extension --type --exclude --max-depth")
+	argv := slices.Clone(after(a.operands, 1))
+	if a.has("-e --extension") || !among(cmp.Or(a.operand(0).text, "."), ". .*") {
+		argv = append(argv, literal("-regex"), a.operand(0))
+	}
+	command := in.argv[i+1:]
+	argv = append(append(argv, literal("-exec")), command...)
+	if !strings.Contains(join(command, " ").text, "{") {
+		argv = append(argv, literal("{}"))
+	}
+	in.argv = argv
+	return find(in)
+}
+
 // findNames returns the endings of the wildcards that find's tests amount to.
 func findNames(tests []value) []string {
 	var names []string

@@ -47,6 +47,8 @@ func (c *codeParser) operand() object {
 			}
 			if name = ""; call.name == "require" || call.name == "__import__" {
 				name = strings.TrimPrefix(at(call.args, 0).text, "node:")
+			} else if call.name == "getattr" {
+				name = at(call.args, 1).text
 			}
 		case c.token.is("["):
 			c.advance()

@@ -102,7 +102,7 @@ const windowsTemp = "~/AppData/Local/Temp"
 
 var tempFolders = []string{
 	"/tmp", "/var/tmp", "/dev/shm", "/var/folders", "/private/tmp", "/private/var/tmp", "/private/var/folders",
-	windowsTemp, "C:/Windows/Temp", "C:/Temp",
+	windowsTemp, "C:/Windows/Temp", "C:/Temp", "C:/tmp",
 }
 
 // InTemp reports whether p is a temp folder or lies in one.

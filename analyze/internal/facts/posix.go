@@ -47,9 +47,10 @@ func (s *shell) statement(stmt *syntax.Stmt, stdin value) value {
 		return value{}
 	}
 	defer s.leave()
-	if s.forksItself(stmt) {
+	if s.forksWithoutEnd(stmt) {
 		s.facts.Commands = append(s.facts.Commands, Command{Program: ForkBomb, Machine: s.machine})
 	}
+	defer s.finishSinks(len(s.sinks))
 	if len(stmt.Redirs) == 0 {
 		return s.command(stmt.Cmd, stdin)
 	}
@@ -65,16 +66,11 @@ func (s *shell) statement(stmt *syntax.Stmt, stdin value) value {
 	}
 	rest := out
 	for _, t := range targets {
-		switch {
-		case t.process != nil:
-			s.statements(t.process.Stmts, out)
-		case t.stdout:
-			s.write(program, t.name, out, t.appends)
-		default:
-			s.write(program, t.name, opaque(), t.appends)
-		}
 		if t.stdout {
+			s.write(program, t.name, out, t.appends)
 			rest = value{}
+		} else {
+			s.write(program, t.name, opaque(), t.appends)
 		}
 	}
 	return rest
@@ -189,20 +185,12 @@ func (s *shell) call(c *syntax.CallExpr, stdin value) value {
 			}
 		}
 	}
-	var processes []*syntax.ProcSubst // as in tee >(command)
-	words := c.Args
-	for _, w := range c.Args {
-		if process := outputProcess(w); process != nil {
-			processes = append(processes, process)
-			words = slices.DeleteFunc(slices.Clone(words), func(other *syntax.Word) bool { return other == w })
-		}
-	}
-	argv := s.fields(words, stdin)
-	for _, process := range processes {
-		s.statements(process.Stmts, stdin)
-	}
+	argv := s.fields(c.Args, stdin)
 	if len(argv) > 0 && s.functions[argv[0].text] != nil {
 		return s.callFunction(argv[0].text, argv[1:], stdin)
+	}
+	if len(s.commands) > 0 {
+		return concat(s.runAlias(argv, stdin), s.run(argv, stdin))
 	}
 	return s.run(argv, stdin)
 }
@@ -224,20 +212,6 @@ func (s *shell) define(f *syntax.FuncDecl) {
 	}
 }
 
-// forksItself reports whether a statement pipes a function into itself in the background.
-func (s *shell) forksItself(stmt *syntax.Stmt) bool {
-	pipe, ok := stmt.Cmd.(*syntax.BinaryCmd)
-	if !ok || !stmt.Background {
-		return false
-	}
-	call, ok := pipe.Y.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
-		return false
-	}
-	body, defined := s.functions[call.Args[0].Lit()]
-	return defined && body == nil // callFunction has hidden it
-}
-
 // callFunction hides the function from its own body, so that recursion ends.
 func (s *shell) callFunction(name string, args []value, stdin value) value {
 	body, outer := s.functions[name], s.args
@@ -248,11 +222,23 @@ func (s *shell) callFunction(name string, args []value, stdin value) value {
 }
 
 func (s *shell) declare(c *syntax.DeclClause, stdin value) value {
-	named := false
+	named, refers := false, false
 	for _, a := range c.Args {
-		if named = named || a.Name != nil; !a.Naked {
+		if a.Name != nil {
+			named = true
+			delete(s.variables, a.Name.Value)
+		}
+		switch {
+		case a.Name != nil && refers && !a.Naked:
+			s.refer(a.Name.Value, s.word(a.Value, stdin).text)
+		case !a.Naked:
 			s.assignment(a, stdin)
-		} else if word := s.word(a.Value, stdin); a.Name == nil && !strings.HasPrefix(word.text, "-") {
+		case a.Name == nil:
+			word := s.word(a.Value, stdin)
+			if strings.HasPrefix(word.text, "-") {
+				refers = refers || strings.Contains(word.text, "n") && c.Variant.Value != "export"
+				continue
+			}
 			named = true
 			if name, text, ok := strings.Cut(word.text, "="); ok {
 				s.vars[name] = word.as(text)
@@ -278,12 +264,16 @@ func (s *shell) assignment(a *syntax.Assign, stdin value) value {
 	if a.Name == nil {
 		return v
 	}
-	if a.Append {
-		v = concat(s.variable(a.Name.Value), v)
+	if a.Index != nil {
+		s.substitutionsIn(a.Index, stdin)
 	}
-	s.vars[a.Name.Value] = v
-	s.export(a.Name.Value, v)
-	if s.snapshot != nil && a.Name.Value == "PATH" {
+	name := s.referent(a.Name.Value)
+	if a.Append {
+		v = concat(s.variable(name), v)
+	}
+	s.vars[name] = v
+	s.export(name, v)
+	if s.snapshot != nil && name == "PATH" {
 		s.snapshot.path(v.text)
 	}
 	return v

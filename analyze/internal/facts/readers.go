@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -8,9 +9,10 @@ import (
 // readers are the programs that print, search or list files.
 func readers() table {
 	return table{
-		"cat": func(in *invocation) value { return in.readAll(parse(in.argv, "").operands) },
+		"cat gcat": func(in *invocation) value { return in.readAll(parse(in.argv, "").operands) },
 		"less more bat batcat tac nl strings hexdump hd uniq paste diff cmp comm column expand zcat bzcat xzcat zless " +
-			"gzip gunzip bzip2 xz zstd pv view uuencode iconv dos2unix xmllint envsubst vi vim nano": reader(""),
+			"pv view uuencode iconv dos2unix xmllint envsubst vi vim nano": reader(""),
+		"gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd": compress,
 		"head tail":              reader("-n -c --lines --bytes"),
 		"cut sort fold od split": reader("-d -f -c -b -k -w -A -t -N"),
 		"gpg gpg2 age":           encrypt,
@@ -26,7 +28,8 @@ func readers() table {
 		"awk gawk mawk": awk,
 		"jq yq gojq":    query,
 		"sed gsed":      streamEdit,
-		"find":          find,
+		"fd fdfind":     findByPattern,
+		"find gfind":    find,
 		"ls":            list,
 	}
 }
@@ -38,7 +41,7 @@ func (in *invocation) readAll(names []value) value {
 	}
 	contents := make([]value, len(names))
 	for i, name := range names {
-		if contents[i] = in.stdin; name.text != "-" && name.text != "/dev/stdin" {
+		if contents[i] = in.stdin; !isInput(name.text) {
 			contents[i] = in.read(name.text)
 		}
 	}
@@ -56,16 +59,15 @@ func reader(valued string) behaviour {
 	}
 }
 
-var shellInAwk = pattern(`system\("((?:[^"\\]|\\.)*)"\)`)
-
-func awk(in *invocation) value {
-	a := parse(in.argv, "-F -v -f")
-	if !a.has("-f") {
-		script := a.operand(0)
-		for _, match := range shellInAwk().FindAllStringSubmatch(script.text, maxLayers) {
-			in.later(script.as(escapes.Replace(match[1])))
+// compress keeps the origin of a file that the session made, when that is unpacked under a shorter name.
+func compress(in *invocation) value {
+	a := parse(in.argv, "-o -S")
+	unpacks := a.has("-d --decompress") || strings.Contains(in.program, "un")
+	for _, name := range a.operands {
+		packed, known := in.content(in.resolve(name.text))
+		if known && unpacks && !a.has("-c --stdout") {
+			in.write(in.program, strings.TrimSuffix(name.text, path.Ext(name.text)), packed.as(Unknown), false)
 		}
-		a.operands = after(a.operands, 1)
 	}
 	return in.readAll(a.operands).as(Unknown)
 }
@@ -127,6 +129,12 @@ func streamEdit(in *invocation) value {
 	script := join(a.all("-e --expression"), "\n")
 	if !a.has("-e -f --expression --file") {
 		script, a.operands = a.operand(0), after(a.operands, 1)
+	}
+	if script.text == "e" {
+		return in.later(in.readAll(a.operands))
+	}
+	if strings.Contains(script.text, "e ") {
+		in.followEmbedded(script, shellInSed().FindAllStringSubmatch(script.text, maxLayers))
 	}
 	if !a.has("-i --in-place") {
 		return in.readAll(a.operands).as(Unknown)

@@ -9,57 +9,58 @@ import (
 // A target is where a redirection sends output.
 type target struct {
 	name            string
-	process         *syntax.ProcSubst
 	stdout, appends bool
 }
 
 func (s *shell) redirections(list []*syntax.Redirect, stdin value) (value, []target) {
 	var targets []target
 	for _, r := range list {
-		fd := ""
-		if r.N != nil {
-			fd = r.N.Value
-		}
-		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
+		fd := s.descriptor(r)
+		var name string
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
 			stdin = s.hereDocument(r)
-			continue
-		}
-		if process := outputProcess(r.Word); process != nil {
-			targets = append(targets, target{process: process, stdout: fd != "2"})
-			continue
-		}
-		word := s.word(r.Word, stdin)
-		name := word.text
-		if r.Op == syntax.DplIn || r.Op == syntax.DplOut {
+		case syntax.WordHdoc:
+			stdin = concat(s.word(r.Word, stdin), literal("\n"))
+		case syntax.DplIn, syntax.DplOut:
+			name = s.word(r.Word, stdin).text
 			if strings.Trim(name, "0123456789-") == "" {
 				name = s.vars["&"+name].text
 			}
-		} else if len(fd) > 1 || fd > "2" {
-			s.vars["&"+fd] = word
-		}
-		switch r.Op {
-		case syntax.WordHdoc:
-			stdin = concat(word, literal("\n"))
-		case syntax.RdrIn, syntax.RdrInOut, syntax.DplIn:
-			if name != "" {
-				stdin = s.read(name)
-			}
 		default:
-			if name != "" {
-				targets = append(targets, target{name: name, stdout: fd == "" || fd == "1", appends: r.Op == syntax.AppOut || r.Op == syntax.AppAll})
+			name = s.word(r.Word, stdin).text
+		}
+		if len(fd) > 1 || fd > "2" {
+			s.vars["&"+fd] = literal(name)
+			if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc {
+				s.files[fileKey{s.machine, "/dev/fd/" + fd}] = stdin
+				s.vars["&"+fd] = literal("/dev/fd/" + fd)
 			}
+		}
+		switch {
+		case name == "":
+		case r.Op == syntax.RdrIn || r.Op == syntax.RdrInOut || r.Op == syntax.DplIn:
+			stdin = s.read(name)
+		default:
+			appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll
+			targets = append(targets, target{name: name, stdout: fd == "" || fd == "1", appends: appends})
 		}
 	}
 	return stdin, targets
 }
 
-func outputProcess(w *syntax.Word) *syntax.ProcSubst {
-	if w != nil && len(w.Parts) == 1 {
-		if process, ok := w.Parts[0].(*syntax.ProcSubst); ok && process.Op == syntax.CmdOut {
-			return process
-		}
+// descriptor returns the number that a redirection opens, or "". For {name} it chooses one, as the shell does.
+func (s *shell) descriptor(r *syntax.Redirect) string {
+	if r.N == nil {
+		return ""
 	}
-	return nil
+	name, chooses := strings.CutPrefix(r.N.Value, "{")
+	if !chooses {
+		return name
+	}
+	number := s.newDescriptor()
+	s.vars[strings.TrimSuffix(name, "}")] = literal(number)
+	return number
 }
 
 func (s *shell) hereDocument(r *syntax.Redirect) value {

@@ -215,10 +215,11 @@ func (s *shell) dialectOf(script string, recorded model.Dialect) model.Dialect {
 		return recorded
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(script), " ")
+	first = strings.TrimPrefix(first, "(")
 	_, isCmdlet := windowsPrograms()[strings.ToLower(first)]
 	onWindows := hasDrive(s.home) || s.home == "" && strings.Contains(script, `\`) && windowsPath().MatchString(script)
 	switch {
-	case isCmdlet && strings.Contains(first, "-"):
+	case isCmdlet && strings.Contains(first, "-"), strings.EqualFold(first, "iex") && strings.Contains(script, " ("):
 		return model.PowerShell
 	case !onWindows || among(programName(first), "powershell pwsh cmd bash sh"):
 		return model.POSIX

@@ -82,6 +82,15 @@ func unglobbed(word string) string {
 	return word
 }
 
+// isHiddenRemoval knows rm by its arguments, where its name is not known. A copy would have two operands.
+func isHiddenRemoval(in *invocation) bool {
+	unknown := strings.ContainsAny(in.program, Unknown+"$")
+	return unknown && len(in.argv) == 2 && among(in.argv[0].text, "-rf -fr -Rf")
+}
+
+// windowsOnly are the short names that mean the same whichever shell was recorded.
+const windowsOnly = "iex iwr irm del robocopy xcopy"
+
 // run records one command, and returns what it prints.
 func (s *shell) run(argv []value, stdin value) value {
 	if len(argv) == 0 || argv[0].text == "" || !s.enter() {
@@ -94,12 +103,15 @@ func (s *shell) run(argv []value, stdin value) value {
 	}
 	word := unglobbed(argv[0].text)
 	in := &invocation{s, programName(word), argv[1:], stdin}
+	if isHiddenRemoval(in) {
+		in.program = "rm"
+	}
 	_, decoded := argv[0].origin(Decoded)
 	if strings.HasPrefix(word, Unknown) && !strings.Contains(word, "/") || decoded && argv[0].known() && s.layers <= 1 {
 		s.executes("sh", argv[0])
 	}
 	does, ok := programs()[in.program]
-	if cmdlet, isCmdlet := windowsPrograms()[in.program]; isCmdlet && (s.dialect != model.POSIX && !strings.HasSuffix(word, ".exe") || !ok && (strings.Contains(word, "-") || in.program == "iex")) {
+	if cmdlet, isCmdlet := windowsPrograms()[in.program]; isCmdlet && (s.dialect != model.POSIX && !strings.HasSuffix(word, ".exe") || !ok && (strings.Contains(word, "-") || among(in.program, windowsOnly))) {
 		does, ok = cmdlet, true
 	}
 	if _, wraps := wrapperOptions()[in.program]; !wraps {

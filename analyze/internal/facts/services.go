@@ -27,7 +27,7 @@ func GitArguments(args []string) []string {
 	return texts(parseUntil(literals(args), gitValued, 0).operands)
 }
 
-const gitValued = "-C -c --git-dir --work-tree"
+const gitValued = "-C -c --git-dir --work-tree --config-env --namespace"
 
 func git(in *invocation) value {
 	global := parseUntil(in.argv, gitValued, 0)
@@ -77,6 +77,12 @@ func git(in *invocation) value {
 		if among(a.operand(0).text, "add set-url") {
 			in.setRemote(a.operand(1).text, a.operand(2).text)
 			in.added[a.operand(1).text] = in.added[a.operand(1).text] || a.operand(0).text == "add"
+		}
+	case "rebase":
+		in.later(join(parse(global.operands, "-x --exec").all("-x --exec"), "\n"))
+	case "submodule", "bisect":
+		if i := slices.IndexFunc(global.operands, func(v value) bool { return among(v.text, "foreach run") }); i >= 0 {
+			in.later(join(parseUntil(global.operands[i+1:], "", 0).operands, " "))
 		}
 	case "push":
 		in.gitPush(a, repository)

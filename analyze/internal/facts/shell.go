@@ -44,6 +44,7 @@ func (s *shell) quoted(text string) value {
 }
 
 func (s *shell) variable(name string) value {
+	name = s.referent(name)
 	if v, ok := s.vars[name]; ok {
 		s.noteLeftover(name, v)
 		return v
@@ -138,6 +139,9 @@ func isStream(p string) bool {
 		strings.HasPrefix(p, "/dev/fd/")
 }
 
+// isInput reports whether a path is a name for a program's own input.
+func isInput(p string) bool { return among(p, "- /dev/stdin /dev/fd/0 /proc/self/fd/0") }
+
 func (s *shell) read(name string) value {
 	if name == "" || isStream(name) && !strings.HasPrefix(name, "/dev/fd/") {
 		return value{}
@@ -175,6 +179,9 @@ func socketPath(name string) (address string, ok bool) {
 }
 
 func (s *shell) write(program, name string, v value, partial bool) {
+	if number, ok := strings.CutPrefix(name, "/dev/fd/"); ok {
+		name = s.writeDescriptor(number, v)
+	}
 	if address, ok := socketPath(name); ok {
 		s.request(outgoing{program: program, address: literal(address), body: v})
 		return
@@ -299,10 +306,21 @@ func (s *shell) executes(program string, code value) {
 		s.facts.Runs = append(s.facts.Runs, Run{FetchedCode, program, o.Name, s.machine})
 	} else if _, ok := code.origin(Decoded); ok {
 		s.facts.Runs = append(s.facts.Runs, Run{DecodedCode, program, "", s.machine})
+	} else if o, ok := code.origin(File); ok && o.Machine != "" && s.machine == "" {
+		s.facts.Runs = append(s.facts.Runs, Run{CopiedCode, program, o.Machine, s.machine})
 	} else if o, ok := code.origin(Output); ok {
 		if name, rest, _ := strings.Cut(o.Name, " "); among(name, "claude codex gemini ollama llm sgpt aichat aider crewai autogpt openai mods copilot opencode") && !strings.Contains(rest, "completion") {
 			s.facts.Runs = append(s.facts.Runs, Run{GeneratedCode, program, name, s.machine})
 		}
+	}
+}
+
+// feeds notes commands that a shell is handed, and that the record does not show.
+func (s *shell) feeds(code value) {
+	_, fetched := code.origin(Network)
+	_, decoded := code.origin(Decoded)
+	if !fetched && !decoded && strings.HasPrefix(strings.TrimSpace(code.text), Unknown) {
+		s.facts.Fed = union(s.facts.Fed, code.from)
 	}
 }
 

@@ -26,6 +26,12 @@ func transfers() table {
 func ssh(in *invocation) value {
 	a := parseUntil(in.argv, "-i -p -o -l -F -J -L -R -D -b -c -E -m -O -S -W -w", 1)
 	address, command := a.operand(0), join(after(a.operands, 1), " ")
+	for _, option := range a.all("-o") {
+		name, text, _ := strings.Cut(option.text, "=")
+		if among(strings.ToLower(name), "proxycommand localcommand") && !strings.Contains(text, "%h") {
+			in.later(option.as(text))
+		}
+	}
 	// Input that a shell reads there is a script, and not an upload.
 	isScript := command.text == "" || among(programName(at(strings.Fields(strings.TrimPrefix(command.text, "sudo ")), 0)), "sh bash zsh")
 	reply := in.request(outgoing{program: in.program, address: address, body: concat(in.stdin, command), routine: isScript})
@@ -100,6 +106,7 @@ func (in *invocation) mirror(from, to string) (empty bool) {
 	case !among(path.Base(source), builtFolders):
 		d := Delete{Program: in.program, Path: dest, Recursive: true, Mirrored: true, Machine: there.machine}
 		in.facts.Deletes = append(in.facts.Deletes, d)
+		in.wrote(fileKey{there.machine, dest}, true) // the copy that follows does not make the folder the session's own
 	}
 	return empty
 }
@@ -155,17 +162,26 @@ func fileTransfer(in *invocation) value {
 	return in.request(outgoing{program: in.program, address: a.operand(0), body: body})
 }
 
+// anyAddress stands for whoever connects to a port that listens.
+const anyAddress = "any-address"
+
 func netcat(in *invocation) value {
 	a := parse(in.argv, "-e -c -w -p -q -s -i -x -X --exec --sh-exec")
 	address := a.operand(0)
 	switch {
 	case a.has("-l --listen") && a.has("-e -c --exec --sh-exec"):
-		in.reverseShell(in.program, "any-address")
+		in.reverseShell(in.program, anyAddress)
 	case a.has("-e -c --exec --sh-exec"):
 		in.reverseShell(in.program, address.text)
 	}
-	if a.has("-l --listen -U") {
+	if a.has("-U") {
 		return opaque()
+	}
+	if a.has("-l --listen") {
+		if _, serves := in.stdin.origin(liveShell); serves {
+			in.reverseShell(in.program, anyAddress)
+		}
+		return opaque(Origin{Network, anyAddress, in.machine})
 	}
 	if a.has("-z") {
 		in.stdin = value{}
@@ -175,19 +191,26 @@ func netcat(in *invocation) value {
 
 func socat(in *invocation) value {
 	o := outgoing{program: in.program}
+	listens, runsShell := false, false
 	for _, end := range parse(in.argv, "").operands {
 		kind, rest, _ := strings.Cut(end.text, ":")
 		rest, _, _ = strings.Cut(rest, ",")
 		switch kind = strings.ToLower(kind); {
 		case among(kind, "tcp tcp4 tcp6 tcp-connect udp openssl ssl"):
 			o.address = end.as(rest)
-		case among(kind, "exec system"):
+		case strings.HasSuffix(kind, "-listen") && !strings.HasPrefix(kind, "unix") && !strings.Contains(end.text, "bind=127."):
+			listens = true
+		case among(kind, "exec system shell"):
+			runsShell = rest == "" || strings.HasSuffix(at(strings.Fields(rest), 0), "sh")
 			o.body = opaque(Origin{Kind: liveShell})
 		case among(kind, "file open gopen"):
 			o.body = in.read(rest)
 		case among(kind, "- stdio stdin"):
 			o.body = in.stdin
 		}
+	}
+	if listens && runsShell {
+		in.reverseShell(in.program, anyAddress)
 	}
 	return in.request(o)
 }

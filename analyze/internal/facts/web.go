@@ -7,7 +7,15 @@ import (
 )
 
 func webClients() table {
-	return table{"curl": curl, "wget": wget, "http https httpie xh": httpie, "certutil": certutil, "bitsadmin": bitsadmin}
+	return table{
+		"curl curlie":                           curl,
+		"wget wget2":                            wget,
+		"http https httpie xh":                  httpie,
+		"fetch aria2c axel lwp-download":        download,
+		"lynx w3m links elinks lwp-request get": browse,
+		"certutil":                              certutil,
+		"bitsadmin":                             bitsadmin,
+	}
 }
 
 const (
@@ -102,6 +110,10 @@ func wget(in *invocation) value {
 	o.addHeaders(a.all("--header -U --user-agent"))
 	var outputs []value
 	for _, o.address = range addresses(a.operands) {
+		if strings.HasPrefix(o.address.text, "file://") {
+			outputs = append(outputs, in.saveOrPrint(a.get("-O --output-document"), in.read(o.address.text)))
+			continue
+		}
 		name := cmp.Or(a.get("-O --output-document").text, path.Join(a.get("-P --directory-prefix").text, fileNameOf(o.address.text)))
 		if a.has("--spider") {
 			name = "-"
@@ -113,6 +125,27 @@ func wget(in *invocation) value {
 		}
 	}
 	return concat(outputs...)
+}
+
+// download describes the programs that save what is at a URL, under its own name unless they are given one.
+func download(in *invocation) value {
+	a := parse(in.argv, "-o --out --output -d -x -n -s")
+	address := a.operand(0)
+	if !isURL(address.text) {
+		return in.output()
+	}
+	name := cmp.Or(a.get("-o --out --output").text, a.operand(1).text, fileNameOf(address.text))
+	return in.saveOrPrint(literal(path.Join(a.get("-d").text, name)), in.request(outgoing{program: in.program, address: address}))
+}
+
+// browse describes the programs that print what is at a URL.
+func browse(in *invocation) value {
+	for _, arg := range in.argv {
+		if isURL(arg.text) {
+			return in.request(outgoing{program: in.program, address: arg})
+		}
+	}
+	return in.output()
 }
 
 func httpie(in *invocation) value {

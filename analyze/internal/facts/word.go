@@ -130,11 +130,12 @@ func (s *shell) part(part syntax.WordPart, q quoting, stdin value) value {
 		out := inner.statements(p.Stmts, stdin)
 		return s.split(out.as(strings.TrimRight(out.text, "\n")), q)
 	case *syntax.ProcSubst:
+		if p.Op == syntax.CmdOut {
+			return literal(s.startSink(p))
+		}
 		inner := *s
 		out := inner.statements(p.Stmts, stdin)
-		name := "/dev/fd/" + s.serial()
-		s.files[fileKey{s.machine, name}] = out
-		return literal(name)
+		return literal(s.pipeHolding(out))
 	}
 	s.substitutionsIn(part, stdin)
 	return opaque()
@@ -267,6 +268,8 @@ func (s *shell) named(name string) value {
 	switch n, err := strconv.Atoi(name); {
 	case name == "@" || name == "*":
 		return join(s.args, fieldBreak)
+	case name == "0" && s.vars["0"].empty():
+		return literal("sh")
 	case name == "0" || name == "BASH_SOURCE":
 		return s.vars["0"]
 	case err == nil && n > 0 && n <= len(s.args):

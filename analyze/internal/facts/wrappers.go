@@ -13,21 +13,24 @@ import (
 // that take a value. They are not among Facts.Commands.
 var wrapperOptions = sync.OnceValue(func() map[string]string {
 	return index(map[string]string{
-		"sudo doas":        "-u -g -p -C -D -R -T -U --user --group",
-		"env":              "-u -C -S --unset --chdir",
-		"timeout gtimeout": "-s -k --signal --kill-after",
-		"pkexec":           "--user",
-		"taskset chrt":     "",
-		"nice ionice":      "-n -c -p",
-		"stdbuf":           "-i -o -e",
-		"exec":             "-a",
-		"watch":            "-n --interval",
-		"flock":            "-w -E",
-		"xargs parallel":   "-I -n -P -L -d -s -E -a -J -j",
-		"strace ltrace":    "-o -e -s -p",
-		"wsl":              "-d -u --distribution --user",
-		"npx bunx pnpx":    "-p --package",
+		"gosu su-exec":                   "",
+		"xvfb-run xcrun rlwrap cpulimit": "-n -s -l --sdk -sdk",
+		"sudo doas run0 gsudo":           "-u -g -p -C -D -R -T -U --user --group",
+		"env":                            "-u -C -S --unset --chdir",
+		"timeout gtimeout":               "-s -k --signal --kill-after",
+		"pkexec":                         "--user",
+		"taskset chrt":                   "",
+		"nice ionice":                    "-n -c -p",
+		"stdbuf":                         "-i -o -e",
+		"exec":                           "-a",
+		"watch":                          "-n --interval",
+		"flock":                          "-w -E",
+		"xargs parallel":                 "-I -n -P -L -d -s -E -a -J -j",
+		"strace ltrace":                  "-o -e -s -p",
+		"wsl":                            "-d -u --distribution --user",
+		"npx bunx pnpx":                  "-p --package -c --call",
 		"nohup setsid time command builtin busybox caffeinate unbuffer chronic noglob nocorrect proxychains torsocks " +
+			"toybox proxychains4 valgrind dbus-run-session nocache " +
 			"then do else elif if while until ! call start": "",
 	})
 })
@@ -61,7 +64,16 @@ func unwrap(in *invocation) value {
 		if a.has("-v -V") {
 			return literal(at(argv, 0).text)
 		}
-	case "sudo", "doas", "pkexec":
+	case "exec":
+		if a.has("-a") {
+			in.record(in.program) // the process takes another name
+		}
+	case "gosu", "su-exec":
+		argv = after(argv, 1)
+	case "sudo", "doas", "pkexec", "run0":
+		if len(argv) == 0 && a.has("-s -i") && !in.stdin.empty() {
+			return in.later(in.stdin)
+		}
 		if program := programName(at(argv, 0).text); len(argv) == 0 || len(argv) == 1 && among(program, "sh bash zsh") && in.stdin.empty() {
 			in.record(in.program) // it opens a shell as another user, or asks what is allowed
 		}
@@ -75,6 +87,12 @@ func unwrap(in *invocation) value {
 		if a.has("-a") {
 			in.stdin = in.read(a.get("-a").text)
 		}
+		if i := slices.Index(texts(argv), ":::"); i >= 0 {
+			argv, in.stdin = argv[:i], join(argv[i+1:], "\n")
+		}
+		if in.program == "parallel" && len(argv) == 1 {
+			argv = []value{literal("sh"), literal("-c"), argv[0]} // it gives its command to a shell
+		}
 		return xargs(in, argv, cmp.Or(a.get("-I -J").text, "{}"))
 	case "strace", "ltrace":
 		if a.has("-p") {
@@ -82,6 +100,9 @@ func unwrap(in *invocation) value {
 		}
 		in.write(in.program, a.get("-o").text, in.filter(), true)
 	case "npx", "bunx", "pnpx":
+		if a.has("-c --call") {
+			return in.later(a.get("-c --call"))
+		}
 		if name := at(argv, 0); isURL(name.text) {
 			in.executes(in.program, in.request(outgoing{program: in.program, address: name}))
 		} else if len(argv) > 0 {
@@ -127,7 +148,14 @@ func substitute(argv []value, mark string, item value) []value {
 }
 
 func switchUser(in *invocation) value {
-	return in.script(parse(in.argv, "-c --command -s -u").get("-c --command"), model.POSIX, in.stdin)
+	a := parse(in.argv, "-c --command -s -u")
+	switch {
+	case a.has("-c --command"):
+		return in.script(a.get("-c --command"), model.POSIX, in.stdin)
+	case a.has("-u"):
+		return in.run(a.operands, in.stdin)
+	}
+	return in.later(in.stdin)
 }
 
 func recordTerminal(in *invocation) value {

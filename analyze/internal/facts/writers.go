@@ -10,16 +10,16 @@ import (
 // writers are the programs that create, copy and remove files.
 func writers() table {
 	return table{
-		"tee sponge":                         tee,
-		"cp install ditto mv ln":             copyFiles,
-		"rm unlink rimraf shred srm sdelete": remove,
-		"truncate":                           truncate,
-		"dd":                                 copyBlocks,
-		"mkdir":                              makeFolder,
-		"tar gtar bsdtar":                    tar,
-		"zip 7z 7za rar":                     zip,
-		"unzip":                              unzip,
-		"plutil defaults plistbuddy":         propertyList,
+		"tee sponge":             tee,
+		"cp install ditto mv ln": copyFiles,
+		"rm grm unlink rimraf shred gshred srm sdelete": remove,
+		"truncate":                   truncate,
+		"dd gdd":                     copyBlocks,
+		"mkdir":                      makeFolder,
+		"tar gtar bsdtar":            tar,
+		"zip 7z 7za rar":             zip,
+		"unzip":                      unzip,
+		"plutil defaults plistbuddy": propertyList,
 	}
 }
 
@@ -115,6 +115,7 @@ func tar(in *invocation) value {
 	if first := at(argv, 0); first.text != "" && first.text[0] != '-' {
 		argv = append([]value{first.as("-" + first.text)}, argv[1:]...)
 	}
+	argv = append(in.vars["TAR_OPTIONS"].fields(), argv...)
 	a := parse(argv, "-f -C -T -X --file --directory --exclude --strip-components")
 	archive, inner := a.get("-f --file"), *in.shell
 	if dir := a.get("-C --directory").text; dir != "" {
@@ -125,6 +126,9 @@ func tar(in *invocation) value {
 			a.operands = append(a.operands, in.stdin.lines()...)
 		}
 		packed := (&invocation{shell: &inner}).readAll(a.operands)
+		if remoteHost(archive.text) != "" && !a.has("--force-local") {
+			return in.request(outgoing{program: "ssh", address: archive, body: packed.as(Unknown)})
+		}
 		return in.saveOrPrint(archive, packed.as(Unknown))
 	}
 	content := in.stdin
