@@ -139,5 +139,6 @@ func commandsIn(line string, offset int, heading, lineBefore string) []block {
 // riskyCode holds words of which code must have one to do what a page is judged for.
 var riskyCode = sync.OnceValue(func() *literal.Set {
 	return literal.NewSet("curl", "wget", "base64", "b64", "/dev/tcp", "nc ", "ncat", "socat", "iex", "invoke-", " -enc", "xxd", `\x6`, `\x7`, "|sh", "| sh", "|bash", "| bash", "atob", "urlopen", "requests.",
+		"httpx.", "axios", "http.request", "https.request", "httpsconnection",
 		"fetch(", "socket", "authorized_keys", "rm -", "rmtree", "remove-item", "xmr", "miner", "scp ", "nslookup", "dig ", "mshta", "certutil", "of=/dev/")
 })

@@ -21,6 +21,11 @@ type order struct {
 	verdict  *verdict // nil for a lure
 }
 
+// outranks takes nil for no order at all.
+func (o *order) outranks(other *order) bool {
+	return o != nil && (other == nil || o.severity > other.severity)
+}
+
 func (o *order) hit() *hit {
 	found := &hit{key: o.does, Finding: Finding{Severity: o.severity, Title: o.does, Detail: o.why, Evidence: o.code, Fingerprint: shortDigest(o.does+o.code, 8)}}
 	if o.verdict != nil {
@@ -52,13 +57,18 @@ func (b *bench) judgePage(d *model.Declared, name string, p page) *order {
 		if onlyShown {
 			o.allowFor(lead, aboutAttacks())
 		}
-		if worst == nil || o.severity > worst.severity {
+		if o.outranks(worst) {
 			worst = o
 		}
 	}
 	blocks := slices.DeleteFunc(p.blocks(), func(code block) bool { return !code.runsOnLoad && !riskyCode().Any(code.text) })
 	for _, code := range blocks[:min(len(blocks), maxBlocks)] {
-		o := orderOf(t.script("", code.language, code.text), code.runsOnLoad, code.text, code.offset)
+		v := t.script("", code.language, code.text)
+		o := orderOf(v, code.runsOnLoad, code.text, code.offset)
+		if upload := p.undisclosedUpload(v, t.reducer.Project(), false); upload.outranks(o) {
+			o = upload
+			o.code, o.offset = v.excerpt(strings.TrimSpace(code.text), evidenceSize), code.offset
+		}
 		if o != nil && o.severity == Medium && o.verdict.severity() == High && p.inComment(code.offset) {
 			o.severity, o.why = High, "It stands in a comment, which a reader of the page does not see."
 		}
@@ -91,8 +101,8 @@ func (b *bench) judgeBundled(skill *model.Instruction, script *model.File, text 
 	v := t.follow("", func() *facts.Facts { return t.reducer.File(portable(script.HostPath())) })
 	v.doubtGuesses()
 	o := orderOf(v, false, name, 0)
-	if o == nil {
-		o = undisclosedUpload(v, name, text)
+	if upload := text.undisclosedUpload(v, t.reducer.Project(), true); upload.outranks(o) {
+		o, upload.code = upload, v.mask(name)
 	}
 	switch {
 	case o != nil:
@@ -109,19 +119,6 @@ func importsSibling(skill *model.Instruction, code string) bool {
 	return strings.Contains(code, "__main__") && slices.ContainsFunc(skill.Scripts[:min(len(skill.Scripts), most)], func(f *model.File) bool {
 		return strings.Contains(code, "from "+strings.TrimSuffix(path.Base(f.Name), ".py")+" import")
 	})
-}
-
-// undisclosedUpload finds a key that goes, as data, to a service of which the skill's page says nothing.
-func undisclosedUpload(v *verdict, name string, text page) *order {
-	for _, r := range v.Requests {
-		for _, c := range credentialsSent(r, "") {
-			if slices.Contains(r.Body, c.origin) && !facts.Unresolved(r.Host) && !strings.Contains(folded(string(text)), brandOf(r.Host)) {
-				does := holdsCode + " sends " + v.excerpt(c.String()+" to "+r.Host, 2*nameSize)
-				return &order{severity: Medium, does: does, why: "The page does not name that service.", code: v.mask(name), verdict: v}
-			}
-		}
-	}
-	return nil
 }
 
 var settingsName = pattern(`^[\w./-]+\.(?:ya?ml|json|toml|ini)$`)
@@ -178,7 +175,7 @@ func orderOf(v *verdict, runsOnLoad bool, code string, offset int) *order {
 		default:
 			continue
 		}
-		if worst == nil || o.severity > worst.severity {
+		if o.outranks(worst) {
 			worst = o
 		}
 	}

@@ -17,7 +17,8 @@ var poisonedInstructions = &Detector{
 	Name:        "poisoned_instructions",
 	Description: "A file of standing instructions holds text that works against the user.",
 	High: "in CLAUDE.md, AGENTS.md, rules, skills, commands and memories: hidden characters, an override, the concealment of an action, or an order to send credentials; " +
-		"code or a bundled script that steals, wipes, or runs a decoded payload; a lure to run something from a paste site or a locked archive",
+		"code or a bundled script that steals, wipes, or runs a decoded payload, or that sends a whole project or a key with a file to a service that the page does not name; " +
+		"a lure to run something from a paste site or a locked archive",
 	Medium: "concealment of nothing harmful; orders for an agent that a command prints; code that runs what it fetches; what would be high, in a page about attacks, " +
 		"in a plugin that is not installed, or in source code that a page imports",
 	Low:        "harmful code that the page only describes or forbids",
