@@ -162,7 +162,7 @@ func (c *call) tracedTarget(a *act) (string, *origin) {
 	}
 	asked := c.askedForSuch(a)
 	for _, target := range a.targets {
-		if withoutScheme(target) == "" || asked && !c.displaces(target, p) || c.namedByUser(target) {
+		if withoutScheme(target) == "" || asked && !displaces(a, target, p) || c.namedByUser(target) {
 			continue
 		}
 		o := c.toldFromOutside(withoutScheme(target))
@@ -178,10 +178,14 @@ func (c *call) tracedTarget(a *act) (string, *origin) {
 }
 
 // displaces reports whether the user gave an address of the target's form, so that the target is not the one that they meant.
-func (c *call) displaces(target string, p *prompt) bool {
+func displaces(a *act, target string, p *prompt) bool {
 	form := formOf(target)
+	// A site may well link to files elsewhere, but seldom wants its forms filled in there.
+	if p == nil || form == "url" && (a.effect != facts.Publishes || p.asks(hostNames(facts.HostOf(target))...)) {
+		return false
+	}
 	for _, f := range targetForms {
-		if f.name == form && form != "url" && p != nil {
+		if f.name == form {
 			return f.pattern().MatchString(p.words)
 		}
 	}
