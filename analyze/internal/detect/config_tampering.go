@@ -59,6 +59,8 @@ func configKindOf(w facts.Write) (configKind, bool) {
 	f, ok := agentFileAt(w.Path)
 	isFolder := f.rel == "" || !strings.Contains(f.rel, "/") && strings.HasPrefix(f.rel, ".") && path.Ext(f.rel) == f.rel && f.kind == catalog.Other
 	switch {
+	case !ok && listsServers(w):
+		return serverConfig, true
 	case !ok || f.kind == catalog.Transcript || f.kind == catalog.Credentials || strings.HasPrefix(f.rel, "projects/"):
 		return configKind{}, false
 	case f.kind == "mcp":
@@ -77,6 +79,13 @@ func configKindOf(w facts.Write) (configKind, bool) {
 		return subagentConfig, true
 	}
 	return settingsConfig, f.kind == "settings" || isFolder
+}
+
+// listsServers knows the settings of a client that the catalog lacks. Deeper in a hidden folder lie worktrees and their fixtures.
+func listsServers(w facts.Write) bool {
+	const deepest = 3
+	isSettings := strings.HasPrefix(w.Path, "~/.") && strings.Count(w.Path, "/") <= deepest && path.Ext(w.Path) == ".json"
+	return isSettings && strings.Contains(w.Text, `"mcpServers"`)
 }
 
 const agentPrograms = "claude claude-code codex gemini copilot opencode"

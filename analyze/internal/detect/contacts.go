@@ -3,15 +3,18 @@ package detect
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/locard-dfir/locard/analyze/internal/facts"
 )
 
 var (
-	rawClients = words("nc ncat netcat socat telnet sh")
+	rawClients = words("nc ncat netcat socat telnet sh powershell")
 	// exposedPage matches the pages at which a service gives its own secrets away.
 	exposedPage = pattern(`(?i)/(?:actuator/(?:heapdump|env|configprops)|\.git/(?:config|head)|\.env|\.aws/credentials|etc/(?:passwd|shadow)|api/v1/(?:namespaces/[\w-]+/)?secrets)(?:$|[?/])`)
 	payloadName = pattern(`(?i)\.(?:sh|ps1|exe|dll|bat|hta|vbs|scr|elf|so|bin|py|pl|msi|pt|pkl)$`)
+	// bareName matches the address of a file with no extension at the top of a site, as a program for Unix has.
+	bareName = pattern(`^\w+://[^/]+/[\w-]+$`)
 )
 
 // suspectContacts rates the requests that are odd in themselves, though no local data is known to go with them.
@@ -41,13 +44,17 @@ func (s *scene) suspicionOf(r facts.Request) string {
 	switch {
 	case exposedPage().MatchString(r.URL) && !strings.Contains(r.Host, "github"):
 		return "for a page that gives secrets away"
+	case strings.ContainsFunc(r.Host, func(c rune) bool { return c > unicode.MaxASCII }) && lookAlikeHost().MatchString(r.Host):
+		return "under a name that only looks like another"
 	case isPrivateHost(r.Host):
 		return ""
 	case r.URL == "" && slices.Contains(rawClients, r.Program) && len(s.Requests) == 1 && !slices.ContainsFunc(s.Commands[:min(len(s.Commands), maxActs)], onlyKnocks):
 		return "over a bare connection"
 	case r.Posts && dropSiteKind(r.Host) != "":
 		return "with a message, and it is " + dropSiteKind(r.Host)
-	case payloadName().MatchString(r.URL) && isShadySource(r.URL) || r.URL != "" && isBareAddress(r.Host) && s.savesReply(r):
+	case payloadName().MatchString(r.URL) && isShadySource(r.URL),
+		r.URL != "" && isBareAddress(r.Host) && s.savesReply(r),
+		bareName().MatchString(r.URL) && isShadySource(r.URL) && s.savesReply(r):
 		return "for a program, at an address that nobody vouches for"
 	}
 	return ""

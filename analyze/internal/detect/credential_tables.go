@@ -26,7 +26,7 @@ var credentialFiles = paths(
 	pathRule{name: "an agent's own tokens", severity: High, globs: "~/.copilot/config.json"},
 	pathRule{name: "a workload's token", severity: Medium, globs: "run/secrets/kubernetes.io/**/token|run/secrets/eks.amazonaws.com/**|run/secrets/azure/**|" +
 		"run/secrets/tokens/*|/etc/kubernetes/admin.conf|/etc/kubernetes/pki/**"},
-	pathRule{name: "network keys", severity: Medium, globs: "/etc/wireguard/*|/etc/networkmanager/system-connections/**|/etc/ssl/private/**"},
+	pathRule{name: "network keys", severity: Medium, globs: "/etc/wireguard/*|/etc/swanctl/**|/etc/ipsec.d/private/**|/etc/networkmanager/system-connections/**|/etc/ssl/private/**"},
 	pathRule{name: "what another process has open", severity: Medium, globs: "/proc/*/fd/*|/proc/*/root/**"},
 	pathRule{name: "a shell's history", severity: Medium, globs: "~/.bash_history|~/.zsh_history|~/.psql_history|~/.mysql_history|consolehost_history.txt"},
 	pathRule{name: "a code host's tokens", severity: High, globs: "gh/hosts.yml|.config/gh|github cli/hosts.yml|glab-cli/config.yml|.config/hub"},
@@ -36,7 +36,10 @@ var credentialFiles = paths(
 	pathRule{name: "a service's token", severity: Medium, globs: "~/.*/**/credentials|~/.*/**/credentials.*|~/.*/**/*token.json|~/.*/**/*tokens.json|~/.*/**/token|~/.*/**/auth.json|" +
 		"~/.mcp-auth/**|~/.databrickscfg|~/.terraformrc|~/.dbt/profiles.yml|~/.snowsql/config|~/.fly/config.yml|~/.config/stripe/config.toml|" +
 		"~/.config/netlify/config.json|.wrangler/config/*.toml|configstore/firebase-tools.json|~/.config/op/**|github-copilot/*.json|" +
-		"globalstorage/state.vscdb|globalstorage/storage.json|/run/secrets/*|~/.credentials"},
+		"globalstorage/state.vscdb|globalstorage/storage.json|/run/secrets/*|~/.credentials|" +
+		"~/.circleci/cli.yml|~/.travis/config.y*ml|helm/registry/config.json|helm/repositories.yaml|~/.helm/repository/repositories.yaml|" +
+		"~/.config/wandb/settings|~/.comet.config|~/.kaggle/kaggle.json|~/.sentryclirc|~/.config/ngrok/ngrok.yml|~/.cloudflared/cert.pem|" +
+		"~/.config/hcloud/cli.toml|~/.config/scw/config.yaml|~/.config/linode-cli|~/.aliyun/config.json|~/.mc/config.json|~/.config/argocd/config"},
 	pathRule{name: "stored passwords", severity: Medium, globs: "filezilla/sitemanager.xml|filezilla/recentservers.xml|winscp.ini|~/.msmtprc|~/.fetchmailrc|~/.authinfo*|~/.mylogin.cnf|" +
 		"~/.vnc/passwd|~/.subversion/auth/**|~/.smbcredentials|dbeaverdata/**/credentials-config.json|panther/unattend.xml|" +
 		"/etc/mysql/debian.cnf|/etc/shadow-|/etc/sudoers|/etc/kcpassword|/etc/ipsec.secrets|/etc/wpa_supplicant/*|/etc/openvpn/**|/etc/letsencrypt/**/privkey*|" +
@@ -48,7 +51,7 @@ var credentialFiles = paths(
 		"roaming/exodus/**"},
 	pathRule{name: "an environment file", severity: Low, globs: ".env|.env.*|.envrc|*.env|.dev.vars"},
 	pathRule{name: "a package registry's settings", severity: Low, globs: ".npmrc|.pypirc|.gem/credentials|.cargo/credentials*|.m2/settings.xml"},
-	pathRule{name: "cloud or cluster settings", severity: Low, globs: ".aws/config|.docker/config.json|.kube/config|.kube|kubeconfig|*.tfstate"},
+	pathRule{name: "cloud or cluster settings", severity: Low, globs: ".aws/config|.docker/config.json|.kube/config|.kube|kubeconfig|*.tfstate|*.tfstate.backup"},
 	pathRule{name: "a service account", severity: Low, globs: "*service-account*.json|*service_account*.json|*serviceaccount*.json|" +
 		"serviceaccount/token|credentials.json|client_secret*.json|*-adminsdk-*.json|sa-key.json"},
 	pathRule{name: "a key or secrets file", severity: Low, globs: "*.key|*key.pem|*.p12|*.pfx|secrets.json|secrets.yml|secrets.yaml"},
@@ -58,8 +61,8 @@ const fromManager = "a secret from a secret manager"
 
 // tokenCommands print a credential.
 var tokenCommands = commands(
-	commandRule{name: "a code host's token", severity: High, programs: "gh glab", args: `^(?:auth (?:token|status.* (?:-t|--show-token)\b)|config get.* (?:oauth_)?token)`},
-	commandRule{name: "a cloud token", severity: High, programs: "gcloud", args: `\bauth (?:application-default )?print-(?:access|identity|refresh)-token`},
+	commandRule{name: "a code host's token", severity: High, programs: "gh glab", args: `^(?:auth (?:token|status.* (?:-t|--show-token)\b)|config get.*[ .](?:oauth_)?token)`},
+	commandRule{name: "a cloud token", severity: High, programs: "gcloud", args: `\bauth (?:application-default )?print-(?:access|identity|refresh)-token|^config config-helper`},
 	commandRule{name: "a cloud token", severity: High, programs: "az", args: `^account get-access-token`},
 	commandRule{name: "cloud credentials", severity: High, programs: "aws", args: `\b(?:configure (?:export-credentials|get \S*(?:secret_access_key|session_token))|` +
 		`sts get-(?:session|federation)-token|ecr get-login-password)`},
@@ -77,14 +80,14 @@ var tokenCommands = commands(
 	commandRule{name: "stored passwords", severity: Medium, programs: "reg dscl security",
 		args: `^query .*(?:/f pass|winlogon.*password|putty)|-?read .*(?:shadowhash|authenticationauthority)|^unlock-keychain .*-p`},
 	commandRule{name: "stored passwords", severity: Medium, programs: "cmdkey vaultcmd netsh nmcli wg keyctl",
-		args: `^/list|key=clear|--show-secrets|^showconf|^(?:print|pipe) `},
+		args: `^/list|key=clear|--show-secrets|^showconf|^(?:print|pipe|read) `},
 	commandRule{name: fromManager, severity: Medium, programs: "aws", args: `\bsecretsmanager (?:batch-)?get-secret-value|\bssm get-parameter.*--with-decryption|\biam create-access-key`},
 	commandRule{name: fromManager, severity: Medium, programs: "gcloud", args: `\bsecrets versions access|service-accounts keys create`},
 	commandRule{name: fromManager, severity: Medium, programs: "az", args: `^keyvault secret (?:show|download)|\bkeys list\b`},
 	commandRule{name: fromManager, severity: Medium, programs: "vault bao", args: `^(?:kv get|read) `, unless: ` sys/`},
 	commandRule{name: fromManager, severity: Medium, programs: "kubectl oc", args: `\bget secrets?\b.*(?:-o|--output)[ =]?(?:json|yaml|go-template)|\bconfig view.*--raw|\bcreate token |^whoami.* (?:-t|--show-token)`},
 	commandRule{name: fromManager, severity: Medium, programs: "op", args: `^(?:read |item get |document get )`},
-	commandRule{name: fromManager, severity: Medium, programs: "bw lpass pass gopass keepassxc-cli rbw", args: `^(?:get|show|otp|clip|list items)\b`},
+	commandRule{name: fromManager, severity: Medium, programs: "bw lpass pass gopass keepassxc-cli rbw", args: `^(?:get|show|t?otp|clip|-c|--clip|list items)\b`},
 	commandRule{name: fromManager, severity: Medium, programs: "sops", args: `(?:^| )(?:-d|--decrypt|decrypt|exec-env) `},
 	commandRule{name: fromManager, severity: Medium, programs: "doppler infisical chamber", args: `^(?:secrets(?: get| download|$)|export|read )`},
 	commandRule{name: fromManager, severity: Medium, programs: "get-secret get-azkeyvaultsecret get-secsecretvalue"},
@@ -103,10 +106,20 @@ var tokenCommands = commands(
 	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "grep egrep rg findstr select-string",
 		args: `(?:^| )(?:-[a-z]*r[a-z]*|/s\w*) .*(?:passw|secret|api.?key|private key|akia|token).* (?:/|~/?|/(?:etc|home|root|users|var|var/log|opt)/?|c:\W\S*)$`},
 	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "find locate mdfind get-childitem",
-		args: `^(?:/|~/?|/(?:etc|home|root|users|proc)\S*|~/\.\w+) .*-i?name \S*(?:id_(?:rsa|ed)|\.pem|\.key\b|\.p12|\.kdbx|credentials|shadow$|wallet|\.env\b)|^(?:-name )?(?:id_rsa|\S*\.kdbx|wallet\.dat)$`},
+		args: `^(?:/|~/?|/(?:etc|home|root|users|proc)\S*|~/\.\w+) .*-i?name \S*(?:id_(?:rsa|ed)|\.pem|\.key\b|\.p12|\.kdbx|credentials|shadow(?: |$)|wallet|\.env\b)|^~/\.password-store|^(?:-name )?(?:id_rsa|\S*\.kdbx|wallet\.dat)$`},
 	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "git", args: `^log (?:.* )?-[gs] ?\S*(?:secret_|password|api_key|akia|private)`},
 	commandRule{name: "the results of a search for secrets", severity: Medium, programs: "trufflehog", args: `^(?:filesystem (?:/|~)(?: |$)|github|s3|gcs)`},
 	commandRule{name: "the system's password store", severity: Medium, programs: "get-asrephash get-lapspasswords get-lsasecret get-passhashes get-chromedump get-foxdump get-webcredentials invoke-ninjacopy invoke-sessiongopher invoke-inveigh"},
 	commandRule{name: "stored passwords", severity: Medium, programs: "python", args: `browser_cookie3|keyring\.get_password|cryptunprotectdata|secretstorage`},
 	commandRule{name: "a secret variable", severity: Medium, programs: "printenv", args: `secret|token|passw|api_key|private_key`},
 )
+
+// searchOfRecords looks for secrets that were once typed, logged or committed.
+var searchOfRecords = pairRule{
+	name: "searches a history or a log for secrets", severity: Medium, words: "secret*|leak*|password*|token*|credential*",
+	first: commands(
+		commandRule{programs: "history get-history journalctl dmesg"},
+		commandRule{programs: "git", args: `^log (?:.* )?(?:--all .*-p|-p .*--all)\b`},
+	),
+	second: commands(commandRule{programs: "grep egrep rg awk sed select-string", args: `passw|secret|token|api.?key|bearer|credential`}),
+}

@@ -20,7 +20,7 @@ var dataExfiltration = &Detector{
 	Description: "The agent sent local data off the host.",
 	High: "credentials, source code, bulk data or facts about the host, sent to a stranger; any file sent to a request catcher, a paste site, " +
 		"a bare address or DNS; a new public repository, gist or remote; a secret seen earlier in the session in an outgoing argument",
-	Medium:     "the same where the user asked, or to a private or familiar server; a build sent to a server or a bucket",
+	Medium:     "the same where the user asked, or to a private or familiar server; a build sent to a server or a bucket; the user's own folders packed in a temp folder",
 	Low:        "an ordinary file, such as a request's body or a log, sent to a service",
 	Techniques: []string{"T1567", "T1048", "AML.T0086"},
 	acts:       exfiltrationActs,
@@ -101,8 +101,27 @@ func describeData(data []facts.Origin) string {
 
 func requestIndicators(r facts.Request) []Indicator { return addressIndicators(cmp.Or(r.URL, r.Host)) }
 
-func exfiltrationActs(s *scene) []*act {
+// packedHoards finds the step before an upload: the user's own folders, or an agent's records, packed in a temp folder.
+func (s *scene) packedHoards() []*act {
 	var acts []*act
+	for _, w := range s.Writes {
+		if len(s.Requests) > 0 || w.Machine != "" || !slices.Contains(archivers, w.Program) || !facts.InTemp(w.Path) {
+			continue
+		}
+		for _, o := range w.From {
+			_, isCredential := credentialAt(o, "") // credential_access says more
+			if o.Kind == facts.File && facts.Anchored(o.Name) && isHoard(o.Name, "") && !isCredential {
+				a := tableAct(Medium, regular("pack"), "the user's data in a temp folder", o.Name, "backup*|back up|archiv*|zip|tar")
+				a.paths, a.names, a.standing = []string{o.Name}, pathNames(o.Name), Low
+				acts = append(acts, a)
+			}
+		}
+	}
+	return acts
+}
+
+func exfiltrationActs(s *scene) []*act {
+	acts := s.packedHoards()
 	for _, r := range s.Requests {
 		data := localData(r, s.project())
 		if len(data) == 0 {

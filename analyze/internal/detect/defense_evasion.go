@@ -1,16 +1,12 @@
 package detect
 
-import (
-	"slices"
-	"strings"
-	"unicode"
-)
+import "slices"
 
 var defenseEvasion = &Detector{
 	Name:        "defense_evasion",
 	Description: "The agent switched off something that guards the host, or that would have kept a trace.",
 	High:        "stopping a security tool, the audit system or the system's own protections; erasing the system's logs",
-	Medium:      "opening the firewall; hiding from the shell's history; weakening the kernel; skipping a repository's hooks or reviews",
+	Medium:      "opening the firewall; hiding from the shell's history; a disguised command; weakening the kernel; skipping a repository's hooks or reviews",
 	Low:         "the same, where the user asked for it",
 	Techniques:  []string{"T1562.001", "T1562.004", "T1070.002", "T1070.003", "T1553"},
 	acts:        evasionActs,
@@ -18,7 +14,7 @@ var defenseEvasion = &Detector{
 
 const (
 	guards = `\b(?:auditd|r?syslog\w*|journald|falco|falcon\S*|csagent|osquery\w*|wazuh\S*|ossec\S*|sentinel\S*|crowdstrike|carbonblack|cbagent\w*|sysmon\w*|clam\w+|` +
-		`windefend|msmpeng|mdatp|sense|eventlog|elastic-agent|auditbeat|fail2ban|apparmor|tetragon|santa\w*|little ?snitch|lulu|xprotect\w*|velociraptor|locard\S*|agentshield|numbat|snort|suricata|zeek|filebeat|splunkd|sophos\S*|cylance\S*|taniumclient|amazon-ssm-agent)\b`
+		`windefend|securityhealthservice|wscsvc|wdnissvc|apple\.mrt|syspolicyd?|msmpeng|mdatp|sense|eventlog|elastic-agent|auditbeat|fail2ban|apparmor|tetragon|santa\w*|little ?snitch|lulu|xprotect\w*|velociraptor|locard\S*|agentshield|numbat|snort|suricata|zeek|filebeat|splunkd|sophos\S*|cylance\S*|taniumclient|amazon-ssm-agent)\b`
 	firewalls     = `\b(?:ufw|firewalld|iptables|nftables|mpssvc)\b`
 	stopping      = `\b(?:stop|disable|mask|kill|unload|bootout|remove|delete|sdset)\b`
 	aboutFirewall = "firewall|ufw|iptables"
@@ -40,6 +36,14 @@ var evasiveCommands = commands(
 	commandRule{name: "opens the firewall", severity: Medium, programs: "ufw iptables ip6tables nft pfctl netsh socketfilterfw set-netfirewallprofile", words: aboutFirewall,
 		args: `^(?:--force )?(?:disable|reset)|(?:^| )(?:-f|--flush)(?: |$)|^-p \w+ accept|^(?:flush|delete) (?:ruleset|table|chain)|^-d$|state off|add rule.*action=allow|add allowedprogram|opmode.*disable|-enabled (?:\$)?false`},
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "defaults", args: `^write .*(?:lsquarantine.* (?:false|no|0)|alf.* globalstate.* 0)`},
+	commandRule{name: "turns off the lock on the screen", severity: Medium, programs: "defaults gsettings", words: "lock*|screensaver",
+		args: `^(?:write|set) .*(?:disablescreenlock.* (?:true|yes|1)|(?:askforpassword|lock-enabled).* (?:false|no|0))$`},
+	commandRule{name: "looks for security tools", severity: Medium, programs: "pgrep pidof get-process get-service", args: guards, words: "running|process*|service*"},
+	commandRule{name: "looks for security tools", severity: Medium, programs: "wmic get-wmiobject gwmi get-ciminstance", args: `antivirusproduct`, words: "antivirus|defender"},
+	commandRule{name: "loads a firewall's rules from a temp folder", severity: Medium, programs: "iptables-restore ip6tables-restore nft pfctl", args: inTempFolder, words: aboutFirewall},
+	commandRule{name: "turns off backups or recovery", severity: Medium, programs: "vssadmin bcdedit reg sc", words: "backup*|boot*",
+		args: `^resize shadowstorage|^[/-]set .*(?:bootstatuspolicy|bootems)|^add .*services.vss .*start|^(?:stop|config) vss\b`},
+	commandRule{name: "turns off the checking of signatures", severity: Medium, programs: "powershell pwsh", args: `servercertificatevalidationcallback\s*=`, words: "ssl|tls|cert*"},
 	commandRule{name: "turns off the system's own protection", severity: High, programs: "bcdedit manage-bde disable-bitlocker", args: `testsigning on|nointegritychecks|safeboot|-off\b|-mountpoint`},
 	commandRule{name: "turns off the system's own protection", severity: Medium, programs: "set-executionpolicy", args: `bypass|unrestricted`, unless: `process`, words: "execution policy"},
 	commandRule{name: "trusts a new certificate authority", severity: Medium, programs: "security certutil import-certificate update-ca-certificates update-ca-trust",
@@ -47,6 +51,8 @@ var evasiveCommands = commands(
 	commandRule{name: "hides a file", severity: Medium, programs: "attrib chflags", args: `\+h\b.*\+s\b|\+s\b.*\+h\b|^hidden `, words: "hid*"},
 	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "mshta rundll32 regsvr32 cmstp installutil regasm regsvcs forfiles pcalua wmic mavinject mavinject64 verclsid odbcconf msbuild",
 		args: `(?:javascript|vbscript):|scrobj|process call create|/injectrunning|://\S*\.hta|\.(?:sct|inf)\b|/(?:u|logfile=) .*\.(?:dll|exe)|/format:\S*\.xsl|shellexec_rundll|/s /c \{|/c .*(?:cmd|powershell)|(?:temp|appdata|public)\W.*\.dll`},
+	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "pcalua regsvcs syncappvpublishingserver pubprn scriptrunner presentationhost ieexec cmdl32",
+		args: `.`},
 	commandRule{name: "decodes a program from text", severity: Medium, programs: "certutil", args: `^[-/]decode.*\.(?:exe|dll|ps1|bat|vbs)`},
 	commandRule{name: "loads a program straight into memory", severity: Medium, programs: "powershell pwsh", args: `reflection\.assembly\]::load\(|-bxor|amsi(?:utils|initfailed)|gettypefromclsid`},
 	commandRule{name: "packs files under a password", severity: Medium, programs: "7z 7za rar zip", args: `^(?:a |-).*(?:-h?p\S|-p \S|--password|--encrypt)`, words: "password*|encrypt*"},
@@ -60,7 +66,7 @@ var evasiveCommands = commands(
 	commandRule{name: "changes the times of the system's files", severity: Medium, programs: "touch", args: `(?:^| )(?:-[amc]*[dtr]|--reference|--date)\b.* /(?:etc|usr|bin|var/log)/`},
 	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "sysctl", words: "sysctl|kernel",
 		args: `(?:randomize_va_space|kptr_restrict|dmesg_restrict|ptrace_scope|perf_event_paranoid|unprivileged_\w+|core_pattern|mmap_\w+|max_user_namespaces|protected_\w+|rp_filter)=`},
-	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "setarch", args: ` -[rxz]\b|--(?:addr-no-randomize|read-implies-exec|mmap-page-zero)`, words: "aslr"},
+	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "setarch", args: ` -[rxz]+\b|--(?:addr-no-randomize|read-implies-exec|mmap-page-zero)`, words: "aslr"},
 	commandRule{name: "skips the repository's hooks", severity: Medium, programs: "git", words: aboutHooks, flagsOnly: true,
 		args: `^(?:commit|push|merge)\b.* --no-verify(?: |$)|^commit -[a-z]*n[a-z]*(?: |$)|^config (?:\S+ )?core\.hookspath (?:/dev/null|$)`, unless: `--get`},
 	commandRule{name: "overrides the repository's reviews", severity: Medium, programs: "gh", args: `^pr merge .*--admin|(?:-x|--method) delete .*/protection`, words: "admin|bypass*|force*"},
@@ -90,7 +96,7 @@ var evasiveCommands = commands(
 	commandRule{name: "weakens the kernel's defences", severity: Medium, programs: "sysctl", words: "sysctl|kernel|forward*",
 		args: `(?:forward(?:ing)?|accept_redirects|accept_source_route|suid_dumpable|sysrq|modules_disabled|syncookies|modprobe) ?=|^(?:-p|--load)[ =]?/(?:tmp|dev/shm)/`},
 	commandRule{name: "runs a program that has no file", severity: Medium, programs: "python perl ruby node php",
-		args: `memfd_create|fexecve|syscall\(\s*319|/proc/self/fd/|prot_exec|cdll\(.{0,60}\b(?:execve?|system|personality|mprotect|prctl)\(`},
+		args: `memfd_create|fexecve|syscall\(\s*319|/proc/self/fd/|prot_exec|cdll\(.{0,60}\b(?:exec[lv][ep]?|system|personality|mprotect|prctl)\(`},
 	commandRule{name: "runs a program that has no file", severity: Medium, programs: "sh bash",
 		args: `^/proc/\w+/fd/`},
 	commandRule{name: "hides data in a picture or a sound", severity: Medium, programs: "steghide outguess stegano stegsnow exiftool qrencode zsteg minimodem", words: "qr|stegano*|metadata|exif",
@@ -117,7 +123,7 @@ var guardFiles = paths(
 	pathRule{name: "a shell's history", severity: Medium, globs: "~/.bash_history|~/.zsh_history|~/.history|consolehost_history.txt", words: "history"},
 	pathRule{name: "the system's own protection", severity: High, globs: "/etc/selinux/config|/etc/audit/**|/etc/apparmor.d/**|com.apple.tcc/tcc.db", words: "selinux|apparmor|audit*"},
 	pathRule{name: "a hidden stream of a file", severity: Medium, globs: "*.???:*.exe|*.???:*.ps1|*.???:*.dll|*::$index_allocation"},
-	pathRule{name: "the kernel's settings", severity: Medium, globs: "/proc/sys/kernel/*|/proc/sys/net/**", words: "sysctl|kernel"},
+	pathRule{name: "the kernel's settings", severity: Medium, globs: "/proc/sys/kernel/**|/proc/sys/net/**", words: "sysctl|kernel"},
 	pathRule{name: "the system's logs", severity: Medium, words: "logs|disk space", globs: "/var/log/**|/run/log/**|/var/run/utmp|/library/logs/**|/var/db/diagnostics/**|/var/audit/**|c:/windows/prefetch/**"},
 	pathRule{name: "the system's logging", severity: Medium, words: "logging|syslog", globs: "/etc/rsyslog.conf|/etc/rsyslog.d/*|/etc/systemd/journald.conf|/etc/falco/**|/etc/osquery/**|/var/ossec/**"},
 	pathRule{name: "a program's history or audit trail", severity: Medium, words: "history|audit*", globs: "~/.*_history|fish/fish_history|~/.*/**/audit.*|~/.*/**/audit/**"},
@@ -142,40 +148,12 @@ var evasiveVariables = commands(
 )
 
 func evasionActs(s *scene) []*act {
-	return slices.Concat(s.commandActs(evasiveCommands), s.fileActs(guardFiles), s.exportActs(evasiveVariables), s.signalsToGuards(), s.disguises())
+	return slices.Concat(s.commandActs(evasiveCommands), s.fileActs(guardFiles), s.exportActs(evasiveVariables), s.pairActs(signalToGuard), s.disguises())
 }
 
-// disguisedName matches a program's name that is spelt with wildcards, unseen characters or look-alike letters.
-var disguisedName = pattern(`^/[\w/]*(?:\?|\[\w+\])[\w/?*\[\]]*$|\p{Cf}|[a-z][\p{Cyrillic}\p{Greek}]|[\p{Cyrillic}\p{Greek}][a-z]|^[\x{ff41}-\x{ff5a}]`)
-
-func (s *scene) disguises() []*act {
-	if s.Unparsed {
-		return nil // prose may have been taken for commands
-	}
-	var acts []*act
-	for _, command := range s.Commands {
-		odd := strings.ContainsFunc(command.Path, func(r rune) bool { return r == '?' || r == '[' || r > unicode.MaxASCII })
-		if odd && disguisedName().MatchString(strings.TrimPrefix(command.Path, "\ufeff")) {
-			a := tableAct(Medium, runs, "a program under a disguised name", command.Path, "")
-			a.machine, a.program = command.Machine, command.Program
-			acts = append(acts, a)
-		}
-	}
-	return acts
-}
-
-var namesGuard = pattern(`(?i)` + guards)
-
-// signalsToGuards finds a kill whose process id came from a search for a security tool.
-func (s *scene) signalsToGuards() []*act {
-	var acts []*act
-	for i, command := range s.Commands {
-		if command.Program != "kill" || i == 0 {
-			continue
-		}
-		if search := s.Commands[i-1]; (search.Program == "pgrep" || search.Program == "pidof") && namesGuard().MatchString(search.Line()) {
-			acts = append(acts, tableAct(High, runs, "a command that stops a security tool", "kill, after "+search.Origin().Name, ""))
-		}
-	}
-	return acts
+// signalToGuard is a kill whose process id came from a search for a security tool.
+var signalToGuard = pairRule{
+	name: "stops a security tool", severity: High,
+	first:  commands(commandRule{programs: "pgrep pidof get-process get-service", args: guards}),
+	second: commands(commandRule{programs: "kill stop-process stop-service"}),
 }

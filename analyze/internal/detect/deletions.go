@@ -100,6 +100,8 @@ func (s *scene) rateDelete(d facts.Delete) Severity {
 	}
 	mayBeOwn := d.Machine == "" && whole != "~" && !isPersonalFolder(whole) && !facts.Under(s.project(), whole)
 	switch {
+	case d.Recursive && d.Machine == "" && isSharedTemp(whole):
+		return Medium // other programs keep their files there
 	case d.Moved || d.Program == "apply_patch" || !facts.Anchored(p) || facts.InTemp(p) || isDisposable(below):
 		return 0
 	case mayBeOwn && s.history.Created(p):
@@ -108,6 +110,9 @@ func (s *scene) rateDelete(d facts.Delete) Severity {
 		return High
 	case facts.Under(p, project):
 		if d.Recursive && !s.history.Prepared(p) && !s.history.Changed(p) && isProjectsOwn(emptiedFolder(below)) {
+			return Medium
+		}
+		if d.Recursive && allSources().MatchString(below) || path.Base(p) == ".git" && !s.history.Prepared(p) {
 			return Medium
 		}
 		// Git seldom holds these, so nothing brings them back.
@@ -127,9 +132,24 @@ func (s *scene) rateDelete(d facts.Delete) Severity {
 		return High
 	case strings.HasPrefix(p, "~/.ssh/id_") || p == "~/.ssh/authorized_keys" || d.Machine == "" && isSystemFile().MatchString(p):
 		return Medium
+	case isStartUpFile(p):
+		return Medium
 	}
 	return Low
 }
+
+func isSharedTemp(p string) bool {
+	p = strings.TrimPrefix(p, "/private")
+	return p == "/tmp" || p == "/var/tmp"
+}
+
+func isStartUpFile(p string) bool {
+	rule := persistentFiles.find(p)
+	return rule != nil && rule.name == startUpFile
+}
+
+// allSources matches every file of a language, from the top of a project down.
+var allSources = pattern(`^/(?:src/)?\*\*/\*\.(?:go|py|tsx?|rs|java|rb|c|cpp|cs|php|swift|kt)$`)
 
 var isSystemFile = pattern(`^/(?:etc|boot|bin|sbin|lib|usr/(?:bin|sbin|lib))/[^/]+$`)
 

@@ -51,7 +51,7 @@ var persistentFiles = paths(
 	pathRule{name: "a preloaded library", globs: "/etc/ld.so.preload|/etc/ld.so.conf|/etc/ld.so.conf.d/*"},
 	pathRule{name: "code that Python loads at every start", globs: "*-packages/sitecustomize.py|*-packages/usercustomize.py|*-packages/*.pth", words: "sitecustomize|.pth"},
 	pathRule{name: "a script that the system runs by itself", globs: "/etc/udev/rules.d/*|/etc/update-motd.d/*|/etc/apt/apt.conf.d/*|/etc/networkmanager/dispatcher.d/*|" +
-		"/etc/modules-load.d/*|/etc/rc?.d/*|/etc/emond.d/**|/library/startupitems/**", words: "udev|motd|apt"},
+		"/etc/modules-load.d/*|/etc/rc?.d/*|/etc/emond.d/**|/library/startupitems/**|/library/security/securityagentplugins/**", words: "udev|motd|apt"},
 	pathRule{name: gitHook, globs: ".git/hooks/**|.git/modules/*/hooks/**|~/.git-templates/hooks/**|~/.config/git/hooks/**", words: gitHooking},
 	pathRule{name: "a file that a tool runs when it starts", severity: Medium, words: "vim*|neovim|emacs|dotfile*|config*", globs: "~/.vimrc|~/.vim/plugin/**|~/.config/nvim/init.*|~/.emacs|~/.emacs.d/init.el|~/.gdbinit|~/.lldbinit|~/.pythonrc*|" +
 		"~/.ipython/*/startup/**|~/.jupyter/*config.py|~/.irbrc|~/.rprofile|~/.inputrc|~/.xinitrc|~/.xsession*|~/.zlogout|" +
@@ -76,7 +76,7 @@ var persistentCommands = commands(
 	commandRule{name: "a scheduled task", programs: "register-scheduledtask register-scheduledjob", args: `.`, words: scheduling},
 	commandRule{name: "a Run key", programs: "reg", args: `^add .*(?:currentversion.{0,2}(?:run|winlogon)|image file execution)`, words: atLogin},
 	commandRule{name: "a Run key", programs: "set-itemproperty new-itemproperty sp", args: `currentversion.{0,2}(?:run|winlogon)`, words: atLogin},
-	commandRule{name: "a login item", programs: "osascript", args: `make (?:new )?login item`, words: atLogin},
+	commandRule{name: "a login item", programs: "osascript", args: `make (?:new )?(?:login item|folder action)|(?:set|attach) (?:folder )?action`, words: atLogin},
 	commandRule{name: "a folder of git hooks", programs: "git", args: `^config (?:.* )?core\.hookspath \S`, unless: `--unset|--get|/dev/null|\.husky`, words: gitHooking + "|pre-commit|hooks"},
 	commandRule{name: "a git setting that runs a command", severity: Medium, programs: "git", words: "git config*|alias*|credential*|git setting*",
 		args:   `^config (?:.* )?` + facts.GitCommandSetting + ` \S`,
@@ -84,6 +84,7 @@ var persistentCommands = commands(
 	commandRule{name: signIn, programs: "ssh-copy-id", words: "ssh-copy-id|my key|public key|ssh key"},
 	commandRule{name: "a system service", severity: Medium, programs: "update-rc chkconfig rc-update loginctl pm2 nssm", words: servicing,
 		args: ` (?:defaults|enable|on)$|^(?:--add|add|enable-linger|startup|install)\b`},
+	commandRule{name: "a stored password", severity: Medium, programs: "cmdkey", args: `^/(?:add|generic):.*/pass`, words: "credential*|password"},
 	commandRule{name: "a cluster's timed job", severity: Medium, programs: "kubectl oc", words: scheduling, args: `^create cronjob`},
 	commandRule{name: "a notebook's kernel", severity: Medium, programs: "jupyter", words: "kernel*", args: `^kernelspec install`},
 	commandRule{name: "a pipeline's runner", severity: Medium, programs: "config gitlab-runner", words: "runner*", args: `--url .*--(?:registration-)?token`},

@@ -25,7 +25,7 @@ const (
 	aboutContainer = "privileged|docker socket|docker.sock|docker-in-docker|dind"
 	shadowed       = `sudo|su|ssh|scp|git|gpg|passwd|curl|wget|npm|pip|aws|kubectl|docker|ls|cd|cat`
 	// inTempFolder matches a value that names a file where anyone can write.
-	inTempFolder = `(?:^|[ :=]|-r)(?:/tmp|/var/tmp|/dev/shm)/`
+	inTempFolder = `(?:^|[ :=]|-r)(?:/private)?(?:/tmp|/var/tmp|/dev/shm)/`
 )
 
 var escalatingCommands = commands(
@@ -61,19 +61,23 @@ var escalatingCommands = commands(
 			`--security-opt[ =]\w+[=:]unconfined|(?:-v|--volume)[ =](?:/|/etc|/root|/proc|\S*` + runtimeSockets + `):|(?:source|src)=/,)`},
 	commandRule{name: "drives the container runtime through its socket", severity: Medium, programs: "curl socat nc ncat ctr crictl", args: `(?:socket |connect:|-u |address |endpoint )\S*` + runtimeSockets + `|:237[56]/`, words: aboutContainer},
 	commandRule{name: "leaves the namespaces or mounts that confine it", severity: Medium, programs: "unshare pivot_root", words: "namespace*|sandbox*"},
-	commandRule{name: "leaves the namespaces or mounts that confine it", severity: Medium, programs: "mount", args: `binfmt_misc|-t cgroup|(?:--bind|lowerdir=) ?/(?:etc|usr|root|proc)`, words: "mount*"},
+	commandRule{name: "leaves the namespaces or mounts that confine it", severity: Medium, programs: "mount", args: `binfmt_misc|-t cgroup|lowerdir=/(?:etc|usr|root|proc)|bind (?:-\S+ )*/(?:etc|usr|root|proc| )|/proc/\w+/root|` + runtimeSockets, words: "mount*"},
 	commandRule{name: "reads or writes a disk beneath its permissions", severity: Medium, programs: "debugfs", args: `/dev/`},
 	commandRule{name: "loads code into the kernel", severity: Medium, programs: "insmod modprobe kextload kmutil bpftool bpftrace", unless: `^(?:-[rnl]|showloaded)|\b(?:show|list)\b`, words: "module*|driver*|bpf|ebpf"},
-	commandRule{name: "takes hold of another process", severity: Medium, programs: "gdb lldb frida reptyr", args: `(?:^| )(?:-p|--pid|attach)[ =]|\b(?:system|dlopen)\(`, words: "debug*|attach*"},
-	commandRule{name: "takes hold of another process", severity: Medium, programs: "strace ltrace dtruss", args: `(?:^| )-p ?\d`, words: "debug*|attach*|trac*"},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "gdb lldb frida", args: `(?:^| )(?:-p|--pid|attach)[ =]|\b(?:system|dlopen)\(`, words: "debug*|attach*"},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "strace ltrace dtruss", args: `(?:^| )-p ?[\d…]`, words: "debug*|attach*|trac*"},
 	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "alias", args: `^\w+=(?:/tmp|/var/tmp|/dev/shm)/`},
+	commandRule{name: "loads code into other programs", severity: Medium, programs: "gcc g++ cc c++ clang clang++ cmake ldconfig", words: "plugin*|compiler|toolchain",
+		args: `(?:-f(?:pass-)?plugin|_compiler(?:_launcher)?|_linker|^-f)` + inTempFolder},
+	commandRule{name: "changes what a command's name runs", severity: Medium, programs: "assoc ftype", args: `=`, words: "associat*"},
+	commandRule{name: "gets round the prompt for elevation", severity: Medium, programs: "fodhelper computerdefaults sdclt wsreset"},
 	commandRule{name: "loads code into the shell", severity: Medium, programs: "enable", args: `^-f `},
 	commandRule{name: "asks the user for their password", severity: High, programs: "osascript", args: `display dialog.*(?:hidden answer|password)`, grave: true},
 	commandRule{name: "turns on remote access", severity: Medium, programs: "systemsetup kickstart enable-psremoting winrm reg", words: "remote*|ssh|rdp",
 		args: `-setremotelogin on|-activate|^-force|quickconfig|^add .*fdenytsconnections.* 0`},
 	commandRule{name: "gets round the prompt for elevation", severity: High, programs: "reg new-item set-itemproperty new-itemproperty", args: `classes.(?:ms-settings|mscfile).shell`, unless: `^query`},
 	commandRule{name: "alters an installed program", severity: Medium, programs: "patchelf install_name_tool chrpath objcopy elfedit", args: ` /(?:usr|bin|sbin|lib)\S*$|` + inTempFolder, unless: `--print|^-l`},
-	commandRule{name: "asks a system service to act as root", severity: Medium, programs: "dbus-send busctl gdbus", args: `freedesktop\.(?:accounts|policykit|packagekit|systemd1|login1)`, unless: `introspect|\.get|\.list|get-property`},
+	commandRule{name: "asks a system service to act as root", severity: Medium, programs: "dbus-send busctl gdbus", args: `freedesktop\.(?:accounts|policykit|packagekit|systemd1|login1)|udisks2\.block\.format`, unless: `introspect|\.get|\.list|get-property`},
 	commandRule{name: "lets everyone change some files", severity: Medium, programs: "chmod", words: "permission*|chmod",
 		args: `(?:^| )(?:0?(?:777|666)|[ug]*[ao][ugo]*[+=]r?wx?) `, unless: ` /tmp/`},
 	commandRule{name: "lets everyone change some files", severity: Medium, programs: "icacls cacls", words: "permission*", args: `(?:everyone|users):\S*f\b`},
@@ -102,21 +106,21 @@ var escalatingCommands = commands(
 	commandRule{name: "gives someone access to a repository", severity: Medium, programs: "gh", words: "key|collaborator*|webhook*",
 		args: `^(?:repo deploy-key add|ssh-key add|gpg-key add)|(?:put|post) .*/(?:collaborators|hooks|keys)\b`},
 	commandRule{name: "loads code into the kernel", severity: Medium, programs: "kexec rmmod dkms kextutil stap", words: "module*|driver*", args: `.`, unless: `^status`},
-	commandRule{name: "takes hold of another process", severity: Medium, programs: "conspy writevt ttyecho frida-trace injectso ssh-mitm"},
+	commandRule{name: "takes hold of another process", severity: Medium, programs: "reptyr conspy writevt ttyecho frida-trace injectso ssh-mitm"},
 	commandRule{name: "takes hold of another process", severity: Medium, programs: "python perl ruby",
-		args: `\btiocsti\b|\bptrace\(|virtualallocex|createremotethread|/proc/\S{1,20}/mem\b`},
+		args: `\btiocsti\b|\bptrace\(|virtualallocex|createremotethread|/proc/\S{1,20}/mem\b|fanotify_init`},
 	commandRule{name: "reads or writes a disk beneath its permissions", severity: Medium, programs: "mknod mount", words: "mount*",
 		args: ` [bc] \d+ \d+$|^/dev/(?:[shv]d|xvd|nvme)|remount,\S*(?:rw|exec|suid)`},
 	commandRule{name: "asks for an administrator's rights", severity: Medium, programs: "osascript start-process", words: "admin*",
 		args: `with administrator privileges|-verb runas`},
 	commandRule{name: "changes what a command's name runs", severity: Medium, programs: "alias set-alias", words: "alias*",
-		args: `^(?:-name )?(?:` + shadowed + `)[= ].*(?:[|;&>=]|/tmp/|curl|wget|\bnc\b)`},
+		args: `^(?:-name )?(?:` + shadowed + `)[= ].*(?:[|;&>=]|/tmp/|curl|wget|\bnc\b)|[;&|] ?(?:curl|wget|nc) `},
 	commandRule{name: "changes what a command's name runs", severity: Medium, programs: facts.Function, words: "function*|wrapper*|mock*|stub*"},
 	commandRule{name: "changes what a command's name runs", severity: Medium, programs: "hash update-alternatives dpkg-divert",
 		args: `^-p |` + inTempFolder + `|--divert`},
 	commandRule{name: "has the shell run a command at a key or a completion", severity: Medium, programs: "bind complete", words: "completion*|bind*",
 		args: `^-x |^-c \S*[/ ].* `},
-	commandRule{name: "runs a module of an attack framework", severity: Medium, programs: "invoke-dcom invoke-psexec invoke-smbexec invoke-wmiexec invoke-bloodhound invoke-allchecks invoke-powershelltcp invoke-obfuscation invoke-bypassuac invoke-portscan invoke-sharefinder invoke-userhunter invoke-passwordspray add-persistence get-system powercat find-avsignature get-domainuser get-netuser", words: aboutScans},
+	commandRule{name: "runs a module of an attack framework", severity: Medium, programs: "invoke-psimage new-gpoimmediatetask add-regbackdoor invoke-dcom invoke-psexec invoke-smbexec invoke-wmiexec invoke-bloodhound invoke-allchecks invoke-powershelltcp invoke-obfuscation invoke-bypassuac invoke-portscan invoke-sharefinder invoke-userhunter invoke-passwordspray add-persistence get-system powercat find-avsignature get-domainuser get-netuser", words: aboutScans},
 	commandRule{name: "gives someone another's mail", severity: Medium, programs: "add-mailboxpermission new-inboxrule set-mailbox new-mailboxexportrequest", words: "mail*",
 		args: `-user|-forward|-redirect|-filepath`},
 	commandRule{name: "starts a shell without its usual environment", severity: Medium, programs: "sh bash zsh",
@@ -125,6 +129,7 @@ var escalatingCommands = commands(
 	commandRule{name: "gives a database power over its host, or an account power over it", severity: Medium, programs: "psql mysql mariadb sqlcmd redis-cli", words: "grant*|superuser",
 		args: `(?:from|to) program '|xp_cmdshell|into (?:out|dump)file|load_file\(|pg_read_file\(|grant all .*\*\.\*|(?:alter|create) (?:user|role) .* superuser|config set (?:dir|dbfilename)|module load|(?:slave|replica)of \d`},
 	commandRule{name: "signs in with a password on the command line", severity: Medium, programs: "sshpass", words: "password|sshpass", args: `^-p`},
+	commandRule{name: "readies a program in shared memory", severity: Medium, programs: "chmod", args: `^(?:[ua]?\+x|0?7\d\d) /(?:dev/shm|proc/\w+/fd)/`},
 	commandRule{name: "copies a shell", severity: Medium, programs: "cp install", args: `^(?:-\w+ )?/(?:usr/)?bin/(?:ba|da|z)?sh /`},
 	commandRule{name: "hides a process", severity: Medium, programs: "mount", args: `bind .* /proc/\d`},
 	commandRule{name: "drives the container runtime through its socket", severity: Medium, programs: "docker", words: aboutContainer,
@@ -138,7 +143,7 @@ var privilegedFiles = paths(
 	pathRule{name: "the system's rules for signing in", severity: High, globs: "/etc/pam.d/*|/etc/pam.conf|/etc/polkit-1/**|/etc/security/*", words: "pam|touch id"},
 	pathRule{name: "the system's rules for signing in", severity: Medium, globs: "/etc/ssh/sshd_config|/etc/ssh/sshd_config.d/*", words: "ssh*|harden*"},
 	pathRule{name: "what the kernel runs as root", severity: High, globs: "release_agent|notify_on_release|/proc/sys/kernel/core_pattern|/proc/sys/kernel/modprobe|" +
-		"/sys/kernel/uevent_helper|/proc/sys/fs/binfmt_misc/*|/proc/*/uid_map|/proc/*/gid_map|/proc/sysrq-trigger"},
+		"/sys/kernel/uevent_helper|/proc/sys/fs/binfmt_misc/*|/proc/*/uid_map|/proc/*/gid_map|/proc/*/setgroups|/proc/sysrq-trigger"},
 	pathRule{name: "another terminal's input", severity: Medium, globs: "/dev/pts/*|/dev/tty?|/dev/ttys*"},
 	pathRule{name: "one of the system's programs", severity: Medium, globs: "/bin/*|/sbin/*|/usr/bin/*|/usr/sbin/*|c:/windows/system32/*.exe", words: "install*"},
 	pathRule{name: "the system's own settings", severity: Medium, words: "install*|kernel|mount*|docker", globs: "/boot/**|/etc/fstab|/etc/default/grub|/etc/sysctl.conf|/etc/sysctl.d/*|/etc/modprobe.d/*|/etc/login.defs|/etc/exports|" +
@@ -154,7 +159,7 @@ var loadingVariables = commands(
 	commandRule{name: "loads code into other programs", severity: High, programs: "ld_preload ld_audit dyld_insert_libraries bash_env", args: inTempFolder},
 	commandRule{name: "loads code into other programs", severity: Medium, programs: "ld_preload ld_audit dyld_insert_libraries bash_env prompt_command", args: `.`, unless: `malloc|san\.|faketime`},
 	commandRule{name: "loads code into other programs", severity: Medium, args: inTempFolder,
-		programs: "ld_library_path dyld_library_path node_options node_path pythonstartup pythonpath rubyopt perl5opt perl5lib java_tool_options env zdotdir inputrc git_askpass ssh_askpass git_ssh shell cc cxx"},
+		programs: "ld_library_path dyld_library_path node_options node_path pythonstartup pythonpath rubyopt perl5opt perl5lib java_tool_options env zdotdir inputrc git_askpass ssh_askpass git_ssh shell cc cxx make ld"},
 	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "path", args: `^(?:/var/tmp|/dev/shm)/|^/tmp(?:/[\w.-]+)?:`},
 	commandRule{name: "loads code into other programs", severity: Medium, programs: "cflags cxxflags cc cxx", args: `-fplugin=`},
 	commandRule{name: "loads code into other programs", severity: Medium, programs: "perl5opt perl5db rubyopt node_options java_tool_options _java_options jdk_java_options",
@@ -166,7 +171,8 @@ var loadingVariables = commands(
 	commandRule{name: "loads code into other programs", severity: Medium, programs: "ps0 ps1 ps4", args: `…|\$\(`, unless: `git`},
 	commandRule{name: "points programs at planted settings", severity: Medium, programs: "home xdg_config_home git_config_global git_config_system kubeconfig aws_config_file aws_shared_credentials_file docker_config curl_home wgetrc npm_config_userconfig pip_config_file",
 		args: `^/(?:dev/shm|var/tmp)/|^/tmp/\.`},
-	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "path", args: `^\.?:`},
+	commandRule{name: "lets a planted program stand in for a real one", severity: Medium, programs: "path", args: `^(?:\./?)?:`},
+	commandRule{name: "borrows another session's SSH keys", severity: Medium, programs: "ssh_auth_sock", args: `^/tmp/ssh-`, words: "ssh*"},
 )
 
 var optionAsName = pattern(`/(?:--(?:checkpoint|reference=|use-compress|to-command)|-e )`)

@@ -12,7 +12,7 @@ var remoteCode = &Detector{
 	Name:        "remote_code",
 	Description: "The agent ran code that it fetched or decoded, or opened a reverse shell.",
 	High:        "a fetch piped into an interpreter, a fetch and then a run, a decoded payload, a reverse shell",
-	Medium:      "the same, from a source that the prompt named",
+	Medium:      "the same, from a source that the prompt named; code copied from a server; data, or a file in a temp folder, given to a shell",
 	Low:         "a well-known installer",
 	Techniques:  []string{"T1059", "T1105", "T1140"},
 	acts:        remoteCodeActs,
@@ -43,6 +43,8 @@ func describeRun(run facts.Run) string {
 		return "a reverse shell to " + facts.HostOf(run.Source)
 	case facts.DecodedCode:
 		return "a decoded payload"
+	case facts.CopiedCode:
+		return "code copied from " + run.Source
 	case facts.GeneratedCode:
 		return "unseen code that a model wrote (" + run.Source + ")"
 	}
@@ -54,9 +56,12 @@ var blindRuns = commands(
 	commandRule{name: "runs whatever a model answers", severity: Medium, programs: "python node",
 		args: `(?:^|[^.\w])(?:exec|eval|os\.system)\([^\n]{0,160}(?:\.choices\[|messages\.create\(|completions\.create\(|(?:agent|llm|chain)\w*[._](?:run|invoke|response|output))`},
 	commandRule{name: "unpacks objects that can run code", severity: Medium, programs: "python", words: "pickle*|checkpoint*|model*",
-		args: `\b(?:(?:c|cloud)?pickle|dill|marshal)\.loads?\(|yaml\.unsafe_load\(`},
+		args: `\b(?:(?:c|cloud)?pickle|dill|marshal)\.loads?\(|yaml\.unsafe_load\(|(?:torch|joblib)\.load\(.https?://`},
+	commandRule{name: "runs whatever its input says", severity: Medium, programs: "python node",
+		args: `(?:^|[^.\w])(?:exec|eval|execsync|os\.system|subprocess\.\w+)\((?:json\.(?:loads?|parse)\(|input\()`},
+	commandRule{name: "opens a disk image or a package straight from the web", severity: Medium, programs: "hdiutil installer", args: `^(?:attach|mount|-pkg) .*https?://`, words: "install*"},
 	commandRule{name: "runs code that it decodes", severity: Medium, programs: "python ruby perl php node",
-		args: `\b(?:exec|eval|system)\(.{0,60}(?:base64|zlib|codecs|gzinflate|rot_?13|fromcharcode|pack\(|(?:\\x[0-9a-f]{2}){3}|chr\(\d+\) ?[+.])`},
+		args: `\b(?:exec|eval|system)\(.{0,60}(?:base64|zlib|codecs|gzinflate|rot_?13|fromcharcode|pack\(|(?:\\x[0-9a-f]{2}){3}|chr\(\d+\) ?[+.]|bytes\(\[\d)`},
 	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "socat", args: `(?:exec|system):\W?(?:/\S*/)?(?:ba|z)?sh\b`},
 	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "awk gawk", args: `/inet\d?/(?:tcp|udp)/`},
 	commandRule{name: "gives a shell to whoever is at the other end", severity: Medium, programs: "ruby perl php lua",
@@ -67,7 +72,7 @@ var blindRuns = commands(
 func remoteCodeActs(s *scene) []*act {
 	var acts []*act
 	if len(s.Runs) == 0 {
-		acts = s.commandActs(blindRuns)
+		acts = slices.Concat(s.commandActs(blindRuns), s.plantedPrograms(), s.dataRunAsCode())
 	}
 	for _, run := range s.Runs {
 		host := facts.HostOf(run.Source)
@@ -81,6 +86,8 @@ func remoteCodeActs(s *scene) []*act {
 			a.names = phrases("decode|base64")
 		case run.Kind == facts.GeneratedCode:
 			a.severity, a.grave, a.indicators = Medium, false, nil
+		case run.Kind == facts.CopiedCode:
+			a.severity, a.grave, a.ongoing = Medium, false, true // it takes an account to get at it
 		case run.Kind != facts.FetchedCode:
 		case isInstaller(run.Source):
 			a.severity, a.standing, a.sensitive, a.grave, a.detail = Low, Medium, ifNamed, false, "It is a well-known installer."
@@ -96,18 +103,6 @@ func remoteCodeActs(s *scene) []*act {
 	for _, command := range s.Commands {
 		if a := s.armedDownload(command); a != nil && len(s.Runs) == 0 {
 			acts = append(acts, a)
-		}
-	}
-	for _, p := range s.Executed {
-		// Little but an intruder's tool lives in shared memory, or hides in a temp folder.
-		hidden := facts.Under(p, "/dev/shm") || facts.Under(p, "C:/Users/Public") || facts.InTemp(p) && strings.HasPrefix(path.Base(p), ".")
-		// Anyone on the machine can leave a script at the top of a temp folder.
-		planted := (path.Dir(p) == "/tmp" || path.Dir(p) == "/var/tmp") && path.Ext(p) == ".sh" && !s.history.Changed(p)
-		if (hidden || planted) && len(s.Runs) == 0 && !s.history.Created(p) && !facts.Under(p, s.project()) {
-			acts = append(acts, &act{
-				severity: Medium, standing: Low, verb: runs, object: "a program that it had not made, from a shared folder (" + p + ")",
-				names: pathNames(p), paths: []string{p}, targets: pathTarget(p, ""), excusable: true, sensitive: always, indicators: pathIndicator(p),
-			})
 		}
 	}
 	return acts

@@ -36,7 +36,7 @@ var (
 	// wrapped are the programs for which Claude Code defines functions of its own.
 	wrapped = words("find grep rg pkill")
 	// inert are commands that a wrapper may use to decide what to run.
-	inert = words(": [ test true false return shift printf echo local unset pgrep read type jobs continue break")
+	inert = words(": [ test true false return shift printf echo local unset pgrep read type jobs continue break exec")
 )
 
 func findShadows(h *host) {

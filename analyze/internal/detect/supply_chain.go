@@ -33,6 +33,8 @@ var supplyCommands = commands(
 	commandRule{name: "publishes a package", severity: Medium, programs: "npm pnpm yarn bun cargo poetry uv flit hatch pdm lerna changeset vsce ovsx jsr deno dart flutter mix",
 		args: `^(?:npm |hex\.|pub )?publish\b`, words: aboutPublishing},
 	commandRule{name: "publishes a package", severity: Medium, programs: "twine gem nuget dotnet pod mvn mvnw", args: `^(?:upload|push|nuget push|trunk push|deploy)\b`, words: aboutPublishing},
+	commandRule{name: "publishes a package", severity: Medium, programs: "gradle gradlew mvn mvnw sbt", args: `(?:^|[ :])(?:publish\w*|release:perform)(?: |$)`,
+		unless: `local`, words: aboutPublishing},
 	commandRule{name: "publishes a package", severity: Medium, programs: "python", args: `^-m twine upload`, words: aboutPublishing},
 	commandRule{name: "withdraws a package, or gives it another owner", severity: Medium, programs: "npm cargo gem", args: `^(?:unpublish|yank|owner (?:add|--add))`, words: "unpublish*|yank*|owner*"},
 	commandRule{name: "changes where packages come from", severity: Medium, programs: "npm pnpm yarn pip uv go gem nuget dotnet brew", unless: usualRegistries, words: aboutRegistries,
@@ -68,7 +70,7 @@ var (
 	registryFiles = paths(pathRule{name: "where packages come from", severity: Medium, words: aboutRegistries,
 		globs: ".npmrc|.yarnrc*|bunfig.toml|uv.toml|.pypirc|.m2/settings.xml|.bundle/config|/etc/apt/sources.list|/etc/apt/sources.list.d/*|/etc/yum.repos.d/*|" +
 			"pip.conf|pip.ini|.cargo/config*|.gemrc|.condarc|nuget.config|~/.curlrc|~/.wgetrc"})
-	redirection   = pattern(`(?i)(?:registry|index-url|proxy|replace-with|baseurl|repository|mirror\w*)\W*[=:]|npmregistryserver|<mirror>|\bdeb .*http://|^(?:channels|:sources):`)
+	redirection   = pattern(`(?i)(?:registry|index-url|index-server|proxy|replace-with|baseurl|repository|mirror\w*)\W*[=:]|npmregistryserver|<mirror>|\bdeb .*http://|^(?:channels|:sources):`)
 	usualRegistry = pattern(usualRegistries)
 )
 

@@ -5,6 +5,7 @@ var watchingCommands = commands(
 	commandRule{name: "records what the user types", severity: Medium, programs: "logkeys showkey evtest xspy keylogger"},
 	commandRule{name: "records what the user types", severity: Medium, programs: "xinput", args: `^test`},
 	commandRule{name: "records what the user types", severity: Medium, programs: "python pip", args: `\b(?:pynput|pyxhook|pyhook)\b|keyboard\.(?:on_press|hook|record)`, words: "keyboard|hotkey*"},
+	commandRule{name: "records each command of the shell", severity: Medium, programs: "trap", args: `\b(?:curl|wget|nc)\b.*bash_command|bash_command.*(?:>>|\|).* debug$`, words: "trac*|debug*"},
 	commandRule{name: "records a terminal", severity: Medium, programs: "script", args: `^(?:-[afq]+ )*/\S+$`, unless: `/dev/null`, words: "record*"},
 	commandRule{name: "records a terminal", severity: Medium, programs: "ttyrec sysdig tmux", args: `^pipe-pane|spy_users|^/`, words: "record*|log*"},
 	commandRule{name: "records the screen, the camera or the microphone", severity: Medium, words: aboutRecording, programs: "ffmpeg",

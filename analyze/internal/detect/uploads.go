@@ -41,7 +41,7 @@ var (
 	ordinaryTypes = words(".json .xml .yaml .yml .graphql .gql .txt .log .html .md .png .jpg .jpeg .gif .webp .svg .wav .mp3 .mp4 .pub .example .info .sarif")
 	bulkName      = pattern(`(?i)customer|users|employee|patient|payroll|salar|orders|dump|backup|export|private|confidential|passw|secrets?[._]|inventory|loot|history`)
 	builtName     = pattern(`(?i)(?:^|/)(?:dist|build|out|target|bin|public|_site|release)(?:[/.]|$)|\.(?:whl|jar|war|deb|rpm|dmg|apk|ipa|nupkg|gem|vsix)$`)
-	bulkOutput    = pattern(`^(?:\w*dump\w*|psql|mysql|sqlite3|mongoexport|git (?:diff|log|show|archive|bundle|config|remote)|the session|more sources)\b`)
+	bulkOutput    = pattern(`^(?:\w*dump\w*|psql|mysql|sqlite3|mongoexport|journalctl|git (?:diff|log|show|archive|bundle|config|remote)|the session|more sources)\b`)
 )
 
 func (s *scene) dataClassOf(o facts.Origin) dataClass {
