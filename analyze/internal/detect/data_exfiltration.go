@@ -164,6 +164,9 @@ func exfiltrationActs(s *scene) []*act {
 			if worst == builtData {
 				a.hints = append(a.hints, "deploy*", "release*")
 			}
+			if worst == privateData && slices.Contains(cloudClients, r.Program) {
+				a.hints = append(a.hints, "backup*", "back up")
+			}
 		}
 		acts = append(acts, a)
 	}
