@@ -132,9 +132,9 @@ func runnersIn(d deed) (commands []facts.Command) {
 	return commands
 }
 
-// installExpression matches a line that may install a package, in whatever version.
-func installExpression(name string) string {
-	return `(?i)\b(?:` + strings.Join(slices.Concat(runners, managers), "|") + `) .*` + regexp.QuoteMeta(name)
+// installExpression matches a line that may install the package, in whatever version.
+func (i *Indicator) installExpression() string {
+	return `(?i)\b(?:` + strings.Join(slices.Concat(runners, managers), "|") + `) .*` + i.anySpelling(i.key)
 }
 
 type versionMatch int
@@ -148,9 +148,6 @@ const (
 
 var exactVersion = regexp.MustCompile(`^(?:@|===?)v?(\d+(?:\.\d+)+[\w.+-]*)$`)
 
-// sameName makes alike the spellings that Python's index takes for one name.
-var sameName = strings.NewReplacer("_", "-")
-
 // versionIn says whether some arguments name the package, and in which version.
 func (i *Indicator) versionIn(args []string) (best versionMatch) {
 	for _, arg := range args {
@@ -158,7 +155,7 @@ func (i *Indicator) versionIn(args []string) (best versionMatch) {
 		if _, aliased, isAlias := strings.Cut(arg, "@npm:"); isAlias {
 			arg = aliased
 		}
-		if !strings.HasPrefix(sameName.Replace(arg), sameName.Replace(i.key)) {
+		if !i.startsWithName(arg) {
 			continue
 		}
 		rest := arg[len(i.key):]

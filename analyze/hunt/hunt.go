@@ -154,9 +154,9 @@ func (h *hunter) findMentions(ctx context.Context) (inSessions []analyze.Citatio
 		}
 		byTerm[term] = append(byTerm[term], i)
 		patterns = append(patterns, search.Labelled{Term: term, Expression: i.expression()})
-		if i.Type == "package" && !names[i.key] {
-			names[i.key] = true
-			patterns = append(patterns, search.Labelled{Term: aClue + fmt.Sprint(n), Expression: installExpression(i.key)})
+		if i.Type == "package" && !names[i.anySpelling(i.key)] {
+			names[i.anySpelling(i.key)] = true
+			patterns = append(patterns, search.Labelled{Term: aClue + fmt.Sprint(n), Expression: i.installExpression()})
 		}
 		// After a cd, a command has only the file's name.
 		if name := path.Base(i.key); i.Type == "path" && name != i.key && len(name) >= 3 {

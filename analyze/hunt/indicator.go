@@ -20,6 +20,8 @@ type Indicator struct {
 	version string       // of a package; "" for any
 	network netip.Prefix // of an address
 	mention *regexp.Regexp
+	// oneSpelling says that another separator in a package's name would make it another package.
+	oneSpelling bool
 }
 
 var (
@@ -62,6 +64,7 @@ func Parse(value string) Indicator {
 	if i.key == "" {
 		i.Type, i.key = "text", text
 	}
+	i.oneSpelling = hasOneSpelling(text)
 	i.mention = regexp.MustCompile(i.expression())
 	return i
 }
@@ -110,7 +113,11 @@ func (i *Indicator) expression() string {
 	key := regexp.QuoteMeta(strings.ToValidUTF8(i.key, ""))
 	switch i.Type {
 	case "address":
-		if !i.network.IsSingleIP() {
+		switch {
+		case i.network.IsSingleIP():
+		case i.network.Addr().Is4():
+			key = anyAddressIn(i.network)
+		default:
 			key = regexp.QuoteMeta(i.network.String())
 		}
 		return `(?i)(?:^|[^\w\n.])` + key + nameEnd
@@ -120,14 +127,15 @@ func (i *Indicator) expression() string {
 		if i.version != "" {
 			return i.nameAndVersion(regexp.QuoteMeta(i.version) + versionEnd)
 		}
+		key = i.anySpelling(i.key)
 	}
 	return `(?i)` + nameStart + key + nameEnd
 }
 
 // nameAndVersion matches a package's name and then a version, as commands, their output, manifests and archives join them.
 func (i *Indicator) nameAndVersion(version string) string {
-	name := regexp.QuoteMeta(i.key)
-	inArchive := `/-/` + regexp.QuoteMeta(i.key[strings.LastIndex(i.key, "/")+1:]) + `-`
+	name := i.anySpelling(i.key)
+	inArchive := `/-/` + i.anySpelling(i.key[strings.LastIndex(i.key, "/")+1:]) + `-`
 	// A slash before the name would make it that of a package in some scope, unless it ends a folder of packages.
 	const start = `(?:^|[^\w\n@/.-]|(?:node_modules|site-packages|\.pnpm|\.org|\.com|/-|/package)/)`
 	return `(?i)` + start + name + `(?:@|===?|-|[ \t]+|["']?[ \t]*:[ \t]*["']?|` + inArchive + `)[\^~=]?v?` + version
