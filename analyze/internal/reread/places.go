@@ -72,6 +72,7 @@ func (r *Reader) Places(newest, version *model.File) *Places {
 	}
 	if r.whole.unitOfFile[keyOfFile(newest)] == nil {
 		r.addHistory(places, version)
+		places.rest.Masker = r.companionMasker(newest)
 	}
 	return places
 }
@@ -162,7 +163,7 @@ func (r *Reader) RecordsAt(newest, version *model.File, cite model.Citation) (re
 			masker = cmp.Or(masker, describer.Masker)
 		})
 	})
-	return records, masker
+	return records, cmp.Or(masker, r.companionMasker(newest))
 }
 
 // SessionsCited parses the versions of the files that some citations name, and each unit only once.

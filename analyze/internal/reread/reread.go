@@ -21,6 +21,8 @@ type Case struct {
 
 	unitOfFile map[fileKey]*transcript.Unit
 	unitsNamed map[uint64][]*transcript.Unit
+	// unitsOfSession has the transcripts that are named after a session's id.
+	unitsOfSession map[string][]*transcript.Unit
 }
 
 // A fileKey names a version of a file. A unit may have a copy of the file, under another role.
@@ -34,10 +36,14 @@ func keyOfFile(f *model.File) fileKey { return fileKey{f.Name, f.Sight.First.Eve
 // New sorts the files of a case by their parsers.
 func New(files *evidence.Set) *Case {
 	c := &Case{Files: files, unitOfFile: map[fileKey]*transcript.Unit{}, unitsNamed: map[uint64][]*transcript.Unit{}}
+	c.unitsOfSession = map[string][]*transcript.Unit{}
 	units := agents.Units(files.Files)
 	for i := range units {
 		unit := &units[i]
 		c.unitsNamed[UnitHash(*unit)] = append(c.unitsNamed[UnitHash(*unit)], unit)
+		if id := sessionNamedBy(unit.Files[0]); id != "" {
+			c.unitsOfSession[id] = append(c.unitsOfSession[id], unit)
+		}
 		for _, f := range unit.Files {
 			c.unitOfFile[keyOfFile(f)] = unit
 		}
@@ -59,6 +65,10 @@ type Reader struct {
 	redact  bool
 	parser  transcript.Reader
 	failure error // of this machine, and not of the evidence
+
+	// lastMasker is that of lastSession, the one whose companion file was last asked about.
+	lastSession string
+	lastMasker  *safetext.Masker
 }
 
 // NewReader returns a reader that masks secrets if redact is set.
