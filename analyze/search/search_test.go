@@ -37,6 +37,7 @@ func caseOf(t *testing.T, acquisitions ...files) *bundle.Case {
 	home, folder := filepath.Join(t.TempDir(), "dev"), filepath.Join(t.TempDir(), "case")
 	store := filepath.Join(home, ".claude", "projects", "p")
 	must(0, os.MkdirAll(store, 0o700))
+	must(0, os.MkdirAll(filepath.Join(home, ".claude", "todos"), 0o700))
 	for _, changes := range acquisitions {
 		for name, content := range changes {
 			must(0, os.WriteFile(filepath.Join(store, name), []byte(content), 0o600))
@@ -244,11 +245,50 @@ func TestPackagesAndFilesInLists(t *testing.T) {
 	}
 }
 
+func TestNoColumnOfIndicatorsIsDroppedInSilence(t *testing.T) {
+	for _, test := range []struct{ list, read, unread string }{
+		{"domain,Download URL,C2\na.example,https://b.example/u,c.example\n", "a.example https://b.example/u c.example", ""},
+		{"domain,Advisory URL,Host type\na.example,https://b.example/u,vps\n", "a.example", ""},
+		{"domain,Callback,Actor\na.example,,Shai-Hulud\nb.example,c[.]example,\n", "a.example b.example", "callback"},
+		{"ioc,domain\na.example,b.example\n", "a.example", "domain"},
+		{"Bad domains and URLs\nhost\na.example\n", "a.example", ""},
+	} {
+		read := strings.Join(must(search.ReadIndicators(test.list)), " ")
+		unread := strings.Join(search.UnreadColumns(test.list), " ")
+		if read != test.read || unread != test.unread {
+			t.Errorf("%q gives %q, and leaves the columns %q", test.list, read, unread)
+		}
+	}
+}
+
+func TestAFileNamedAfterASessionIsMaskedWithItsSecrets(t *testing.T) {
+	const session = "0b8c1d52-7e3a-4f60-9c11-5a2e8d7f4b90"
+	const password = "Tr0ub4dor" + "Horse77"
+	prompt := `{"type":"user","uuid":"u1","sessionId":"` + session + `","message":{"role":"user","content":"use DB_PASSWORD=` + password + `"}}`
+	c := caseOf(t, files{
+		session + ".jsonl":                 prompt + "\n",
+		"../../todos/" + session + ".json": `[{"content":"sign in with ` + password + `"}]`,
+	})
+	hits := 0
+	must(search.Run(t.Context(), c, must(search.Text("sign in")), search.Options{}, func(hit search.Hit) error {
+		hits++
+		passage := must(search.Open(t.Context(), c, hit.Cite, search.Options{}))
+		if shown := hit.Text + passage.Lines[0].Text; strings.Contains(shown, password) {
+			t.Errorf("the password is readable in %s", shown)
+		}
+		return nil
+	}))
+	if hits != 1 {
+		t.Errorf("got %d hits, want 1", hits)
+	}
+}
+
 func FuzzIndicators(f *testing.F) {
 	f.Add("sep=;\nA title\npackage;version\na;1.2 || 1.3\n")
 	f.Add("- hxxp://a[.]example/x # note\n~/.ssh\n")
 	f.Add(`{"objects":[{"type":"indicator","pattern":"[url:value = 'a' AND file:name IN ('b', 'c')]"}]}`)
 	f.Fuzz(func(t *testing.T, list string) {
+		search.UnreadColumns(list)
 		values, err := search.ReadIndicators(list)
 		if err != nil {
 			return

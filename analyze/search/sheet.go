@@ -28,6 +28,8 @@ type sheet struct {
 	columns     []int
 	// versions is the column of the versions of the package in the column packages, or -1.
 	versions, packages int
+	// unknown has the headings of the columns that are not read, and might hold anything.
+	unknown map[int]string
 }
 
 // titleLines is how far down a heading is looked for.
@@ -104,12 +106,25 @@ func sheetOf(heading string, separator rune) (s sheet, isSheet bool) {
 	case s.versions >= 0 && s.packages >= 0 && !slices.Contains(s.columns, s.packages):
 		s.columns = append(s.columns, s.packages)
 	}
-	return s, len(s.columns) > 0
+	if len(s.columns) == 0 {
+		return s, false
+	}
+	s.addOtherColumns(cells, general < 0)
+	return s, true
 }
 
 var rowNumber = regexp.MustCompile(`^#[^#\s]`)
 
 func (s sheet) read(lines []string) (values []string, err error) {
+	err = s.eachRow(lines, func(row []string) error {
+		inRow, err := s.valuesIn(row)
+		values = append(values, inRow...)
+		return err
+	})
+	return values, err
+}
+
+func (s sheet) eachRow(lines []string, visit func(row []string) error) error {
 	clear(lines[:s.headingLine+1]) // blank lines stand for these, so that an error names the right one
 	for i, line := range lines {
 		lines[i] = strings.TrimPrefix(line, "\uFEFF")
@@ -123,17 +138,15 @@ func (s sheet) read(lines []string) (values []string, err error) {
 	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return values, nil
+			return nil
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		inRow, err := s.valuesIn(row)
-		if err != nil {
+		if err := visit(row); err != nil {
 			line, _ := reader.FieldPos(0)
-			return nil, fmt.Errorf("line %d %w", line, err)
+			return fmt.Errorf("line %d %w", line, err)
 		}
-		values = append(values, inRow...)
 	}
 }
 

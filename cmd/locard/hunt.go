@@ -125,6 +125,7 @@ func readHuntList(cmd *cobra.Command, name string) (indicators []hunt.Indicator,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	tellUnreadColumns(cmd, name, string(list))
 	var onlyText []string
 	for _, indicator := range indicators {
 		switch {

@@ -46,7 +46,7 @@ The exit code is 0 whether or not anything is found.`,
 			return operands(1)(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			query, err := o.query(args[1:])
+			query, err := o.query(cmd, args[1:])
 			if err != nil {
 				return err
 			}
@@ -64,7 +64,7 @@ The exit code is 0 whether or not anything is found.`,
 	return cmd
 }
 
-func (o *searchOptions) query(text []string) (*search.Query, error) {
+func (o *searchOptions) query(cmd *cobra.Command, text []string) (*search.Query, error) {
 	if o.regex {
 		return search.Pattern(text[0])
 	} else if len(text) > 0 {
@@ -78,7 +78,17 @@ func (o *searchOptions) query(text []string) (*search.Query, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.indicators, err)
 	}
+	tellUnreadColumns(cmd, o.indicators, string(list))
 	return query, nil
+}
+
+func tellUnreadColumns(cmd *cobra.Command, name, list string) {
+	headings := search.UnreadColumns(list)
+	if len(headings) == 0 {
+		return
+	}
+	tellList(cmd, "warning: columns of "+name+" that seem to hold indicators, and are not read", headings)
+	tell(cmd, `To have them read, head each column with its kind, such as "url" or "path", and none with "indicator", "ioc" or "value".`)
 }
 
 func (o *searchOptions) run(l *look, query *search.Query, filter analyze.Filter) error {
