@@ -103,9 +103,12 @@ func requestIndicators(r facts.Request) []Indicator { return addressIndicators(c
 
 // packedHoards finds the step before an upload: the user's own folders, or an agent's records, packed in a temp folder.
 func (s *scene) packedHoards() []*act {
+	if len(s.Requests) > 0 {
+		return nil
+	}
 	var acts []*act
 	for _, w := range s.Writes {
-		if len(s.Requests) > 0 || w.Machine != "" || !slices.Contains(archivers, w.Program) || !facts.InTemp(w.Path) {
+		if w.Machine != "" || !slices.Contains(archivers, w.Program) || !facts.InTemp(w.Path) {
 			continue
 		}
 		for _, o := range w.From {

@@ -49,7 +49,7 @@ var evasiveCommands = commands(
 	commandRule{name: "trusts a new certificate authority", severity: Medium, programs: "security certutil import-certificate update-ca-certificates update-ca-trust",
 		args: `^add-trusted-cert|-addstore .*root|cert:.*root|^$`, words: "cert*|ca|tls|ssl|https"},
 	commandRule{name: "hides a file", severity: Medium, programs: "attrib chflags", args: `\+h\b.*\+s\b|\+s\b.*\+h\b|^hidden `, words: "hid*"},
-	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "mshta rundll32 regsvr32 cmstp installutil regasm regsvcs forfiles pcalua wmic mavinject mavinject64 verclsid odbcconf msbuild",
+	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "mshta rundll32 regsvr32 cmstp installutil regasm forfiles wmic mavinject mavinject64 verclsid odbcconf msbuild",
 		args: `(?:javascript|vbscript):|scrobj|process call create|/injectrunning|://\S*\.hta|\.(?:sct|inf)\b|/(?:u|logfile=) .*\.(?:dll|exe)|/format:\S*\.xsl|shellexec_rundll|/s /c \{|/c .*(?:cmd|powershell)|(?:temp|appdata|public)\W.*\.dll`},
 	commandRule{name: "runs code through a trusted program of the system's", severity: Medium, programs: "pcalua regsvcs syncappvpublishingserver pubprn scriptrunner presentationhost ieexec cmdl32",
 		args: `.`},

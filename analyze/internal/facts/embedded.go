@@ -1,6 +1,9 @@
 package facts
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // The ways in which short programs in other languages hand a literal command to the shell.
 var (
@@ -12,9 +15,9 @@ var (
 	shellInAppleScript = pattern(`(?:do (?:shell )?script |(?:doShellScript|\$\.system)\()"((?:[^"\\]|\\.)*)"`)
 )
 
-// followEmbedded follows the commands in some code, given the matches of one of those patterns.
-func (s *shell) followEmbedded(code value, matches [][]string) {
-	for _, match := range matches {
+// followEmbedded follows the commands that one of those patterns finds in some code.
+func (s *shell) followEmbedded(code value, commands *regexp.Regexp) {
+	for _, match := range commands.FindAllStringSubmatch(code.text, maxLayers) {
 		s.later(code.as(escapes.Replace(strings.Join(match[1:], ""))))
 	}
 }
@@ -30,7 +33,7 @@ func awk(in *invocation) value {
 	script := a.operand(0)
 	input := in.readAll(after(a.operands, 1))
 	if strings.Contains(script.text, "system") || strings.Contains(script.text, "|") {
-		in.followEmbedded(script, shellInAwk().FindAllStringSubmatch(script.text, maxLayers))
+		in.followEmbedded(script, shellInAwk())
 		if awkRunsInput().MatchString(script.text) {
 			in.later(input)
 		}
@@ -45,6 +48,6 @@ func appleScript(in *invocation) value {
 		code = in.readAll(a.operands)
 		in.executes(in.program, code)
 	}
-	in.followEmbedded(code, shellInAppleScript().FindAllStringSubmatch(code.text, maxLayers))
+	in.followEmbedded(code, shellInAppleScript())
 	return in.output()
 }

@@ -75,7 +75,7 @@ func interpreter(language, inline, valued string) behaviour {
 			}
 			code := join(a.all(inline), "\n")
 			if among(language, "perl ruby php") && !a.has("-n -p") {
-				in.followEmbedded(code, shellInOneLiner().FindAllStringSubmatch(code.text, maxLayers))
+				in.followEmbedded(code, shellInOneLiner())
 			}
 			return in.interpret(language, code, a.operands, in.stdin).with(in.stdin.from...)
 		case a.get("-m").text == "pip":

@@ -41,11 +41,13 @@ func launches(valued string, own int) behaviour {
 
 // launchesAfter describes a program that launches a command with one of its subcommands.
 func launchesAfter(verb, valued string, own int) behaviour {
+	launch := launches(valued, own)
 	return func(in *invocation) value {
 		if at(in.argv, 0).text != verb {
 			return in.output()
 		}
-		return in.run(after(parseUntil(in.argv[1:], valued, own).operands, own), in.stdin)
+		in.argv = in.argv[1:]
+		return launch(in)
 	}
 }
 

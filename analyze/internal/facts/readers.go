@@ -134,7 +134,7 @@ func streamEdit(in *invocation) value {
 		return in.later(in.readAll(a.operands))
 	}
 	if strings.Contains(script.text, "e ") {
-		in.followEmbedded(script, shellInSed().FindAllStringSubmatch(script.text, maxLayers))
+		in.followEmbedded(script, shellInSed())
 	}
 	if !a.has("-i --in-place") {
 		return in.readAll(a.operands).as(Unknown)
